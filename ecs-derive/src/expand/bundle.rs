@@ -1,0 +1,55 @@
+//! `#[derive(Bundle)]`: the fields, in order.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{DeriveInput, parse_quote};
+
+use crate::parse::structure::Structure;
+use crate::tokens::{Errors, check, is_generic, source_text};
+
+pub fn expand(input: &DeriveInput) -> TokenStream {
+    let mut errors = Errors::default();
+    let Structure { root, mut members, mut types, .. } =
+        Structure::parse(input, "Bundle", "bundle", &mut errors);
+    let name = &input.ident;
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        errors.add(
+            lifetime,
+            format!("the bundle `{name}` cannot borrow: it gives its components to the manager"),
+        );
+        (members, types) = (Vec::new(), Vec::new());
+    }
+    let mut generics = input.generics.clone();
+    if !generics.params.is_empty() {
+        let bounds = &mut generics.make_where_clause().predicates;
+        bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+        bounds.extend(types.iter().map(|ty| -> syn::WherePredicate { parse_quote!(#ty: #root::Bundle) }));
+    }
+    let (parameters, arguments, bounds) = generics.split_for_impl();
+    let private = quote!(#root::__private);
+    let accesses = quote!(&[#(<#types as #root::Bundle>::__ACCESS),*]);
+
+    // A generic bundle is checked where it is spawned.
+    let check = (!is_generic(&generics) && types.len() > 1).then(|| {
+        let (title, names) = (name.to_string(), members.iter().map(source_text));
+        let site = quote!(#private::Site { role: #private::Role::Bundle, name: #title, names: &[#(#names),*], params: #accesses });
+        check(&root, &site, &types.iter().map(ToTokens::to_token_stream).collect::<Vec<_>>(), false)
+    });
+    quote! {
+        #errors
+        #[automatically_derived]
+        unsafe impl #parameters #root::Bundle for #name #arguments #bounds {
+            const __ACCESS: &'static #private::Access = &#private::Access::All(#accesses);
+
+            fn __list(__infos: &mut #private::Vec<&'static #root::ComponentInfo>) {
+                #(<#types as #root::Bundle>::__list(__infos);)*
+            }
+
+            #[inline(always)]
+            fn __give(self, __sink: &mut impl #private::Sink) {
+                #(<#types as #root::Bundle>::__give(self.#members, __sink);)*
+            }
+        }
+        #check
+    }
+}

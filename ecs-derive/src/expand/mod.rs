@@ -1,0 +1,9 @@
+//! From checked descriptions to code, one file for each macro.
+//!
+//! Generated code holds no pointer logic, and names everything by an absolute path.
+
+pub mod bundle;
+pub mod described;
+pub mod group;
+mod saving;
+pub mod system;

@@ -1,0 +1,109 @@
+//! The macros of `ecs`. Depend on that crate, which re-exports them.
+//!
+//! Each goes parse → validate → expand. After an error it still emits a usable item, so that one
+//! mistake gives one message.
+#![forbid(unsafe_code)]
+
+mod expand;
+mod parse;
+mod root;
+mod tokens;
+
+use parse::described::Kind;
+use proc_macro::TokenStream;
+use syn::parse_macro_input;
+
+/// Makes a struct or enum a component: data that belongs to an entity.
+///
+/// The type must be `Send + Sync + 'static`. `Debug`, `Clone` and serde's traits are detected, and
+/// a unit struct needs none of them.
+///
+/// | `#[component(…)]` | Meaning |
+/// | --- | --- |
+/// | `name = "Dialog"`, `alias = "Old"` | the name, and further names that look-up and loading accept |
+/// | `sparse` | stored outside the tables: cheap to add and remove |
+/// | `track` | enables `Added`, `Changed` and `Removed` |
+/// | `requires(A, B)` | missing ones are added from `Default`, and cannot be removed while this is present |
+/// | `excludes(C)` | never on one entity with `C` |
+/// | `index`, `index(ordered)`, `index(unique)` | look-up by value; implies `immutable` |
+/// | `immutable` | never lent as `&mut`; changed only by `add_component` |
+/// | `on_add = f`, `on_remove = f` | hooks, `fn(&T, &mut Hook)` |
+/// | `implements(Talk)` | can be reached as `dyn Talk` |
+/// | `transient` | left out of snapshots, saves and checksums; implies `sparse` |
+/// | `no_save` | left out of saves and checksums; implies `sparse` |
+/// | `version = 2`, `from(1 = HealthV1)` | older saves migrate through `From` |
+/// | `clone`, `debug`, `serde` | for a generic type, where detection cannot see |
+/// | `crate = path` | where `ecs` is, if it is re-exported |
+#[proc_macro_derive(Component, attributes(component))]
+pub fn component(input: TokenStream) -> TokenStream {
+    expand::described::expand(Kind::Component, &parse_macro_input!(input)).into()
+}
+
+/// Makes a struct or enum a resource: a value of which a manager holds at most one.
+///
+/// `#[resource(…)]` takes `name`, `alias`, `transient`, `no_save`, `version`, `from`, `clone`,
+/// `debug`, `serde` and `crate`, which mean what they do for a [`Component`].
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn resource(input: TokenStream) -> TokenStream {
+    expand::described::expand(Kind::Resource, &parse_macro_input!(input)).into()
+}
+
+/// Makes a struct or enum an event.
+///
+/// `#[event(…)]` takes `name`, `transient`, `clone`, `debug` and `crate`, which mean what they do
+/// for a [`Component`]. A restore empties the queue of a transient event.
+#[proc_macro_derive(Event, attributes(event))]
+pub fn event(input: TokenStream) -> TokenStream {
+    expand::described::expand(Kind::Event, &parse_macro_input!(input)).into()
+}
+
+/// Makes a struct or enum a relation: the value of a link from one entity to another.
+///
+/// | `#[relation(…)]` | Meaning |
+/// | --- | --- |
+/// | `single` | one target per source; a new one replaces it |
+/// | `acyclic` | no loops |
+/// | `cascade` | killing a target kills its sources |
+///
+/// It also takes `name`, `alias`, `no_save`, `version`, `from`, `clone`, `debug`, `serde` and
+/// `crate`, which mean what they do for a [`Component`].
+#[proc_macro_derive(Relation, attributes(relation))]
+pub fn relation(input: TokenStream) -> TokenStream {
+    expand::described::expand(Kind::Relation, &parse_macro_input!(input)).into()
+}
+
+/// Makes a struct of components, or of other bundles, a bundle. It takes `#[bundle(crate = path)]`.
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn bundle(input: TokenStream) -> TokenStream {
+    expand::bundle::expand(&parse_macro_input!(input)).into()
+}
+
+/// Makes a struct of query data usable as query data, and as a per-entity parameter.
+///
+/// It has one lifetime, for its borrows. If a field writes, the struct is yielded only by the
+/// mutable methods of a query. It takes `#[query_data(crate = path)]`.
+#[proc_macro_derive(QueryData, attributes(query_data))]
+pub fn query_data(input: TokenStream) -> TokenStream {
+    expand::group::expand(expand::group::Group::QueryData, &parse_macro_input!(input)).into()
+}
+
+/// Makes a struct of once-per-run parameters usable as one.
+///
+/// It has one lifetime, for its borrows. It takes `#[system_param(crate = path)]`.
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn system_param(input: TokenStream) -> TokenStream {
+    expand::group::expand(expand::group::Group::SystemParam, &parse_macro_input!(input)).into()
+}
+
+/// Declares systems from plain functions, and checks their parameters at compile time.
+///
+/// With query data or a filter among its parameters, a body runs once for each matching entity;
+/// with none, once per run. It returns `()`, `Result<(), E>` with `E: Into<BoxError>`, or `bool`,
+/// which makes it a condition. `#[parallel]` splits the entities over threads.
+///
+/// Each function becomes one of the same name and visibility, which is the system's handle for
+/// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.
+#[proc_macro]
+pub fn system(input: TokenStream) -> TokenStream {
+    expand::system::expand(parse_macro_input!(input)).into()
+}

@@ -1,0 +1,61 @@
+//! The options in a derive's attribute: which are known, and that each comes once.
+
+use syn::meta::ParseNestedMeta;
+use syn::{Attribute, Result};
+
+use crate::tokens::{Errors, source_text};
+
+/// Options that can be given several times.
+const REPEATABLE: &[&str] = &["alias", "requires", "excludes", "implements", "from"];
+
+/// Calls `read` with each option of `#[attribute(…)]` that is one of `valid`.
+pub fn parse(
+    attributes: &[Attribute],
+    attribute: &str,
+    valid: &[&'static str],
+    errors: &mut Errors,
+    mut read: impl FnMut(&'static str, &ParseNestedMeta<'_>) -> Result<()>,
+) {
+    let mut seen = Vec::new();
+    for list in attributes.iter().filter(|list| list.path().is_ident(attribute)) {
+        let parsed = list.parse_nested_meta(|meta| {
+            let name = source_text(&meta.path);
+            let problem = match valid.iter().find(|valid| **valid == name) {
+                Some(name) if seen.contains(name) && !REPEATABLE.contains(name) => {
+                    format!("`{name}` is given twice; remove one")
+                }
+                Some(&name) => {
+                    seen.push(name);
+                    return read(name, &meta);
+                }
+                None => unknown(&name, &format!("#[{attribute}(…)]"), valid),
+            };
+            errors.add(&meta.path, problem);
+            // Pass over its value, so that the other options still take effect.
+            while !meta.input.is_empty() && !meta.input.peek(syn::Token![,]) {
+                meta.input.parse::<proc_macro2::TokenTree>()?;
+            }
+            Ok(())
+        });
+        parsed.unwrap_or_else(|error| errors.push(error));
+    }
+}
+
+/// The message for an unknown option, with the valid ones, nearest first.
+pub fn unknown(name: &str, place: &str, valid: &[&str]) -> String {
+    let mut valid = valid.to_vec();
+    valid.sort_by_key(|option| edits(name, option));
+    format!("`{name}` is not an option of `{place}`; its options are `{}`", valid.join("`, `"))
+}
+
+/// How many letters are left over when the longest sequence common to both is taken out.
+fn edits(a: &str, b: &str) -> usize {
+    let mut common = vec![0; b.len() + 1];
+    for x in a.bytes() {
+        let above = common.clone();
+        for (j, y) in b.bytes().enumerate() {
+            common[j + 1] = if x == y { above[j] + 1 } else { above[j + 1].max(common[j]) };
+        }
+    }
+    a.len() + b.len() - 2 * common[b.len()]
+}

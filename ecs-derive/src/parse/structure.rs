@@ -1,0 +1,36 @@
+//! A struct whose fields are the parts of a bundle, of query data or of a system parameter.
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::{Data, DeriveInput, Member, Path, Type};
+
+use super::options;
+use crate::root;
+use crate::tokens::Errors;
+
+pub struct Structure<'a> {
+    pub root: TokenStream,
+    pub members: Vec<Member>,
+    pub types: Vec<&'a Type>,
+    pub is_struct: bool,
+}
+
+impl<'a> Structure<'a> {
+    pub fn parse(input: &'a DeriveInput, derive: &str, attribute: &str, errors: &mut Errors) -> Self {
+        let mut root = None;
+        options::parse(&input.attrs, attribute, &["crate"], errors, |_, meta| {
+            root = Some(meta.value()?.parse::<Path>()?.into_token_stream());
+            Ok(())
+        });
+        let root = root.unwrap_or_else(root::find);
+        let Data::Struct(data) = &input.data else {
+            errors.add(
+                &input.ident,
+                format!("`{derive}` can be derived only for a struct, whose fields are its parts"),
+            );
+            return Self { root, members: Vec::new(), types: Vec::new(), is_struct: false };
+        };
+        let types = data.fields.iter().map(|field| &field.ty).collect();
+        Self { root, members: data.fields.members().collect(), types, is_struct: true }
+    }
+}

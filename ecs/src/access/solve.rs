@@ -1,0 +1,173 @@
+//! Whether some entity can match given parts of a plan at once.
+//!
+//! Each variable says whether the entity has a component. Terms and rules force variables, and
+//! the branches of each `Or` are searched, the one with the fewest open branches first.
+
+use super::Term;
+use super::plan::{Index, NIL, Op, Plan};
+
+/// Bounds the search for one system, so that the compiler answers within a second or two.
+const MAX_STEPS: u32 = 100_000;
+/// Bounds the recursion, which the compiler limits too.
+const MAX_DEPTH: u32 = 80;
+
+pub struct Solver<'p, 'a> {
+    pub plan: &'p mut Plan<'a>,
+    /// The variables that are set and the `Or`s that must hold, in the order they were met.
+    trail: &'p mut [Index],
+    len: usize,
+    steps: u32,
+    /// Whether a limit was passed. Every answer from then on is "yes".
+    pub exhausted: bool,
+    /// The last two nodes that disagreed: the one that needs the component, and the one against.
+    pub clash: (Index, Index),
+    /// Whether the last "no" came from trying every branch of an `Or`.
+    pub branched: bool,
+}
+
+impl<'p, 'a> Solver<'p, 'a> {
+    /// `trail` has two entries for each node of `plan`.
+    pub const fn new(plan: &'p mut Plan<'a>, trail: &'p mut [Index]) -> Self {
+        Self { plan, trail, len: 0, steps: 0, exhausted: false, clash: (0, 0), branched: false }
+    }
+
+    /// Whether one entity can satisfy all of `goals`, and the `Option`s around each.
+    pub const fn can_match(&mut self, mut goals: &[Index]) -> bool {
+        if !self.plan.negates {
+            return true;
+        }
+        let mut holds = true;
+        while let [goal, rest @ ..] = goals {
+            holds = holds && self.assume(*goal);
+            let mut guard = self.plan.nodes[*goal as usize].guard;
+            while holds && guard != NIL {
+                holds = self.assume_children(guard);
+                guard = self.plan.nodes[guard as usize].guard;
+            }
+            goals = rest;
+        }
+        self.branched = holds;
+        holds = holds && self.search(0);
+        self.undo(0);
+        holds
+    }
+
+    const fn assume(&mut self, node: Index) -> bool {
+        self.steps += 1;
+        match self.plan.nodes[node as usize].op {
+            Op::All => self.assume_children(node),
+            Op::Any => {
+                self.record(node);
+                true
+            }
+            Op::Term(Term::Without) => self.set(node, false),
+            Op::Term(Term::Has) | Op::Optional => true,
+            _ => self.require(node),
+        }
+    }
+
+    const fn assume_children(&mut self, node: Index) -> bool {
+        let mut child = node + 1;
+        while child < self.plan.nodes[node as usize].end {
+            if !self.assume(child) {
+                return false;
+            }
+            child = self.plan.nodes[child as usize].end;
+        }
+        true
+    }
+
+    /// Gives the entity the component of `node`, and all that follows from its rules.
+    const fn require(&mut self, node: Index) -> bool {
+        let mut next = self.len;
+        if !self.set(node, true) {
+            return false;
+        }
+        while next < self.len {
+            let variable = &self.plan.nodes[self.trail[next] as usize];
+            let (mut rule, end) = if variable.value { variable.rules } else { (0, 0) };
+            while rule < end {
+                self.steps += 1;
+                if !self.set(rule, matches!(self.plan.nodes[rule as usize].op, Op::Requires)) {
+                    return false;
+                }
+                rule += 1;
+            }
+            next += 1;
+        }
+        true
+    }
+
+    const fn set(&mut self, node: Index, value: bool) -> bool {
+        let index = self.plan.nodes[node as usize].variable;
+        let variable = &mut self.plan.nodes[index as usize];
+        if variable.cause == NIL {
+            variable.cause = node;
+            variable.value = value;
+            self.record(index);
+        } else if variable.value != value {
+            self.clash = if value { (node, variable.cause) } else { (variable.cause, node) };
+            return false;
+        }
+        true
+    }
+
+    const fn record(&mut self, node: Index) {
+        self.trail[self.len] = node;
+        self.len += 1;
+    }
+
+    const fn undo(&mut self, len: usize) {
+        while self.len > len {
+            self.len -= 1;
+            self.plan.nodes[self.trail[self.len] as usize].cause = NIL;
+        }
+    }
+
+    const fn search(&mut self, depth: u32) -> bool {
+        self.exhausted |= depth == MAX_DEPTH || self.steps > MAX_STEPS;
+        if self.exhausted {
+            return true;
+        }
+        let (mut best, mut fewest, mut entry) = (NIL, u32::MAX, 0);
+        while entry < self.len && fewest > 1 {
+            let index = self.trail[entry];
+            let node = &self.plan.nodes[index as usize];
+            if matches!(node.op, Op::Any) && !node.value {
+                let open = self.open_branches(index);
+                if open < fewest {
+                    (best, fewest) = (index, open);
+                }
+            }
+            entry += 1;
+        }
+        if best == NIL {
+            return true;
+        }
+        self.plan.nodes[best as usize].value = true;
+        let (len, mut branch, mut found) = (self.len, best + 1, false);
+        while !found && branch < self.plan.nodes[best as usize].end {
+            found = self.assume(branch) && self.search(depth + 1);
+            self.undo(len);
+            branch = self.plan.nodes[branch as usize].end;
+        }
+        self.plan.nodes[best as usize].value = false;
+        found
+    }
+
+    /// How many branches of an `Or` can still hold, counted to 2; `u32::MAX` if one already does.
+    const fn open_branches(&mut self, any: Index) -> u32 {
+        let (len, mut branch, mut open) = (self.len, any + 1, 0);
+        while open < 2 && branch < self.plan.nodes[any as usize].end {
+            if self.assume(branch) {
+                if self.len == len {
+                    return u32::MAX;
+                }
+                open += 1;
+            }
+            self.undo(len);
+            branch = self.plan.nodes[branch as usize].end;
+        }
+        open
+    }
+}

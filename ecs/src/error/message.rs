@@ -1,0 +1,114 @@
+//! The sentence that each error prints.
+
+use core::fmt;
+
+use super::{Error, short_name};
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Frozen => f.write_str("the manager is frozen; call `unfreeze` before changing it"),
+            Self::NoSuchEntity { entity } => write!(f, "entity {entity} is not alive"),
+            Self::WrongManager { entity, expected, found } => {
+                match entity {
+                    Some(entity) => write!(f, "entity {entity}")?,
+                    None => f.write_str("this state")?,
+                }
+                write!(f, " belongs to a manager with tag {found}, and this manager has tag {expected}")
+            }
+            Self::InvalidId { text } => {
+                write!(f, "{text:?} is not an entity id; write one as `12v1`, or `12v1@3` with a tag")
+            }
+            Self::MissingComponent { entity, component } => write!(f, "entity {entity} has no `{component}`"),
+            Self::MissingResource { resource, system } => {
+                match system {
+                    Some(system) => write!(f, "system `{system}` needs the resource `{resource}`")?,
+                    None => write!(f, "there is no resource `{resource}`")?,
+                }
+                f.write_str("; add it with `insert_resource`")
+            }
+            Self::ResourceLent { resource } => {
+                write!(f, "the resource `{resource}` is lent out; make this call outside `with_resource`")
+            }
+            Self::MissingRelation { from, relation, to } => {
+                write!(f, "there is no `{relation}` link from {from} to {to}")
+            }
+            Self::UnknownComponent { name, suggestion } => {
+                write!(f, "no component is named `{name}`")?;
+                if let Some(nearest) = suggestion {
+                    write!(f, "; did you mean `{nearest}`?")?;
+                }
+                f.write_str(
+                    " (A generic type, one from a crate that the program never refers to, and any type on a \
+                     platform without start-up constructors needs `world.register::<T>()` first.)",
+                )
+            }
+            Self::AmbiguousName { name, candidates } => {
+                write!(f, "several types are named `{name}`; use a full path: `{}`", candidates.join("`, `"))
+            }
+            Self::Conflict { message } | Self::Unsupported { message } => f.write_str(message),
+            Self::NoMatch { entity, query } => {
+                write!(f, "entity {entity} does not match `{}`", short_name(query))
+            }
+            Self::NotSingle { count, query } => {
+                write!(f, "expected exactly one entity to match `{}`, but {count} do", short_name(query))
+            }
+            Self::RepeatedEntity { entity } => {
+                write!(f, "entity {entity} is named twice, and cannot be lent twice at once")
+            }
+            Self::Immutable { component } => {
+                write!(f, "`{component}` is immutable or indexed; replace it with `add_component`")
+            }
+            Self::Excluded { entity, component, other } => {
+                match entity {
+                    Some(entity) => write!(f, "entity {entity}")?,
+                    None => f.write_str("a new entity")?,
+                }
+                write!(f, " cannot have both `{component}` and `{other}`: one excludes the other")
+            }
+            Self::Required { entity, component, required_by } => write!(
+                f,
+                "`{component}` cannot be removed from entity {entity}, because its `{required_by}` requires it"
+            ),
+            Self::NotUnique { component, owner } => {
+                write!(f, "`{component}` is unique, and entity {owner} already has this value")
+            }
+            Self::RelationCycle { from, relation, to } => {
+                write!(f, "`{relation}` is acyclic, and a link from {from} to {to} would close a loop")
+            }
+            Self::Capacity { what } => write!(f, "there is no room for {what}"),
+            Self::HookFailed { component, error } => {
+                write!(f, "the call was applied, but a command from a hook of `{component}` failed: {error}")
+            }
+            Self::HookLimit { component } => write!(
+                f,
+                "the call was applied, but hooks kept queueing commands past the limit, last those of \
+                 `{component}`; the rest were discarded. Look for hooks that trigger each other"
+            ),
+            Self::NotCloneable { name } => write!(
+                f,
+                "`{name}` cannot be cloned for a snapshot; derive `Clone` (a generic type also needs the \
+                 option `clone`), or leave it out with the option `transient`"
+            ),
+            Self::AlreadyRunning { system } => write!(f, "system `{system}` cannot run inside itself"),
+            Self::ScheduleCycle { systems } => {
+                f.write_str("`before` and `after` order these systems in a cycle: ")?;
+                systems.iter().try_for_each(|system| write!(f, "`{system}` -> "))?;
+                systems.first().map_or(Ok(()), |first| write!(f, "`{first}`"))
+            }
+            Self::UnknownSystem { system, other } => {
+                write!(f, "system `{system}` is ordered against `{other}`, which is not in the schedule")
+            }
+            Self::TickFailed { report } => {
+                write!(f, "the tick ran to its end and its other work stays done, but {report}")
+            }
+            Self::Other { error } => error.fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,296 @@
+//! The one error type, and the report of a tick that it can carry.
+
+mod message;
+mod report;
+
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use report::{Failure, Report};
+
+use crate::entity::Entity;
+
+/// `Result` with this library's [`Error`].
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// Any error, boxed: what a system's own errors convert into.
+pub type BoxError = Box<dyn core::error::Error + Send + Sync + 'static>;
+
+/// Why a call failed. Unless the variant says otherwise, the call changed nothing.
+///
+/// `Debug` prints the same sentence as `Display`, since that is what `main` and `unwrap` show.
+#[non_exhaustive]
+pub enum Error {
+    /// The manager is frozen.
+    Frozen,
+    /// The entity is dead, or never lived.
+    #[non_exhaustive]
+    NoSuchEntity {
+        /// The id that was asked for.
+        entity: Entity,
+    },
+    /// The id or snapshot comes from a manager with another tag.
+    #[non_exhaustive]
+    WrongManager {
+        /// The id that was asked for, if it was an id.
+        entity: Option<Entity>,
+        /// The tag of this manager.
+        expected: u8,
+        /// The tag of what it was given.
+        found: u8,
+    },
+    /// Text that is not an entity id.
+    #[non_exhaustive]
+    InvalidId {
+        /// The text.
+        text: String,
+    },
+    /// The entity does not have the component.
+    #[non_exhaustive]
+    MissingComponent {
+        /// The entity.
+        entity: Entity,
+        /// The component's name.
+        component: &'static str,
+    },
+    /// The manager does not hold the resource.
+    #[non_exhaustive]
+    MissingResource {
+        /// The resource's name.
+        resource: &'static str,
+        /// The system that asked for it, if one did.
+        system: Option<&'static str>,
+    },
+    /// The resource is lent out by `with_resource`.
+    #[non_exhaustive]
+    ResourceLent {
+        /// The resource's name.
+        resource: &'static str,
+    },
+    /// The two entities are not linked by the relation.
+    #[non_exhaustive]
+    MissingRelation {
+        /// Where the link would start.
+        from: Entity,
+        /// The relation's name.
+        relation: &'static str,
+        /// Where the link would end.
+        to: Entity,
+    },
+    /// No component type has this name.
+    #[non_exhaustive]
+    UnknownComponent {
+        /// The name that was asked for.
+        name: String,
+        /// The nearest name that exists, if one is near.
+        suggestion: Option<&'static str>,
+    },
+    /// Several types have this name.
+    #[non_exhaustive]
+    AmbiguousName {
+        /// The name that was asked for.
+        name: String,
+        /// Their full paths, which are accepted as names.
+        candidates: Box<[&'static str]>,
+    },
+    /// A system, query or bundle breaks a rule that the compiler could not decide, because it
+    /// involves a generic type.
+    #[non_exhaustive]
+    Conflict {
+        /// What the compile error would have said.
+        message: String,
+    },
+    /// The entity is alive, but the query does not match it.
+    #[non_exhaustive]
+    NoMatch {
+        /// The entity.
+        entity: Entity,
+        /// The query's type.
+        query: &'static str,
+    },
+    /// `single` found no entity, or several.
+    #[non_exhaustive]
+    NotSingle {
+        /// How many entities match.
+        count: usize,
+        /// The query's type.
+        query: &'static str,
+    },
+    /// One entity was named twice where each must be distinct.
+    #[non_exhaustive]
+    RepeatedEntity {
+        /// The entity.
+        entity: Entity,
+    },
+    /// The component is immutable or indexed, so it is never lent as `&mut`.
+    #[non_exhaustive]
+    Immutable {
+        /// The component's name.
+        component: &'static str,
+    },
+    /// Two components that exclude each other would be on one entity.
+    #[non_exhaustive]
+    Excluded {
+        /// The entity, unless it was being spawned.
+        entity: Option<Entity>,
+        /// The component being added.
+        component: &'static str,
+        /// The component that it cannot be with.
+        other: &'static str,
+    },
+    /// The component cannot be removed while another one requires it.
+    #[non_exhaustive]
+    Required {
+        /// The entity.
+        entity: Entity,
+        /// The component being removed.
+        component: &'static str,
+        /// The component that requires it.
+        required_by: &'static str,
+    },
+    /// Another entity has this value of a component with a unique index.
+    #[non_exhaustive]
+    NotUnique {
+        /// The component's name.
+        component: &'static str,
+        /// The entity that has the value.
+        owner: Entity,
+    },
+    /// The link would close a loop in an acyclic relation.
+    #[non_exhaustive]
+    RelationCycle {
+        /// Where the link would start.
+        from: Entity,
+        /// The relation's name.
+        relation: &'static str,
+        /// Where the link would end.
+        to: Entity,
+    },
+    /// A size is past a limit of the library, or more than the allocator can give.
+    #[non_exhaustive]
+    Capacity {
+        /// What there is no room for.
+        what: &'static str,
+    },
+    /// The call was applied, but a command from one of its hooks failed.
+    #[non_exhaustive]
+    HookFailed {
+        /// The component whose hook queued the command.
+        component: String,
+        /// Why the first such command failed.
+        error: Box<Error>,
+    },
+    /// The call was applied, but its hooks kept queueing commands; the rest were discarded.
+    #[non_exhaustive]
+    HookLimit {
+        /// The component whose hook queued the first discarded command.
+        component: String,
+    },
+    /// A snapshot met a type that it cannot clone.
+    #[non_exhaustive]
+    NotCloneable {
+        /// The type's name.
+        name: &'static str,
+    },
+    /// A system tried to run itself.
+    #[non_exhaustive]
+    AlreadyRunning {
+        /// The system's name.
+        system: String,
+    },
+    /// `before` and `after` order systems in a loop.
+    #[non_exhaustive]
+    ScheduleCycle {
+        /// The systems of the loop, each before the next.
+        systems: Vec<String>,
+    },
+    /// `before` or `after` names a system that is not in the schedule.
+    #[non_exhaustive]
+    UnknownSystem {
+        /// The system that carries the constraint.
+        system: Box<str>,
+        /// The system that it names.
+        other: Box<str>,
+    },
+    /// This machine cannot do what was asked: run an instruction set, or start threads.
+    #[non_exhaustive]
+    Unsupported {
+        /// What it cannot do.
+        message: String,
+    },
+    /// Systems or commands failed. The tick ran to its end, and what the others did stays done.
+    #[non_exhaustive]
+    TickFailed {
+        /// Every failure.
+        report: Box<Report>,
+    },
+    /// A user's own error.
+    #[non_exhaustive]
+    Other {
+        /// The error.
+        error: BoxError,
+    },
+}
+
+impl Error {
+    /// Wraps an error of your own. An `Error` of this library stays as it is.
+    pub fn other(error: impl Into<BoxError>) -> Self {
+        error.into().downcast().map_or_else(|error| Self::Other { error }, |ours| *ours)
+    }
+
+    /// The report of the tick, if this error comes from one that ran.
+    #[must_use]
+    pub fn report(&self) -> Option<&Report> {
+        match self {
+            Self::TickFailed { report } => Some(report),
+            _ => None,
+        }
+    }
+
+    /// The error inside [`Other`](Self::Other), if it is an `E`.
+    #[must_use]
+    pub fn downcast_ref<E: core::error::Error + 'static>(&self) -> Option<&E> {
+        match self {
+            Self::Other { error } => error.downcast_ref(),
+            _ => None,
+        }
+    }
+}
+
+impl From<BoxError> for Error {
+    fn from(error: BoxError) -> Self {
+        Self::other(error)
+    }
+}
+
+impl core::error::Error for Error {
+    // Each sentence already includes the error that it wraps, so the chain goes on below that.
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        match self {
+            Self::Other { error } => error.source(),
+            Self::HookFailed { error, .. } => error.source(),
+            _ => None,
+        }
+    }
+}
+
+/// A type's name with every module path left out: `a::Wrapper<b::C>` gives `Wrapper<C>`.
+pub(crate) fn short_name(full: &str) -> String {
+    let mut short = String::with_capacity(full.len());
+    let mut word = 0;
+    let mut rest = full;
+    while let Some(letter) = rest.chars().next() {
+        if let Some(after) = rest.strip_prefix("::") {
+            short.truncate(word);
+            rest = after;
+            continue;
+        }
+        short.push(letter);
+        if !(letter.is_alphanumeric() || "_#{}".contains(letter)) {
+            word = short.len();
+        }
+        rest = &rest[letter.len_utf8()..];
+    }
+    short
+}

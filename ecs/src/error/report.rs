@@ -1,0 +1,117 @@
+//! What happened during one tick, beyond the work itself.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::Error;
+use crate::entity::Entity;
+
+/// What a tick skipped, left out and failed at. Each list is in the order of the schedule.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub(crate) skipped: Vec<String>,
+    pub(crate) rejected: Vec<Failure>,
+    pub(crate) failures: Vec<Failure>,
+}
+
+impl Report {
+    /// The names of the systems that did not run because the manager was frozen.
+    #[must_use]
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// The commands that were left out because their entity, component or link was already gone.
+    #[must_use]
+    pub fn rejected(&self) -> &[Failure] {
+        &self.rejected
+    }
+
+    /// The systems and commands that failed.
+    #[must_use]
+    pub fn failures(&self) -> &[Failure] {
+        &self.failures
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 16;
+        match &self.failures[..] {
+            [] => {
+                write!(f, "{} systems skipped, {} commands rejected", self.skipped.len(), self.rejected.len())
+            }
+            [only] => only.fmt(f),
+            several => {
+                write!(f, "there were {} failures:", several.len())?;
+                several.iter().take(SHOWN).try_for_each(|failure| write!(f, "\n- {failure}"))?;
+                match several.len().saturating_sub(SHOWN) {
+                    0 => Ok(()),
+                    more => write!(f, "\n- and {more} more"),
+                }
+            }
+        }
+    }
+}
+
+/// One error of a system, or of a command that it queued.
+///
+/// A per-entity system gives one for each of the first 8 entities that it fails on.
+#[derive(Debug)]
+pub struct Failure {
+    pub(crate) system: String,
+    pub(crate) entity: Option<Entity>,
+    pub(crate) error: Error,
+    pub(crate) count: usize,
+    pub(crate) from_command: bool,
+}
+
+impl Failure {
+    /// How many errors of one per-entity run are kept.
+    pub(crate) const KEPT: usize = 8;
+
+    pub(crate) fn new(system: &str, entity: Option<Entity>, error: Error) -> Self {
+        Self { system: system.into(), entity, error, count: 1, from_command: false }
+    }
+
+    /// The system that failed, or that queued the command.
+    #[must_use]
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The entity that the system was running for, or that the command names.
+    #[must_use]
+    pub fn entity(&self) -> Option<Entity> {
+        self.entity
+    }
+
+    /// What went wrong. A system's own error is in [`Error::Other`].
+    #[must_use]
+    pub fn error(&self) -> &Error {
+        &self.error
+    }
+
+    /// How many errors this one stands for: 1, but the last one kept of a per-entity run also
+    /// counts those after it. The sum over a system is its number of errors.
+    #[must_use]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let origin = if self.from_command { "a command of " } else { "" };
+        write!(f, "{origin}system `{}` failed", self.system)?;
+        if let Some(entity) = self.entity {
+            write!(f, " on entity {entity}")?;
+        }
+        write!(f, ": {}", self.error)?;
+        match self.count - 1 {
+            0 => Ok(()),
+            more => write!(f, " (and on {more} more, {} in all)", more + Self::KEPT),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Components by type: adding, removing, borrowing, and finding entities by value.
+
+use alloc::vec::Vec;
+use core::any::Any;
+use core::ops::RangeBounds;
+
+use super::EntityManager;
+use crate::bundle::{self, Bundle, Sink};
+use crate::component::{self, Component, Indexed, Ordered};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::storage::Keyed;
+
+/// Components by type.
+impl EntityManager {
+    /// Makes a component type, or each of a bundle, known to this manager by name.
+    ///
+    /// Only generic types need it, and only before their first use.
+    pub fn register<B: Bundle>(&mut self) {
+        let mut infos = Vec::new();
+        B::__list(&mut infos);
+        infos.into_iter().for_each(|info| self.meet(info));
+    }
+
+    /// Adds a component, and those that it requires. Returns the value that it replaces.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen), [`NoSuchEntity`](crate::Error::NoSuchEntity),
+    /// [`Excluded`](crate::Error::Excluded) or [`NotUnique`](crate::Error::NotUnique).
+    #[doc(alias = "set_component", alias = "insert", alias = "insert_one", alias = "set")]
+    #[inline]
+    pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
+        let tried =
+            if self.frozen { Err(value) } else { component::try_add(&mut self.storage, entity, value) };
+        tried.or_else(|value| self.add_in_full(entity, value))
+    }
+
+    #[inline(never)]
+    fn add_in_full<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
+        self.change(|world, scratch| {
+            scratch.incoming.put(value);
+            world.attach(entity, scratch)?;
+            Ok(scratch.displaced.take(0))
+        })
+    }
+
+    /// Adds or replaces the components of a bundle, in one move.
+    ///
+    /// # Errors
+    /// As for [`add_component`](Self::add_component).
+    #[doc(alias = "insert_bundle")]
+    pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
+        const { bundle::assert_distinct::<B>() };
+        self.change(|world, scratch| {
+            bundle.__give(&mut scratch.incoming);
+            world.attach(entity, scratch)
+        })
+    }
+
+    /// Takes a component off an entity.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen), [`NoSuchEntity`](crate::Error::NoSuchEntity),
+    /// [`MissingComponent`](crate::Error::MissingComponent) or [`Required`](crate::Error::Required).
+    #[doc(alias = "remove", alias = "remove_one", alias = "take")]
+    #[inline]
+    pub fn remove_component<T: Component>(&mut self, entity: Entity) -> Result<T> {
+        let tried = if self.frozen { None } else { component::try_remove(&mut self.storage, entity) };
+        tried.map_or_else(|| self.remove_in_full(entity), Ok)
+    }
+
+    #[inline(never)]
+    fn remove_in_full<T: Component>(&mut self, entity: Entity) -> Result<T> {
+        self.change(|world, scratch| {
+            world.detach_one(entity, component::info::<T>(), scratch)?;
+            Ok(scratch.displaced.take(0).expect("it was just removed"))
+        })
+    }
+
+    /// Removes those of a bundle's components that the entity has, in one move.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen), [`NoSuchEntity`](crate::Error::NoSuchEntity) or
+    /// [`Required`](crate::Error::Required).
+    #[doc(alias = "remove_bundle")]
+    pub fn remove_components<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
+        self.change(|world, scratch| {
+            B::__list(&mut scratch.infos);
+            world.detach(entity, scratch)
+        })
+    }
+
+    /// Borrows a component.
+    ///
+    /// # Errors
+    /// [`NoSuchEntity`](crate::Error::NoSuchEntity) or
+    /// [`MissingComponent`](crate::Error::MissingComponent).
+    #[doc(alias = "get")]
+    #[inline]
+    pub fn get_component<T: Component>(&self, entity: Entity) -> Result<&T> {
+        component::get(&self.storage, entity).ok_or_else(|| self.missing(entity, component::info::<T>()))
+    }
+
+    /// Borrows a component mutably, and marks it as changed. It does not compile for an immutable
+    /// or indexed one.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen), and as for [`get_component`](Self::get_component).
+    #[doc(alias = "get_mut")]
+    #[inline]
+    pub fn get_component_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
+        const { component::assert_mutable::<T>() };
+        self.check_unfrozen()?;
+        match component::get_mut(&mut self.storage, entity, self.clock) {
+            Ok(value) => Ok(value),
+            Err(storage) => Err(Self::missing_in(storage, entity, component::info::<T>())),
+        }
+    }
+
+    /// Whether the entity is alive and has the component.
+    #[doc(alias = "has", alias = "satisfies")]
+    #[inline]
+    #[must_use]
+    pub fn has_component<T: Component>(&self, entity: Entity) -> bool {
+        component::get::<T>(&self.storage, entity).is_some()
+    }
+
+    #[inline]
+    fn index<T: Indexed>(&self) -> Option<&T::__Index> {
+        (self.components.get(component::number::<T>())?.index.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    /// The entities whose indexed component equals `value`, in id order.
+    #[inline]
+    pub fn find<'w, T: Indexed>(&'w self, value: &T) -> impl Iterator<Item = Entity> + use<'w, T> {
+        let mut found = self.index::<T>().and_then(|index| index.find(value));
+        core::iter::from_fn(move || found.as_mut()?.next())
+    }
+
+    /// The entities whose component lies in `range`, by value and then by id. A reversed range is
+    /// empty.
+    pub fn find_range<T: Ordered, R: RangeBounds<T>>(
+        &self,
+        range: R,
+    ) -> impl Iterator<Item = Entity> + use<'_, T, R> {
+        self.index::<T>().map(|index| index.range(range)).into_iter().flatten()
+    }
+}

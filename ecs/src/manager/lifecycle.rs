@@ -1,0 +1,187 @@
+//! Spawning and killing.
+
+use alloc::vec::Vec;
+
+use super::{EntityManager, Scratch};
+use crate::bundle::{self, Bundle, Incoming};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::raw::Finally;
+
+/// Spawning and killing.
+impl EntityManager {
+    /// Makes an entity with no components.
+    ///
+    /// # Errors
+    /// As for [`spawn`](Self::spawn).
+    #[doc(alias = "spawn_empty", alias = "new_entity")]
+    pub fn create_entity(&mut self) -> Result<Entity> {
+        self.spawn(())
+    }
+
+    /// Makes an entity with the components of a bundle, and those that they require.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen), [`Excluded`](crate::Error::Excluded),
+    /// [`NotUnique`](crate::Error::NotUnique) or [`Capacity`](crate::Error::Capacity).
+    #[doc(alias = "add_entity", alias = "push", alias = "create")]
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
+        const { bundle::assert_distinct::<B>() };
+        self.spawn_as(None, bundle)
+    }
+
+    /// Spawns under a committed id, which dies if this fails, or under a new one.
+    #[inline(always)]
+    pub(crate) fn spawn_as<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
+        let tried =
+            if self.frozen { Err(bundle) } else { self.plans.try_spawn(&mut self.storage, id, bundle) };
+        tried.or_else(|bundle| self.spawn_in_full(id, bundle))
+    }
+
+    #[inline(never)]
+    fn spawn_in_full<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
+        if !self.frozen {
+            // If there is no room for a table, the pipeline says so.
+            _ = self.plan::<B>();
+        }
+        let mut bundle = Some(bundle);
+        self.spawn_incoming(id, &mut |incoming| {
+            bundle.take().into_iter().for_each(|bundle| bundle.__give(incoming))
+        })
+    }
+
+    pub(crate) fn spawn_incoming(
+        &mut self,
+        id: Option<Entity>,
+        fill: &mut dyn FnMut(&mut Incoming),
+    ) -> Result<Entity> {
+        let mut unspawned =
+            Finally::new((self, id), |(world, id)| _ = id.inspect(|&id| world.storage.release_id(id)));
+        let (world, id) = &mut unspawned.value;
+        world.change(|world, scratch| {
+            fill(&mut scratch.incoming);
+            let entity = world.place(id, scratch)?;
+            world.announce(entity, scratch);
+            Ok(entity)
+        })
+    }
+
+    /// Whether `B` can take the shortcuts.
+    fn plan<B: Bundle>(&mut self) -> Result<bool> {
+        if let Some(planned) = self.plans.has::<B>() {
+            return Ok(planned);
+        }
+        self.register::<B>();
+        self.plans.add::<B>(&mut self.storage)
+    }
+
+    /// Makes an entity for each bundle, and returns their ids in order.
+    ///
+    /// It is all or nothing: after an error, or a panic in the iterator, none of them exists.
+    ///
+    /// # Errors
+    /// As for [`spawn`](Self::spawn).
+    #[doc(alias = "extend", alias = "bulk_add_entity")]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Result<Vec<Entity>> {
+        const { bundle::assert_distinct::<B>() };
+        self.check_unfrozen()?;
+        let mut bundles = bundles.into_iter();
+        if self.plan::<B>()? {
+            return self.plans.spawn_batch(&mut self.storage, bundles);
+        }
+        self.change(|world, scratch| {
+            let entities = world.place_all(scratch, &mut |incoming| {
+                Ok(bundles.next().map(|b| b.__give(incoming)).is_some())
+            })?;
+            entities.iter().for_each(|&entity| world.announce(entity, scratch));
+            Ok(entities)
+        })
+    }
+
+    /// Places an entity each time that `next` fills in its values and returns `true`. After an
+    /// error or a panic, the manager is as it was.
+    pub(crate) fn place_all(
+        &mut self,
+        scratch: &mut Scratch,
+        next: &mut dyn FnMut(&mut Incoming) -> Result<bool>,
+    ) -> Result<Vec<Entity>> {
+        let slots = self.storage.entities().slot_count();
+        let mut batch = Finally::new((self, scratch, Vec::new()), |(world, scratch, placed)| {
+            world.unplace(placed, slots, scratch)
+        });
+        let (world, scratch, placed) = &mut batch.value;
+        while next(&mut scratch.incoming)? {
+            placed.push(world.place(&mut None, scratch)?);
+        }
+        Ok(core::mem::take(placed))
+    }
+
+    /// Makes room for `additional` entities with the components of `B`.
+    ///
+    /// # Errors
+    /// [`Capacity`](crate::Error::Capacity) if that many cannot exist or do not fit in memory.
+    pub fn reserve<B: Bundle>(&mut self, additional: usize) -> Result<()> {
+        let mut infos = Vec::new();
+        B::__list(&mut infos);
+        let mut next = 0;
+        while let Some(&info) = infos.get(next) {
+            self.meet(info);
+            for required in
+                info.descriptor.requires.iter().map(|requirement| (requirement.descriptor)().info())
+            {
+                if !infos.contains(&required) {
+                    infos.push(required);
+                }
+            }
+            next += 1;
+        }
+        self.storage.room_to_spawn(infos.iter().map(|info| &info.stored), additional).map(drop)
+    }
+
+    /// Kills an entity, with its components and links, and the sources of its cascading relations.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen) or [`NoSuchEntity`](crate::Error::NoSuchEntity).
+    #[doc(alias = "despawn", alias = "destroy", alias = "delete_entity", alias = "remove_entity")]
+    #[inline]
+    pub fn kill_entity(&mut self, entity: Entity) -> Result<()> {
+        let linked = self.links.iter().any(|(_, links)| links.graph().is_linked(entity));
+        if !self.frozen && !linked && self.storage.try_kill(entity) {
+            Ok(())
+        } else {
+            self.kill_in_full(entity)
+        }
+    }
+
+    #[inline(never)]
+    fn kill_in_full(&mut self, entity: Entity) -> Result<()> {
+        self.kill_listed(&mut |world, victims| world.check_alive(entity).map(|()| victims.push(entity)))
+            .map(drop)
+    }
+
+    /// Kills the distinct live entities that `list` names, and returns how many died.
+    pub(crate) fn kill_listed(
+        &mut self,
+        list: &mut dyn FnMut(&Self, &mut Vec<Entity>) -> Result<()>,
+    ) -> Result<usize> {
+        self.change(|world, scratch| {
+            list(world, &mut scratch.victims)?;
+            world.destroy(scratch);
+            Ok(scratch.victims.len())
+        })
+    }
+
+    /// Kills every entity. Resources stay, and the dead ids stay dead.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen).
+    #[doc(alias = "clear_entities")]
+    pub fn clear(&mut self) -> Result<()> {
+        let all = &mut |world: &Self, victims: &mut Vec<Entity>| {
+            victims.extend(world.entities());
+            Ok(())
+        };
+        self.kill_listed(all).map(drop)
+    }
+}

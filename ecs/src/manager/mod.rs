@@ -1,0 +1,248 @@
+//! The manager: its parts, its settings, and what can be asked about entities.
+//!
+//! Higher modules add their calls in `impl EntityManager` blocks of their own.
+
+mod by_type;
+mod components;
+mod lifecycle;
+mod pipeline;
+mod queues;
+mod rules;
+mod states;
+
+use alloc::boxed::Box;
+use alloc::format;
+use alloc::vec::Vec;
+use core::fmt;
+use core::sync::atomic::{AtomicU64, Ordering};
+
+pub(crate) use by_type::ByType;
+pub(crate) use pipeline::Scratch;
+pub(crate) use queues::Queues;
+pub(crate) use states::{StateKey, States};
+
+use crate::bundle::Plans;
+use crate::command::CommandQueue;
+use crate::component::ComponentInfo;
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::raw::InstructionSet;
+use crate::resource::Resources;
+use crate::storage::{AnyLinks, Storage};
+use crate::tick::Tick;
+
+/// Names one manager between two restores. What was looked up or promised under another epoch
+/// does not hold. It is only ever compared, so it shows in no result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Epoch(u64);
+
+impl Epoch {
+    pub fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Holds entities with their components and relations, and resources, events and system state.
+///
+/// A call that fails changes nothing. Calls that name an entity answer
+/// [`Error::NoSuchEntity`] if it is not alive, and [`Error::WrongManager`] if it has another tag.
+/// Calls that change entities answer [`Error::Frozen`] while the manager is frozen, and pass on
+/// [`Error::HookFailed`] and [`Error::HookLimit`] from their hooks.
+///
+/// ```
+/// use ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Health(u32);
+///
+/// let mut world = EntityManager::new();
+/// let orc = world.spawn((Name::new("orc"), Health(10)))?;
+/// world.get_component_mut::<Health>(orc)?.0 -= 3;
+/// assert_eq!(world.get_component::<Health>(orc)?.0, 7);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "World", alias = "Registry")]
+pub struct EntityManager {
+    pub(crate) storage: Storage,
+    pub(crate) components: ByType<rules::Known>,
+    pub(crate) links: ByType<Box<dyn AnyLinks>>,
+    pub(crate) resources: Resources,
+    pub(crate) events: Queues,
+    pub(crate) removals: Queues,
+    pub(crate) states: States,
+    /// The tick of the next system run, and of changes made before it.
+    pub(crate) clock: Tick,
+    pub(crate) epoch: Epoch,
+    /// The commands of the hooks that other hooks' commands have triggered.
+    pub(crate) next_generation: CommandQueue,
+    settling: states::Busy,
+    frozen: bool,
+    /// Whether any known component has a hook, index or log.
+    watches: bool,
+    instruction_set: InstructionSet,
+    plans: Plans,
+    #[expect(clippy::vec_box, reason = "each change moves one out and back")]
+    scratch: Vec<Box<Scratch>>,
+}
+
+impl Default for EntityManager {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl EntityManager {
+    /// An empty manager with tag 0.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::with_tag(0)
+    }
+
+    /// An empty manager that stamps its ids with `tag`, so that a manager with another tag answers
+    /// them with [`Error::WrongManager`].
+    #[must_use]
+    pub fn with_tag(tag: u8) -> Self {
+        Self {
+            storage: Storage::new(tag),
+            components: ByType::default(),
+            links: ByType::default(),
+            resources: ByType::default(),
+            events: ByType::default(),
+            removals: ByType::default(),
+            states: States::default(),
+            clock: Tick::FIRST,
+            epoch: Epoch::new(),
+            next_generation: CommandQueue::default(),
+            settling: states::Busy::default(),
+            frozen: false,
+            watches: false,
+            instruction_set: InstructionSet::best(),
+            plans: Plans::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    /// The tag in this manager's ids.
+    #[must_use]
+    pub fn tag(&self) -> u8 {
+        self.storage.entities().tag()
+    }
+
+    /// Whether the entity is alive in this manager.
+    #[doc(alias = "contains", alias = "exists")]
+    #[inline]
+    #[must_use]
+    pub fn is_alive(&self, entity: Entity) -> bool {
+        self.storage.entities().locate(entity).is_some()
+    }
+
+    /// The number of live entities.
+    #[inline]
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.storage.entities().len()
+    }
+
+    /// Whether no entity is alive.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Every live entity, in iteration order.
+    #[doc(alias = "iter", alias = "iter_entities", alias = "get_all_entities")]
+    pub fn entities(&self) -> impl Iterator<Item = Entity> + Clone {
+        self.storage.ordered_tables().flat_map(|table| table.entities()).copied()
+    }
+
+    /// Stops every change to entities, components and relations until [`unfreeze`](Self::unfreeze).
+    ///
+    /// Reads work, and resources and events stay writable. A schedule skips the systems that write
+    /// components or hold `Commands`.
+    pub fn freeze(&mut self) {
+        self.frozen = true;
+    }
+
+    /// Ends a [`freeze`](Self::freeze).
+    #[doc(alias = "unFreeze", alias = "thaw")]
+    pub fn unfreeze(&mut self) {
+        self.frozen = false;
+    }
+
+    /// Whether the manager is frozen.
+    #[inline]
+    #[must_use]
+    pub fn is_frozen(&self) -> bool {
+        self.frozen
+    }
+
+    /// The instruction set of the tuned loop: [`InstructionSet::best`], unless another was set.
+    #[inline]
+    #[must_use]
+    pub fn instruction_set(&self) -> InstructionSet {
+        self.instruction_set
+    }
+
+    /// Makes the tuned loop use `set`. Results do not depend on it.
+    ///
+    /// # Errors
+    /// [`Error::Unsupported`] if this CPU does not run it.
+    pub fn set_instruction_set(&mut self, set: InstructionSet) -> Result<()> {
+        if !set.is_available() {
+            return Err(Error::Unsupported { message: format!("this CPU does not run {set}") });
+        }
+        self.instruction_set = set;
+        Ok(())
+    }
+
+    /// Gives back the memory that no entity uses.
+    pub fn shrink_to_fit(&mut self) {
+        self.storage.shrink_to_fit();
+        self.scratch = Vec::new();
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_unfrozen(&self) -> Result<()> {
+        if self.frozen { Err(Error::Frozen) } else { Ok(()) }
+    }
+
+    #[inline]
+    pub(crate) fn check_alive(&self, entity: Entity) -> Result<()> {
+        if self.is_alive(entity) { Ok(()) } else { Err(self.storage.entities().not_found(entity)) }
+    }
+
+    /// Why a component of `entity` was not found.
+    #[inline]
+    pub(crate) fn missing(&self, entity: Entity, info: &ComponentInfo) -> Error {
+        Self::missing_in(&self.storage, entity, info)
+    }
+
+    #[inline]
+    fn missing_in(storage: &Storage, entity: Entity, info: &ComponentInfo) -> Error {
+        match storage.entities().locate(entity) {
+            Some(_) => Error::MissingComponent { entity, component: info.name() },
+            None => storage.entities().not_found(entity),
+        }
+    }
+}
+
+impl fmt::Debug for EntityManager {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = self.components.types().iter().map(|info| {
+            (info.name(), self.storage.tables_with(info.id()).map(|table| table.len()).sum::<usize>())
+        });
+        let resources =
+            self.resources.iter().filter(|(_, slot)| slot.value.is_some()).map(|(info, _)| info.name());
+        f.debug_struct("EntityManager")
+            .field("tag", &self.tag())
+            .field("frozen", &self.frozen)
+            .field("entities", &self.len())
+            .field(
+                "components",
+                &fmt::from_fn(|f| f.debug_map().entries(counts.clone().filter(|c| c.1 > 0)).finish()),
+            )
+            .field("resources", &fmt::from_fn(|f| f.debug_list().entries(resources.clone()).finish()))
+            .finish()
+    }
+}

@@ -1,0 +1,283 @@
+//! The one way in which entities gain and lose components:
+//!
+//! frozen? → validate → remove hooks → move → indexes and logs → add hooks → drop what was
+//! displaced → apply the hooks' commands.
+//!
+//! Everything that can fail comes before the move. No user code runs from the move until the add
+//! hooks, so a panic anywhere finds the manager consistent.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+
+use super::EntityManager;
+use crate::bundle::Incoming;
+use crate::command::{CommandQueue, Setback};
+use crate::component::ComponentInfo;
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::hook::{Cause, Hook};
+use crate::raw::{Finally, Parcel};
+use crate::storage::{Direction, TypeNumber};
+
+type Info = &'static ComponentInfo;
+
+/// The indexes that a change has used.
+#[derive(Default)]
+pub struct Touched(Vec<TypeNumber>);
+
+impl Touched {
+    pub fn note(&mut self, id: TypeNumber) {
+        if !self.0.contains(&id) {
+            self.0.push(id);
+        }
+    }
+}
+
+/// The working memory of one change, kept for the next.
+#[derive(Default)]
+pub struct Scratch {
+    pub incoming: Incoming,
+    /// Values that were replaced or removed.
+    pub displaced: Parcel<()>,
+    /// The components to remove.
+    pub infos: Vec<Info>,
+    /// The entities to kill.
+    pub victims: Vec<Entity>,
+    pub touched: Touched,
+    /// By entity index; all clear between uses.
+    marks: Vec<u64>,
+    from_hooks: CommandQueue,
+}
+
+impl EntityManager {
+    /// Runs the first and last steps of the pipeline around `steps`.
+    pub(crate) fn change<T>(
+        &mut self,
+        steps: impl FnOnce(&mut Self, &mut Scratch) -> Result<T>,
+    ) -> Result<T> {
+        self.check_unfrozen()?;
+        let scratch = self.scratch.pop().unwrap_or_default();
+        let mut change = Finally::new((self, Some(scratch)), Self::abandon);
+        let (world, scratch) = &mut change.value;
+        let result = steps(world, scratch.as_mut().expect("just made"));
+        let settled = world.finish(scratch);
+        result.and_then(|value| settled.map(|()| value))
+    }
+
+    /// After a panic: the hooks' commands are discarded, and the values go with the scratch.
+    fn abandon((world, scratch): &mut (&mut Self, Option<Box<Scratch>>)) {
+        if let Some(scratch) = scratch {
+            scratch.from_hooks.discard(world);
+        }
+    }
+
+    fn finish(&mut self, slot: &mut Option<Box<Scratch>>) -> Result<()> {
+        let Some(scratch) = slot else { return Ok(()) };
+        while let Some(id) = scratch.touched.0.pop() {
+            self.index_mut(id).into_iter().for_each(|index| index.sweep());
+        }
+        scratch.incoming.0.clear();
+        scratch.displaced.clear();
+        scratch.infos.clear();
+        scratch.victims.clear();
+        let result =
+            if scratch.from_hooks.is_empty() { Ok(()) } else { self.settle(&mut scratch.from_hooks) };
+        self.scratch.extend(slot.take());
+        result
+    }
+
+    /// Applies the commands of hooks, a generation at a time, so that nothing recurses.
+    fn settle(&mut self, generation: &mut CommandQueue) -> Result<()> {
+        if self.settling.is_held() {
+            self.next_generation.append(generation);
+            return Ok(());
+        }
+        let _settling = self.settling.hold();
+        let world = Finally::new(self, |world| {
+            if !world.next_generation.is_empty() {
+                core::mem::take(&mut world.next_generation).discard(world);
+            }
+        });
+        let (mut budget, mut result) = (Hook::MAX_COMMANDS + 17 * generation.len(), Ok(()));
+        for depth in 0.. {
+            let Some(origin) = generation.first_origin() else { break };
+            if depth == Hook::MAX_DEPTH || generation.len() > budget {
+                generation.discard(world.value);
+                return Err(Error::HookLimit { component: origin.into() });
+            }
+            budget -= generation.len();
+            generation.apply(world.value, &mut |setback| {
+                if let (Setback::Failed(failure), Ok(())) = (setback, &result) {
+                    result =
+                        Err(Error::HookFailed { component: failure.system, error: failure.error.into() });
+                }
+            });
+            core::mem::swap(generation, &mut world.value.next_generation);
+        }
+        result
+    }
+
+    fn fire(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
+        let hook = if adding { info.descriptor.on_add } else { info.descriptor.on_remove };
+        if let Some(hook) = hook
+            && let Some(value) = self.storage.value(entity, info.id())
+        {
+            hook.call(value, &mut Hook { world: self, queue, component: &info.stored.name, entity, cause });
+            queue.commit_ids(self);
+        }
+    }
+
+    /// Lists, in name order, the components of `entity` that a hook, index or log is about.
+    fn list_watched(&self, entity: Entity, infos: &mut Vec<Info>) {
+        infos.clear();
+        infos.extend(
+            self.storage.components_of(entity).filter(|stored| stored.watched).map(|s| self.known(s.id).info),
+        );
+        infos.sort_unstable_by(|a, b| a.order(b));
+    }
+
+    /// Spawns the incoming values, under a committed id or a new one. It fires no hook: that is
+    /// left to [`announce`](Self::announce). `id` is taken once the entity exists.
+    pub(crate) fn place(&mut self, id: &mut Option<Entity>, scratch: &mut Scratch) -> Result<Entity> {
+        self.validate_arrivals(None, scratch)?;
+        if id.is_some_and(|id| !self.storage.entities().is_vacant(id)) {
+            return Err(Error::Capacity { what: "that many entities" });
+        }
+        self.storage.room_to_spawn(scratch.incoming.infos().map(|info| &info.stored), 1)?;
+        let entity = self.storage.create(id.take());
+        self.move_in(entity, scratch);
+        scratch.incoming.0.clear();
+        Ok(entity)
+    }
+
+    /// Undoes [`place`](Self::place) for the latest entities, which were made under new ids when
+    /// there were `slots` slots.
+    pub(crate) fn unplace(&mut self, entities: &[Entity], slots: usize, scratch: &mut Scratch) {
+        for &entity in entities.iter().rev() {
+            self.list_watched(entity, &mut scratch.infos);
+            scratch.infos.iter().for_each(|info| self.unindex(entity, info, &mut scratch.touched));
+            self.storage.unspawn(entity, slots, &mut scratch.displaced);
+        }
+    }
+
+    /// Fires the add hooks of a new entity.
+    pub(crate) fn announce(&mut self, entity: Entity, scratch: &mut Scratch) {
+        self.list_watched(entity, &mut scratch.infos);
+        scratch
+            .infos
+            .iter()
+            .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, true, Cause::Added));
+    }
+
+    /// Adds the incoming values to an entity.
+    pub(crate) fn attach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
+        self.check_alive(entity)?;
+        self.validate_arrivals(Some(entity), scratch)?;
+        self.storage.room_to_add(entity, scratch.incoming.infos().map(|info| &info.stored))?;
+        for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.replaces) {
+            self.fire(&mut scratch.from_hooks, entity, arrival.info, false, Cause::Replaced);
+        }
+        self.move_in(entity, scratch);
+        for arrival in scratch.incoming.0.tags() {
+            let cause = if arrival.replaces { Cause::Replaced } else { Cause::Added };
+            self.fire(&mut scratch.from_hooks, entity, arrival.info, true, cause);
+        }
+        Ok(())
+    }
+
+    fn move_in(&mut self, entity: Entity, scratch: &mut Scratch) {
+        self.storage.add(entity, &mut scratch.incoming.0, &mut scratch.displaced, self.clock);
+        for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.bucket.is_some()) {
+            if let Some(index) = self.index_mut(arrival.info.id()) {
+                index.buckets().assign(entity, arrival.bucket);
+            }
+        }
+    }
+
+    /// Removes those of `scratch.infos` that the entity has.
+    pub(crate) fn detach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
+        self.check_alive(entity)?;
+        scratch.infos.retain(|info| self.storage.has(entity, info.id()));
+        scratch.infos.sort_unstable_by(|a, b| a.order(b));
+        scratch.infos.dedup();
+        self.validate_departures(entity, &scratch.infos)?;
+        let leaving = scratch.infos.iter().map(|info| &info.stored);
+        self.storage.room_to_remove(entity, leaving.clone())?;
+        scratch
+            .infos
+            .iter()
+            .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, false, Cause::Removed));
+        self.storage.remove(entity, leaving, &mut scratch.displaced);
+        scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
+        Ok(())
+    }
+
+    /// Removes one component, whose value is then the only one displaced.
+    pub(crate) fn detach_one(&mut self, entity: Entity, info: Info, scratch: &mut Scratch) -> Result<()> {
+        if !self.storage.has(entity, info.id()) {
+            return Err(self.missing(entity, info));
+        }
+        scratch.infos.push(info);
+        self.detach(entity, scratch)
+    }
+
+    pub(crate) fn unindex(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
+        if let Some(index) = self.index_mut(info.id()) {
+            index.buckets().assign(entity, None);
+            touched.note(info.id());
+        }
+    }
+
+    fn note_removal(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
+        self.unindex(entity, info, touched);
+        if info.is_tracked() {
+            self.removals.queue_mut(info).send(entity);
+        }
+    }
+
+    /// Kills `scratch.victims`, which are alive and distinct, and whoever depends on them.
+    pub(crate) fn destroy(&mut self, scratch: &mut Scratch) {
+        self.add_dependants(scratch);
+        let watched = self.watches;
+        for &entity in scratch.victims.iter().filter(|_| watched) {
+            self.list_watched(entity, &mut scratch.infos);
+            scratch
+                .infos
+                .iter()
+                .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, false, Cause::Killed));
+        }
+        for &entity in &scratch.victims {
+            if watched {
+                self.list_watched(entity, &mut scratch.infos);
+                scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
+            }
+            self.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
+            self.storage.kill(entity, &mut scratch.displaced);
+        }
+    }
+
+    /// Extends the victims along cascading relations, breadth first.
+    fn add_dependants(&self, Scratch { victims, marks, .. }: &mut Scratch) {
+        let graphs = self.links.iter().map(|(_, links)| links.graph());
+        let cascading = graphs.filter(|graph| graph.rules.cascade && !graph.is_empty());
+        if cascading.clone().next().is_none() {
+            return;
+        }
+        marks.resize(marks.len().max(self.storage.entities().slot_count().div_ceil(64)), 0);
+        let mut mark = |entity: Entity| {
+            let (word, bit) = (&mut marks[entity.index() as usize / 64], 1 << (entity.index() % 64));
+            core::mem::replace(word, *word | bit) & bit == 0
+        };
+        victims.iter().for_each(|&entity| _ = mark(entity));
+        let mut next = 0;
+        while let Some(&entity) = victims.get(next) {
+            for graph in cascading.clone() {
+                victims.extend(
+                    graph.neighbours(entity, Direction::ToSources).map(|link| link.1).filter(|&e| mark(e)),
+                );
+            }
+            next += 1;
+        }
+        victims.iter().for_each(|entity| marks[entity.index() as usize / 64] = 0);
+    }
+}

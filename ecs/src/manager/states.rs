@@ -1,0 +1,88 @@
+//! What each system remembers between runs. It lives in the manager, so that one schedule serves
+//! many managers and a snapshot rolls it back.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::any::TypeId;
+
+use hashbrown::HashMap;
+
+use crate::raw::Owned;
+use crate::tick::Tick;
+
+/// Whose state it is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StateKey {
+    pub system: TypeId,
+    /// Which use of that system in its schedule.
+    pub occurrence: u32,
+    /// For a condition that guards that system: its type, and which of the conditions it is.
+    pub condition: Option<(TypeId, u32)>,
+}
+
+/// Marks something as under way for as long as a [`Held`] lives. The holder needs no borrow of the
+/// manager, so the mark ends even if the manager was swapped for another meanwhile.
+#[derive(Clone, Default)]
+pub struct Busy(Option<Arc<()>>);
+
+pub struct Held(#[expect(dead_code, reason = "it counts by existing")] Arc<()>);
+
+impl Busy {
+    pub fn is_held(&self) -> bool {
+        self.0.as_ref().is_some_and(|token| Arc::strong_count(token) > 1)
+    }
+
+    pub fn hold(&mut self) -> Held {
+        Held(self.0.get_or_insert_default().clone())
+    }
+}
+
+pub struct State {
+    pub key: StateKey,
+    pub last_run: Tick,
+    /// The state of its parameters; `None` before its first run, and while it is moved out.
+    pub value: Option<Owned>,
+    pub running: Busy,
+}
+
+#[derive(Default)]
+pub struct States {
+    states: Vec<State>,
+    by_key: HashMap<StateKey, usize>,
+}
+
+impl States {
+    /// The position of a state, which holds until the manager's epoch changes.
+    pub fn position(&mut self, key: StateKey) -> usize {
+        *self.by_key.entry(key).or_insert_with(|| {
+            self.states.push(State { key, last_run: Tick::NEVER, value: None, running: Busy::default() });
+            self.states.len() - 1
+        })
+    }
+
+    #[inline]
+    pub fn at(&mut self, position: usize) -> &mut State {
+        &mut self.states[position]
+    }
+
+    pub fn copy(&self) -> Self {
+        let copy = |state: &State| State {
+            value: state.value.as_ref().and_then(Owned::try_clone),
+            running: Busy::default(),
+            ..*state
+        };
+        Self { states: self.states.iter().map(copy).collect(), by_key: self.by_key.clone() }
+    }
+
+    /// Takes the place of `old`. A system that is running stays so, and one whose state was moved
+    /// out when this copy was made keeps the state that it has now.
+    pub fn inherit(&mut self, old: &mut Self) {
+        for state in &mut old.states {
+            let was_out = self.by_key.get(&state.key).is_some_and(|&at| self.states[at].value.is_none());
+            if was_out || state.running.is_held() {
+                let position = self.position(state.key);
+                core::mem::swap(self.at(position), state);
+            }
+        }
+    }
+}

@@ -1,0 +1,381 @@
+//! Queries outside systems: views that borrow the manager itself.
+//!
+//! A read-only view lends from a shared borrow of the manager. A mutable one lends from a mutable
+//! borrow, once: its methods use it up. That is the promise behind each `unsafe` here.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::{
+    Context, Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData, With, verify,
+};
+use crate::access::{Facts, Role, Site, blame};
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::manager::EntityManager;
+
+const fn site<Q: Param>() -> Site {
+    Site::unnamed(Role::Query, const { &[Q::ACCESS] })
+}
+
+/// Fails the build if the query is a bad one.
+const fn check<Q: Param>() {
+    blame(&site::<Q>().check(), 0);
+}
+
+/// Queries outside systems.
+impl EntityManager {
+    /// The entities that have the read-only data `D`. Narrow it with [`filter`](QueryRef::filter).
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// # #[derive(Component)] struct Health(u32);
+    /// # #[derive(Component)] struct Asleep;
+    /// # let mut world = EntityManager::new();
+    /// world.spawn(Health(3))?;
+    /// world.spawn((Health(4), Asleep))?;
+    /// let awake = world.query::<&Health>().filter::<Without<Asleep>>();
+    /// assert_eq!(awake.single()?.0, 3);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    #[inline]
+    pub fn query<D: ReadOnlyData>(&self) -> QueryRef<'_, D> {
+        const { check::<D>() };
+        // SAFETY: it only reads, and the manager is borrowed.
+        QueryRef(unsafe { RawQuery::new(Context::outside(self)) }, PhantomData)
+    }
+
+    /// The entities that have the data `D`, which may write.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen) if `D` writes, or [`Conflict`](crate::Error::Conflict) if
+    /// it borrows a generic component twice.
+    #[inline]
+    pub fn query_mut<D: QueryData>(&mut self) -> Result<QueryMut<'_, D>> {
+        const { check::<D>() };
+        if const { D::ACCESS.facts().has(Facts::WRITES_OWN) } {
+            self.check_unfrozen()?;
+            verify(<(D,)>::ACCESS, const { &site::<D>() })?;
+        }
+        // SAFETY: it has passed the analysis, and the manager is borrowed mutably.
+        Ok(QueryMut(unsafe { RawQuery::new(Context::outside(self)) }, PhantomData))
+    }
+
+    /// Every `T`, in iteration order.
+    pub fn get_all_components_of_type<T: Component>(&self) -> impl Iterator<Item = &T> {
+        self.query::<&T>().iter()
+    }
+
+    /// Every `T`, mutably. Each is marked as changed when it is yielded.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen).
+    pub fn get_all_components_of_type_mut<T: Component>(&mut self) -> Result<impl Iterator<Item = &mut T>> {
+        self.query_mut::<&mut T>().map(QueryMut::iter_mut)
+    }
+
+    /// Every entity that has a `T`, in iteration order.
+    pub fn get_all_entities_possessing_component<T: Component>(&self) -> impl Iterator<Item = Entity> {
+        self.query::<Entity>().filter::<With<T>>().iter()
+    }
+
+    /// Kills every entity that passes the filter `F`. Returns how many died, counting those that
+    /// relations took along.
+    ///
+    /// # Errors
+    /// [`Frozen`](crate::Error::Frozen).
+    #[doc(alias = "despawn_all")]
+    pub fn kill_all<F: QueryFilter>(&mut self) -> Result<usize> {
+        self.kill_listed(&mut |world, victims| {
+            victims.extend(world.query::<Entity>().filter::<F>());
+            Ok(())
+        })
+    }
+}
+
+/// A read-only query on a manager: see [`EntityManager::query`]. Its methods are those of
+/// [`Query`](super::Query), and what they yield borrows the manager.
+#[must_use = "a query does nothing until it is used"]
+pub struct QueryRef<'w, D, F = ()>(RawQuery<D, F>, PhantomData<&'w EntityManager>);
+
+impl<'w, D: ReadOnlyData, F: QueryFilter> QueryRef<'w, D, F> {
+    /// Keeps only the entities that pass `G` too.
+    #[inline]
+    pub fn filter<G: QueryFilter>(&self) -> QueryRef<'w, D, (F, G)> {
+        const { check::<(D, F, G)>() };
+        // SAFETY: a filter lends nothing.
+        QueryRef(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
+    }
+
+    /// Every match.
+    #[inline]
+    pub fn iter(&self) -> QueryIter<'w, D, F> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.iter() }
+    }
+
+    /// Calls `body` for every match, on the tuned loop.
+    #[inline]
+    pub fn for_each(&self, body: impl FnMut(D::Item<'w>)) {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.for_each(body) }
+    }
+
+    /// The same, over the current rayon pool if the work is heavy enough to gain.
+    pub fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.par_for_each(body) }
+    }
+
+    /// One entity's data.
+    ///
+    /// # Errors
+    /// [`NoSuchEntity`](crate::Error::NoSuchEntity) or [`NoMatch`](crate::Error::NoMatch).
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Result<D::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.get(entity) }
+    }
+
+    /// The only match.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::Error::NotSingle).
+    pub fn single(&self) -> Result<D::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.single() }
+    }
+
+    /// Whether the entity is alive and matches.
+    #[inline]
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.0.contains(entity)
+    }
+
+    /// The number of matches.
+    #[must_use]
+    pub fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    /// Whether nothing matches.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For each matching table, its columns as slices. It does not compile with a sparse term.
+    pub fn slices(&self) -> impl Iterator<Item = D::Lane<'w>> + use<'w, D, F>
+    where
+        D: SliceData,
+    {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.slices() }
+    }
+}
+
+impl<D, F> Clone for QueryRef<'_, D, F> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D, F> Copy for QueryRef<'_, D, F> {}
+
+impl<'w, D: ReadOnlyData, F: QueryFilter> IntoIterator for QueryRef<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = QueryIter<'w, D, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'w, D: ReadOnlyData, F: QueryFilter> IntoIterator for &QueryRef<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = QueryIter<'w, D, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<D, F> fmt::Debug for QueryRef<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryRef").finish_non_exhaustive()
+    }
+}
+
+/// A query on a manager that may write: see [`EntityManager::query_mut`]. Its methods are those of
+/// [`Query`](super::Query). Those that lend use it up, so that what they yield borrows the manager;
+/// [`reborrow`](Self::reborrow) keeps it.
+#[must_use = "a query does nothing until it is used"]
+pub struct QueryMut<'w, D, F = ()>(RawQuery<D, F>, PhantomData<&'w mut EntityManager>);
+
+impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
+    /// Keeps only the entities that pass `G` too.
+    #[inline]
+    pub fn filter<G: QueryFilter>(self) -> QueryMut<'w, D, (F, G)> {
+        const { check::<(D, F, G)>() };
+        // SAFETY: a filter lends nothing, and fewer entities cannot conflict more.
+        QueryMut(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
+    }
+
+    /// The same query for a shorter time, to use up in place of this one.
+    #[inline]
+    pub fn reborrow(&mut self) -> QueryMut<'_, D, F> {
+        QueryMut(self.0, PhantomData)
+    }
+
+    #[inline]
+    fn read_only(self) -> QueryRef<'w, D::ReadOnly, F> {
+        QueryRef(self.0.read_only(), PhantomData)
+    }
+
+    /// Every match, read-only.
+    #[inline]
+    pub fn iter(self) -> QueryIter<'w, D::ReadOnly, F> {
+        // SAFETY: see the module's comment.
+        unsafe { self.read_only().0.iter() }
+    }
+
+    /// Every match.
+    #[inline]
+    pub fn iter_mut(self) -> QueryIter<'w, D, F> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.iter() }
+    }
+
+    /// Calls `body` for every match, on the tuned loop.
+    #[inline]
+    pub fn for_each(self, body: impl FnMut(D::Item<'w>)) {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.for_each(body) }
+    }
+
+    /// The same, over the current rayon pool if the work is heavy enough to gain.
+    pub fn par_for_each(self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.par_for_each(body) }
+    }
+
+    /// Calls `body` once for every unordered pair of distinct matches.
+    pub fn for_each_pair_mut(self, body: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.for_each_pair(body) }
+    }
+
+    /// One entity's data, read-only.
+    ///
+    /// # Errors
+    /// As for [`QueryRef::get`].
+    #[inline]
+    pub fn get(self, entity: Entity) -> Result<<D::ReadOnly as Param>::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.read_only().0.get(entity) }
+    }
+
+    /// One entity's data.
+    ///
+    /// # Errors
+    /// As for [`QueryRef::get`].
+    #[inline]
+    pub fn get_mut(self, entity: Entity) -> Result<D::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.get(entity) }
+    }
+
+    /// The data of several entities at once.
+    ///
+    /// # Errors
+    /// [`RepeatedEntity`](crate::Error::RepeatedEntity), and as for [`QueryRef::get`].
+    pub fn get_disjoint_mut<const N: usize>(self, entities: [Entity; N]) -> Result<[D::Item<'w>; N]> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.get_disjoint(entities) }
+    }
+
+    /// The only match, read-only.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::Error::NotSingle).
+    pub fn single(self) -> Result<<D::ReadOnly as Param>::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.read_only().0.single() }
+    }
+
+    /// The only match.
+    ///
+    /// # Errors
+    /// [`NotSingle`](crate::Error::NotSingle).
+    pub fn single_mut(self) -> Result<D::Item<'w>> {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.single() }
+    }
+
+    /// Whether the entity is alive and matches.
+    #[inline]
+    #[must_use]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.0.contains(entity)
+    }
+
+    /// The number of matches.
+    #[must_use]
+    pub fn count(&self) -> usize {
+        self.0.count()
+    }
+
+    /// Whether nothing matches.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// For each matching table, its columns as read-only slices.
+    pub fn slices(self) -> impl Iterator<Item = <D::ReadOnly as Param>::Lane<'w>>
+    where
+        D::ReadOnly: SliceData,
+    {
+        // SAFETY: see the module's comment.
+        unsafe { self.read_only().0.slices() }
+    }
+
+    /// The same, with `&mut [T]` for each `&mut T`. A tracked column is marked whole.
+    pub fn slices_mut(self) -> impl Iterator<Item = D::Lane<'w>>
+    where
+        D: SliceData,
+    {
+        // SAFETY: see the module's comment.
+        unsafe { self.0.slices() }
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for QueryMut<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = QueryIter<'w, D, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<'a, D: QueryData, F: QueryFilter> IntoIterator for &'a mut QueryMut<'_, D, F> {
+    type Item = D::Item<'a>;
+    type IntoIter = QueryIter<'a, D, F>;
+
+    #[inline]
+    fn into_iter(self) -> Self::IntoIter {
+        self.reborrow().iter_mut()
+    }
+}
+
+impl<D, F> fmt::Debug for QueryMut<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QueryMut").finish_non_exhaustive()
+    }
+}

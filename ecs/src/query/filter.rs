@@ -1,0 +1,129 @@
+//! What narrows a query without lending anything.
+
+use core::fmt;
+use core::marker::PhantomData;
+
+use super::data::{Source, term};
+use super::{Context, Param, Place, as_declared, plain_lane};
+use crate::access::{Access, Term};
+use crate::component::Component;
+use crate::manager::EntityManager;
+
+/// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of
+/// these, all of which must hold.
+///
+/// # Safety
+/// Do not implement it by hand. Its hidden items may lend nothing.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    label = "not a filter",
+    note = "a filter is `With<T>`, `Without<T>`, `Added<T>` or `Changed<T>` for a `T` with `#[derive(Component)]`, \
+            `Or<(…)>`, or a tuple of these",
+    note = "data such as `&T` goes first, in a tuple: `Query<(&A, &B), Filter>`"
+)]
+pub unsafe trait QueryFilter: Param {}
+
+/// Only entities that have a `T`.
+pub struct With<T>(PhantomData<fn() -> T>);
+
+/// Only entities that have no `T`.
+pub struct Without<T>(PhantomData<fn() -> T>);
+
+/// Only entities that got their `T` since this system last ran. `T` needs `#[component(track)]`.
+pub struct Added<T>(PhantomData<fn() -> T>);
+
+/// Only entities whose `T` was added, replaced or lent mutably since this system last ran, other
+/// than by this system. `T` needs `#[component(track)]`.
+pub struct Changed<T>(PhantomData<fn() -> T>);
+
+/// Only entities that pass at least one of a tuple of filters.
+pub struct Or<Filters>(PhantomData<fn() -> Filters>);
+
+macro_rules! filter {
+    ($Filter:ident, |$cx:ident, $source:ident, $at:ident| $passes:expr) => {
+        // SAFETY: it lends nothing, and names the component that it looks at.
+        unsafe impl<T: Component> Param for $Filter<T> {
+            term!($Filter);
+            plain_lane!();
+            as_declared!();
+            type Cursor = ();
+            type Item<'w> = Self;
+
+            #[inline(always)]
+            unsafe fn cursor($cx: &Context, $source: &Source, $at: Place) -> Option<()> {
+                // SAFETY: the caller's promise.
+                if unsafe { $passes } { Some(()) } else { None }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'w>((): &(), _: usize) -> Self::Item<'w> {
+                Self(PhantomData)
+            }
+        }
+
+        // SAFETY: it lends nothing.
+        unsafe impl<T: Component> QueryFilter for $Filter<T> {}
+
+        impl<T> fmt::Debug for $Filter<T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(stringify!($Filter))
+            }
+        }
+    };
+}
+
+filter!(With, |_cx, source, at| source.find::<T>(at).is_some());
+filter!(Without, |_cx, source, at| source.find::<T>(at).is_none());
+filter!(Added, |cx, source, at| source
+    .changes::<T>(cx, at)
+    .is_some_and(|(logs, row)| logs.added.get(row) > cx.since));
+filter!(Changed, |cx, source, at| {
+    source.changes::<T>(cx, at).is_some_and(|(logs, row)| logs.changed.get(row) > cx.since)
+});
+
+impl<Filters> fmt::Debug for Or<Filters> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Or")
+    }
+}
+
+macro_rules! tuple_or {
+    () => {};
+    ($($F:ident $n:tt),+) => {
+        // SAFETY: it lends nothing, and names each of its filters.
+        unsafe impl<$($F: QueryFilter),+> Param for Or<($($F,)+)> {
+            const ACCESS: &'static Access = &Access::Any(&[$($F::ACCESS),+]);
+            plain_lane!();
+            as_declared!();
+            type State = ($($F::State,)+);
+            type Fetch = ($($F::Fetch,)+);
+            type Cursor = ();
+            type Item<'w> = Self;
+
+            fn init(world: &mut EntityManager) -> Self::State {
+                <($($F,)+)>::init(world)
+            }
+
+            #[inline(always)]
+            unsafe fn fetch(cx: &Context, state: *mut Self::State) -> Option<Self::Fetch> {
+                // SAFETY: the caller's promise.
+                unsafe { <($($F,)+)>::fetch(cx, state) }
+            }
+
+            #[inline(always)]
+            unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<()> {
+                // SAFETY: the caller's promise.
+                unsafe { $($F::cursor(cx, &fetch.$n, at).is_some())||+ }.then_some(())
+            }
+
+            #[inline(always)]
+            unsafe fn item<'w>((): &(), _: usize) -> Self::Item<'w> {
+                Self(PhantomData)
+            }
+        }
+
+        // SAFETY: it lends nothing.
+        unsafe impl<$($F: QueryFilter),+> QueryFilter for Or<($($F,)+)> {}
+    };
+}
+for_tuples!(tuple_or);

@@ -1,0 +1,27 @@
+//! Queries: which entities, which of their components, and the loops that visit them.
+//!
+//! A query is sound because its description has passed the analysis on real types, and because
+//! whoever made its [`Context`] has granted it everything that the description names.
+
+mod adhoc;
+mod data;
+mod filter;
+mod iter;
+mod kernel;
+mod param;
+mod raw;
+mod set;
+mod system;
+mod threads;
+mod tuple;
+
+pub use adhoc::{QueryMut, QueryRef};
+pub use data::{Has, Mut, QueryData, ReadOnlyData, SliceData};
+pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
+pub use iter::QueryIter;
+pub use param::{Context, Param, Place, assemble};
+pub(crate) use param::{as_declared, plain_lane, verify};
+pub(crate) use raw::RawQuery;
+pub use set::QuerySet;
+pub use system::Query;
+pub(crate) use threads::{MAX_PIECES, Trusted, Workers};

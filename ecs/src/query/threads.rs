@@ -1,0 +1,136 @@
+//! Splitting rows over threads, when that pays.
+
+use core::ops::Range;
+
+use crate::error::Result;
+
+/// How many pieces one split has at most.
+pub const MAX_PIECES: usize = 65;
+
+/// Where parallel work goes.
+pub enum Workers {
+    /// The current rayon pool.
+    Current,
+    /// Nowhere: it stays on the calling thread.
+    None,
+    #[cfg(feature = "parallel")]
+    Pool(rayon_core::ThreadPool),
+}
+
+/// Carries pointers to other threads.
+pub struct Trusted<T>(T);
+
+// SAFETY: see `new`.
+unsafe impl<T> Sync for Trusted<T> {}
+
+impl<T> Trusted<T> {
+    /// # Safety
+    /// What the threads do through `value` does not conflict.
+    pub unsafe fn new(value: T) -> Self {
+        Self(value)
+    }
+
+    pub fn get(&self) -> &T {
+        &self.0
+    }
+}
+
+#[cfg(not(feature = "parallel"))]
+impl Workers {
+    #[expect(clippy::unnecessary_wraps, reason = "with threads it can fail")]
+    pub fn start(_threads: usize) -> Result<Self> {
+        Ok(Self::None)
+    }
+
+    pub fn has_pool(&self) -> bool {
+        false
+    }
+
+    pub fn split(&self, rows: usize, work: &(dyn Fn(usize, Range<usize>) + Sync)) {
+        work(0, 0..rows);
+    }
+
+    pub fn spread(&self, jobs: Range<usize>, job: &(dyn Fn(usize) + Sync), here: Option<&dyn Fn()>) {
+        jobs.for_each(job);
+        here.into_iter().for_each(|here| here());
+    }
+}
+
+#[cfg(feature = "parallel")]
+impl Workers {
+    /// `threads` of them, or with 0 as many as there are cores.
+    pub fn start(threads: usize) -> Result<Self> {
+        if threads == 1 || cfg!(target_family = "wasm") {
+            return Ok(Self::None);
+        }
+        let builder = rayon_core::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|n| alloc::format!("ecs-{n}"));
+        let refused = |error| crate::error::Error::Unsupported {
+            message: alloc::format!("cannot start threads: {error}"),
+        };
+        builder.build().map(Self::Pool).map_err(refused)
+    }
+
+    pub fn has_pool(&self) -> bool {
+        matches!(self, Self::Pool(_))
+    }
+
+    /// Calls `work` with ranges that cover `0..rows`. Pieces are numbered in the order of their
+    /// rows, below [`MAX_PIECES`]; the ranges of one piece come in order, on one thread.
+    pub fn split(&self, rows: usize, work: &(dyn Fn(usize, Range<usize>) + Sync)) {
+        use core::time::Duration;
+        /// So many rows are worth waking threads for, whatever the body.
+        const MANY: usize = 1 << 17;
+        if matches!(self, Self::None) || cfg!(target_family = "wasm") {
+            return work(0, 0..rows);
+        }
+        // Begin here, in growing steps, until the work proves slow and enough of it is left.
+        let patience = Duration::from_micros(if rows < 256 { 1_000 } else { 50 });
+        let (stopwatch, mut done) = (crate::raw::Stopwatch::start(), 0);
+        while rows < MANY && done < rows {
+            let end = rows.min(done + done.max(rows / 64).max(1));
+            work(0, done..end);
+            done = end;
+            let elapsed = stopwatch.elapsed();
+            if elapsed > patience && elapsed * (rows - done) as u32 > patience * 2 * done as u32 {
+                break;
+            }
+        }
+        let left = rows - done;
+        let threads = match self {
+            _ if left < 2 => 1,
+            Self::Pool(pool) => pool.current_num_threads(),
+            _ => rayon_core::current_num_threads(),
+        };
+        if threads == 1 {
+            return work(0, done..rows);
+        }
+        let size = left.div_ceil((threads * 16).min(MAX_PIECES - 1));
+        let piece = |n: usize| work(n + 1, done + n * size..rows.min(done + (n + 1) * size));
+        self.spread(0..left.div_ceil(size), &piece, None);
+    }
+
+    /// Runs each job on a worker, and `here` on this thread meanwhile. A panic in any of them
+    /// arrives here once all have ended.
+    pub fn spread(&self, jobs: Range<usize>, job: &(dyn Fn(usize) + Sync), here: Option<&dyn Fn()>) {
+        fn halve(jobs: Range<usize>, job: &(dyn Fn(usize) + Sync)) {
+            if jobs.len() < 2 {
+                return jobs.for_each(job);
+            }
+            let middle = jobs.start + jobs.len() / 2;
+            rayon_core::join(|| halve(jobs.start..middle, job), || halve(middle..jobs.end, job));
+        }
+        match (self, here) {
+            (Self::Pool(pool), None) => pool.install(|| halve(jobs, job)),
+            (Self::Pool(pool), Some(here)) => pool.in_place_scope(|scope| {
+                scope.spawn(|_| halve(jobs, job));
+                here();
+            }),
+            _ => {
+                halve(jobs, job);
+                here.into_iter().for_each(|here| here());
+            }
+        }
+    }
+}

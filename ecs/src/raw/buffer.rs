@@ -1,0 +1,151 @@
+//! Aligned memory that does not know what is in it.
+
+use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use core::mem::MaybeUninit;
+use core::ptr::{self, NonNull};
+
+use super::Vtable;
+
+/// An allocation. Dropping it frees the memory and drops nothing.
+pub struct Buffer {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it owns its memory, and its owners store only `Send + Sync` values in it.
+unsafe impl Send for Buffer {}
+// SAFETY: as above.
+unsafe impl Sync for Buffer {}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self { start: NonNull::dangling(), layout: Layout::new::<()>() }
+    }
+}
+
+impl Buffer {
+    /// `None` if the allocator refuses.
+    pub fn try_new(layout: Layout) -> Option<Self> {
+        let start = match layout.size() {
+            0 => ptr::without_provenance_mut(layout.align()),
+            // SAFETY: the size is not zero.
+            _ => unsafe { alloc(layout) },
+        };
+        Some(Self { start: NonNull::new(start)?, layout })
+    }
+
+    /// For a size no greater than that of values which already exist.
+    pub fn new(layout: Layout) -> Self {
+        Self::try_new(layout).unwrap_or_else(|| handle_alloc_error(layout))
+    }
+
+    /// The layout of a column of `rows` values. It starts on a cache line, for the vector loops.
+    pub fn column_layout(vtable: &Vtable, rows: usize) -> Option<Layout> {
+        let item = vtable.layout();
+        Layout::from_size_align(item.size().checked_mul(rows)?, item.align().max(64)).ok()
+    }
+
+    #[inline]
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start.as_ptr()
+    }
+
+    #[inline]
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// Takes the place of `self`, with a copy of its first `bytes` bytes.
+    pub fn move_to(&mut self, new: Self, bytes: usize) {
+        assert!(bytes <= self.layout.size() && bytes <= new.layout.size());
+        // SAFETY: both allocations are that long, and are separate.
+        unsafe { ptr::copy_nonoverlapping(self.as_ptr(), new.as_ptr(), bytes) };
+        *self = new;
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        if self.layout.size() != 0 {
+            // SAFETY: `try_new` allocated it with this layout.
+            unsafe { dealloc(self.as_ptr(), self.layout) }
+        }
+    }
+}
+
+/// A column's values in a buffer of their own, on their way into a table or out of one.
+pub struct Cloned {
+    pub buffer: Buffer,
+    vtable: &'static Vtable,
+    len: usize,
+}
+
+impl Cloned {
+    /// Clones `len` values into `buffer`.
+    ///
+    /// # Safety
+    /// `source` points to that many live values of `vtable`'s type, and `buffer` has room for them.
+    pub unsafe fn new(vtable: &'static Vtable, source: *const u8, len: usize, buffer: Buffer) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { vtable.clone_to(source, buffer.as_ptr(), len) };
+        Self { buffer, vtable, len }
+    }
+
+    /// Trades these values for the `len` in `buffer`.
+    ///
+    /// # Safety
+    /// `buffer` holds that many live values of the same type.
+    pub unsafe fn exchange(&mut self, buffer: &mut Buffer, len: usize) {
+        core::mem::swap(&mut self.buffer, buffer);
+        self.len = len;
+    }
+
+    /// Drops the values, and gives back the memory.
+    pub fn into_buffer(mut self) -> Buffer {
+        self.clear();
+        core::mem::take(&mut self.buffer)
+    }
+
+    fn clear(&mut self) {
+        let len = core::mem::take(&mut self.len);
+        if len != 0 {
+            // SAFETY: the buffer held `len` values, and now counts as empty.
+            unsafe { self.vtable.drop(self.buffer.as_ptr(), len) }
+        }
+    }
+}
+
+impl Drop for Cloned {
+    fn drop(&mut self) {
+        self.clear();
+    }
+}
+
+/// Copies one value. Most are a few words long, for which a call to `memcpy` costs more than
+/// the copy: two overlapping moves of fixed size do it instead.
+///
+/// # Safety
+/// As for `ptr::copy_nonoverlapping` of `size` bytes.
+#[inline(always)]
+pub unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
+    #[inline(always)]
+    unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
+        // SAFETY: `N <= size`, so both moves are inside the value.
+        unsafe {
+            ptr::copy_nonoverlapping(source.cast::<MaybeUninit<u8>>(), target.cast(), N);
+            ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
+        }
+    }
+    // SAFETY: the caller's promise. Under Miri, half-copied pointers would lose their provenance.
+    unsafe {
+        match size {
+            _ if cfg!(miri) => ptr::copy_nonoverlapping(source, target, size),
+            8..=16 => ends::<8>(source, target, size),
+            4..8 => ends::<4>(source, target, size),
+            0 => {}
+            17..=32 => ends::<16>(source, target, size),
+            33..=64 => ends::<32>(source, target, size),
+            _ => ptr::copy_nonoverlapping(source, target, size),
+        }
+    }
+}

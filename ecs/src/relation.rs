@@ -1,0 +1,295 @@
+//! Links between entities, which carry data and do not split tables.
+
+use alloc::boxed::Box;
+use core::any::Any;
+use core::fmt;
+
+use crate::access::Subject;
+use crate::command::{Commands, ParCommands, Target};
+use crate::component::Descriptor;
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::meta::{MetaEntity, MetaEntityRef};
+use crate::storage::{Direction, Links};
+
+/// The value of a link from one entity, its source, to another, its target. Derive it: see
+/// [the derive](macro@crate::Relation).
+///
+/// # Safety
+/// Do not implement it by hand. The manager trusts its hidden items to describe this very type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    label = "not a relation",
+    note = "add `#[derive(Relation)]` to `{Self}`"
+)]
+#[allow(unsafe_code)]
+pub unsafe trait Relation: Sized + Send + Sync + 'static {
+    /// The name under which it is saved.
+    const NAME: &'static str = Self::__SUBJECT.name;
+    #[doc(hidden)]
+    const __SUBJECT: &'static Subject;
+    #[doc(hidden)]
+    const __DESCRIPTOR: &'static Descriptor;
+}
+
+/// The built-in hierarchy: `world.relate(child, ChildOf, parent)`.
+///
+/// A child has one parent, there are no loops, and killing a parent kills its children.
+#[derive(ecs_derive::Relation, Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[relation(single, acyclic, cascade, crate = crate)]
+#[doc(alias = "Parent", alias = "Children")]
+pub struct ChildOf;
+
+/// The links of `R`, read-only: a system parameter. An entity that is not alive has none.
+pub struct Relations<'w, R>(Option<&'w Links<R>>);
+
+impl<R> Clone for Relations<'_, R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for Relations<'_, R> {}
+
+impl<R> fmt::Debug for Relations<'_, R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Relations").finish_non_exhaustive()
+    }
+}
+
+/// An iterator that may be absent, without the weight of `flatten`.
+#[inline]
+fn or_empty<I: Iterator>(mut items: Option<I>) -> impl Iterator<Item = I::Item> {
+    core::iter::from_fn(move || items.as_mut()?.next())
+}
+
+impl<'w, R: Relation> Relations<'w, R> {
+    /// As [`EntityManager::targets`].
+    #[inline]
+    pub fn targets(&self, source: Entity) -> impl Iterator<Item = (Entity, &'w R)> + use<'w, R> {
+        or_empty(self.0.map(|links| links.neighbours(source, Direction::ToTargets)))
+    }
+
+    /// As [`EntityManager::sources`].
+    #[inline]
+    pub fn sources(&self, target: Entity) -> impl Iterator<Item = (Entity, &'w R)> + use<'w, R> {
+        or_empty(self.0.map(|links| links.neighbours(target, Direction::ToSources)))
+    }
+
+    /// As [`EntityManager::target`].
+    #[must_use]
+    pub fn target(&self, source: Entity) -> Option<Entity> {
+        self.targets(source).next().map(|(target, _)| target)
+    }
+
+    /// As [`EntityManager::descendants`].
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        or_empty(self.0.map(|links| links.walk(entity, Direction::ToSources)))
+    }
+
+    /// As [`EntityManager::ancestors`].
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + use<'w, R> {
+        or_empty(self.0.map(|links| links.walk(entity, Direction::ToTargets)))
+    }
+
+    /// As [`EntityManager::get_relation`].
+    ///
+    /// # Errors
+    /// [`Error::MissingRelation`].
+    pub fn get(&self, source: Entity, target: Entity) -> Result<&'w R> {
+        self.0.and_then(|links| links.get(source, target)).ok_or_else(|| missing::<R>(source, target))
+    }
+
+    /// As [`EntityManager::has_relation`].
+    #[must_use]
+    pub fn contains(&self, source: Entity, target: Entity) -> bool {
+        self.get(source, target).is_ok()
+    }
+}
+
+fn missing<R: Relation>(from: Entity, to: Entity) -> Error {
+    Error::MissingRelation { from, relation: R::__DESCRIPTOR.info().name(), to }
+}
+
+/// Relations.
+impl EntityManager {
+    #[inline]
+    pub(crate) fn relations<R: Relation>(&self) -> Relations<'_, R> {
+        Relations(
+            self.links.get(R::__DESCRIPTOR.peek()).and_then(|links| (&**links as &dyn Any).downcast_ref()),
+        )
+    }
+
+    /// The links of `R`, for a change between two live entities.
+    fn links_between<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut Links<R>> {
+        self.check_unfrozen()?;
+        self.check_alive(source)?;
+        self.check_alive(target)?;
+        let descriptor = R::__DESCRIPTOR;
+        let links = self.links.get_or_insert(descriptor.info(), || {
+            Box::new(Links::<R>::new(descriptor.link_rules, &descriptor.vtable))
+        });
+        Ok((&mut **links as &mut dyn Any).downcast_mut().expect("a type has one kind of links"))
+    }
+
+    /// Links `source` to `target`. Returns the value that this replaces: that of the same link,
+    /// which keeps its age, or of the source's other link in a `single` relation.
+    ///
+    /// # Errors
+    /// [`Error::Frozen`], [`Error::NoSuchEntity`] or [`Error::RelationCycle`].
+    #[doc(alias = "add_relation", alias = "link", alias = "set_parent", alias = "add_child")]
+    pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<Option<R>> {
+        self.links_between(source, target)?.relate(source, value, target, R::__DESCRIPTOR.info().name())
+    }
+
+    /// Removes a link, and returns its value. Nothing cascades.
+    ///
+    /// # Errors
+    /// [`Error::Frozen`], [`Error::NoSuchEntity`] or [`Error::MissingRelation`].
+    #[doc(alias = "remove_relation", alias = "unlink")]
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<R> {
+        self.links_between(source, target)?
+            .unrelate(source, target)
+            .ok_or_else(|| missing::<R>(source, target))
+    }
+
+    /// Borrows the value of a link.
+    ///
+    /// # Errors
+    /// [`Error::NoSuchEntity`] or [`Error::MissingRelation`].
+    pub fn get_relation<R: Relation>(&self, source: Entity, target: Entity) -> Result<&R> {
+        self.check_alive(source)?;
+        self.check_alive(target)?;
+        self.relations().get(source, target)
+    }
+
+    /// Borrows the value of a link mutably.
+    ///
+    /// # Errors
+    /// As for [`unrelate`](Self::unrelate).
+    pub fn get_relation_mut<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<&mut R> {
+        self.links_between(source, target)?
+            .get_mut(source, target)
+            .ok_or_else(|| missing::<R>(source, target))
+    }
+
+    /// Whether `source` is linked to `target`.
+    #[must_use]
+    pub fn has_relation<R: Relation>(&self, source: Entity, target: Entity) -> bool {
+        self.relations::<R>().contains(source, target)
+    }
+
+    /// The entities that `source` is linked to, oldest link first.
+    #[inline]
+    pub fn targets<R: Relation>(&self, source: Entity) -> impl Iterator<Item = (Entity, &R)> {
+        self.relations().targets(source)
+    }
+
+    /// The first of [`targets`](Self::targets): the only one in a `single` relation.
+    #[doc(alias = "parent")]
+    #[must_use]
+    pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
+        self.relations::<R>().target(source)
+    }
+
+    /// The entities that are linked to `target`, oldest link first.
+    #[doc(alias = "children")]
+    #[inline]
+    pub fn sources<R: Relation>(&self, target: Entity) -> impl Iterator<Item = (Entity, &R)> {
+        self.relations().sources(target)
+    }
+
+    /// Its sources, their sources and so on: nearest first, each once, and never `entity` itself.
+    pub fn descendants<R: Relation>(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.relations::<R>().descendants(entity)
+    }
+
+    /// Its targets, their targets and so on: nearest first, each once, and never `entity` itself.
+    pub fn ancestors<R: Relation>(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.relations::<R>().ancestors(entity)
+    }
+}
+
+impl Commands<'_> {
+    /// Links `source` to `target`.
+    pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
+        self.push(Target::Link(source, target), move |world| world.relate(source, value, target).map(drop));
+    }
+
+    /// Removes a link.
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.push(Target::Link(source, target), move |world| world.unrelate::<R>(source, target).map(drop));
+    }
+}
+
+impl ParCommands<'_> {
+    /// As [`Commands::relate`].
+    pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
+        self.0.relate(source, value, target);
+    }
+
+    /// As [`Commands::unrelate`].
+    pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) {
+        self.0.unrelate::<R>(source, target);
+    }
+}
+
+impl<'w> MetaEntityRef<'w> {
+    /// As [`EntityManager::targets`].
+    pub fn targets<R: Relation>(&self) -> impl Iterator<Item = (Entity, &'w R)> + use<'w, R> {
+        self.world.targets(self.entity)
+    }
+
+    /// As [`EntityManager::sources`].
+    pub fn sources<R: Relation>(&self) -> impl Iterator<Item = (Entity, &'w R)> + use<'w, R> {
+        self.world.sources(self.entity)
+    }
+
+    /// As [`EntityManager::descendants`].
+    pub fn descendants<R: Relation>(&self) -> impl Iterator<Item = Entity> + use<'w, R> {
+        self.world.descendants::<R>(self.entity)
+    }
+
+    /// As [`EntityManager::ancestors`].
+    pub fn ancestors<R: Relation>(&self) -> impl Iterator<Item = Entity> + use<'w, R> {
+        self.world.ancestors::<R>(self.entity)
+    }
+}
+
+impl MetaEntity<'_> {
+    /// As [`EntityManager::relate`] from this entity, but it drops the old value, so that calls chain.
+    pub fn relate<R: Relation>(&mut self, value: R, target: Entity) -> Result<&mut Self> {
+        self.world.relate(self.entity, value, target).map(|_| self)
+    }
+
+    /// As [`EntityManager::unrelate`].
+    pub fn unrelate<R: Relation>(&mut self, target: Entity) -> Result<R> {
+        self.world.unrelate(self.entity, target)
+    }
+
+    /// As [`EntityManager::get_relation_mut`].
+    pub fn get_relation_mut<R: Relation>(&mut self, target: Entity) -> Result<&mut R> {
+        self.world.get_relation_mut(self.entity, target)
+    }
+
+    /// As [`EntityManager::targets`].
+    pub fn targets<R: Relation>(&self) -> impl Iterator<Item = (Entity, &R)> {
+        self.as_ref().targets()
+    }
+
+    /// As [`EntityManager::sources`].
+    pub fn sources<R: Relation>(&self) -> impl Iterator<Item = (Entity, &R)> {
+        self.as_ref().sources()
+    }
+
+    /// As [`EntityManager::descendants`].
+    pub fn descendants<R: Relation>(&self) -> impl Iterator<Item = Entity> {
+        self.as_ref().descendants::<R>()
+    }
+
+    /// As [`EntityManager::ancestors`].
+    pub fn ancestors<R: Relation>(&self) -> impl Iterator<Item = Entity> {
+        self.as_ref().ancestors::<R>()
+    }
+}

@@ -1,0 +1,214 @@
+//! Systems in order, run a tick at a time.
+
+mod describe;
+mod order;
+mod profile;
+mod tick;
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::fmt;
+use core::time::Duration;
+
+use order::Order;
+pub use profile::{Profile, Timing};
+use tick::{Tick, WORTHWHILE};
+
+use crate::error::{Error, Report, Result};
+use crate::manager::{EntityManager, Epoch, StateKey};
+use crate::query::Workers;
+use crate::raw::Stopwatch;
+use crate::system::{IntoSystem, Outbox, Step, Wave};
+
+/// What is worked out once for a list of steps.
+struct Plan {
+    /// The steps in serial order, and the position of each in it.
+    order: Vec<usize>,
+    positions: Vec<usize>,
+    keys: Vec<StateKey>,
+    /// Empty unless there are threads.
+    waves: Vec<Wave>,
+    /// By step, for the wave that is running.
+    due: Vec<bool>,
+    /// The manager that the steps are bound to.
+    bound: Option<Epoch>,
+}
+
+impl Plan {
+    fn new(steps: &mut [Step], threaded: bool) -> Result<Self> {
+        steps.iter_mut().try_for_each(Step::verify)?;
+        let order = Order::of(steps)?;
+        let mut positions = alloc::vec![0; steps.len()];
+        order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
+        Ok(Self {
+            waves: if threaded { Wave::arrange(steps, &order.steps, &order.follows) } else { Vec::new() },
+            order: order.steps,
+            positions,
+            keys: order::state_keys(steps),
+            due: alloc::vec![false; steps.len()],
+            bound: None,
+        })
+    }
+}
+
+/// Systems in order. One [`run`](Self::run) is one tick.
+///
+/// Systems take effect in the order in which they were added, moved only by `before` and `after`.
+/// A schedule holds no state of its systems, so one can serve many managers.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # system!(fn input() {} fn steer() {} fn movement() {} fn render() {} fn playing() -> bool { true });
+/// let mut schedule = Schedule::new();
+/// schedule
+///     .add_system(input)
+///     .add_system((steer, movement).run_if(playing))
+///     .flush()
+///     .add_system(render.after(movement));
+/// let report = schedule.run(&mut EntityManager::new())?;
+/// assert!(report.skipped().is_empty());
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[doc(alias = "Workload", alias = "Dispatcher")]
+pub struct Schedule {
+    steps: Vec<Step>,
+    plan: Option<Plan>,
+    outbox: Outbox,
+    workers: Workers,
+    /// Threads that were asked for and not yet started.
+    threads: Option<usize>,
+    /// How long the last tick took, if there are threads.
+    last_tick: Duration,
+    /// If profiled: one for each step, and one for commands.
+    timings: Vec<Timing>,
+}
+
+impl Default for Schedule {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Schedule {
+    /// A schedule with no systems.
+    #[must_use]
+    pub fn new() -> Self {
+        Self {
+            steps: Vec::new(),
+            plan: None,
+            outbox: Outbox::default(),
+            workers: Workers::Current,
+            threads: None,
+            last_tick: Duration::MAX,
+            timings: Vec::new(),
+        }
+    }
+
+    /// Adds a system, or a tuple of them, after those that are there.
+    #[doc(alias = "add_systems", alias = "with_system")]
+    pub fn add_system<M>(&mut self, system: impl IntoSystem<M>) -> &mut Self {
+        system.into_config().append_to(&mut self.steps);
+        self.changed()
+    }
+
+    /// Applies the commands queued so far at this point. They are also applied before a system or
+    /// condition that takes the whole manager, and at the end of the tick.
+    #[doc(alias = "apply_deferred", alias = "barrier")]
+    pub fn flush(&mut self) -> &mut Self {
+        self.steps.push(Step::flush());
+        self.changed()
+    }
+
+    /// Gives the schedule `count` threads of its own, or with 0 one for each core.
+    ///
+    /// Systems that do not conflict then run side by side when they are heavy enough to gain, and
+    /// `#[parallel]` systems and `par_for_each` use these threads. The result is always that of the
+    /// serial order. With 1, or without the `parallel` feature, all stays on the calling thread.
+    pub fn threads(&mut self, count: usize) -> &mut Self {
+        self.threads = Some(count);
+        self.changed()
+    }
+
+    /// Records the time that each system takes from now on: see [`profile`](Self::profile).
+    /// Without the `std` feature there is no clock, and only runs are counted.
+    pub fn profiled(&mut self) -> &mut Self {
+        self.timings = alloc::vec![Timing::new("(commands)".into())];
+        self.changed()
+    }
+
+    /// What has been recorded since [`profiled`](Self::profiled) was called, if it was.
+    #[must_use]
+    pub fn profile(&self) -> Option<Profile> {
+        let commands = self.timings.last()?;
+        let order =
+            Order::of(&self.steps).map_or_else(|_| (0..self.steps.len()).collect(), |order| order.steps);
+        let systems =
+            order.into_iter().filter(|&step| !self.steps[step].is_flush()).map(|step| &self.timings[step]);
+        Some(Profile(systems.chain([commands]).cloned().collect()))
+    }
+
+    fn changed(&mut self) -> &mut Self {
+        (self.plan, self.last_tick) = (None, Duration::MAX);
+        if let Some(commands) = self.timings.pop() {
+            let new =
+                self.steps[self.timings.len()..].iter().map(|step| Timing::new(step.label.name.clone()));
+            self.timings.extend(new.chain([commands]));
+        }
+        self
+    }
+
+    /// Runs one tick. A failing system does not stop it.
+    ///
+    /// # Errors
+    /// [`Error::TickFailed`] once the tick has ended, if systems or commands failed. Before anything
+    /// runs: [`Error::Conflict`], [`Error::ScheduleCycle`] or [`Error::UnknownSystem`].
+    ///
+    /// # Panics
+    /// If a system does, on whichever thread. Pending commands are then discarded; the manager is
+    /// whole, and the schedule can run again.
+    #[doc(alias = "execute", alias = "tick", alias = "progress")]
+    pub fn run(&mut self, world: &mut EntityManager) -> Result<Report> {
+        if let Some(threads) = self.threads {
+            self.workers = Workers::start(threads)?;
+            self.threads = None;
+        }
+        let threaded = self.workers.has_pool();
+        let plan = match &mut self.plan {
+            Some(plan) => plan,
+            none => none.insert(Plan::new(&mut self.steps, threaded)?),
+        };
+        // Timing each system would cost more than a light tick itself, so first the tick is timed.
+        let heavy = WORTHWHILE + Duration::from_nanos(500) * self.steps.len() as u32;
+        let stopwatch = threaded.then(Stopwatch::start);
+        let tick =
+            Tick::new(&mut self.steps, plan, &mut self.outbox, &self.workers, &mut self.timings, world);
+        let report = tick.run(threaded && self.last_tick > heavy);
+        if let Some(stopwatch) = stopwatch {
+            self.last_tick = stopwatch.elapsed();
+        }
+        if report.failures.is_empty() {
+            Ok(report)
+        } else {
+            Err(Error::TickFailed { report: Box::new(report) })
+        }
+    }
+}
+
+impl fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Schedule ")?;
+        f.debug_list().entries(self.steps.iter().map(|step| &step.label.name)).finish()
+    }
+}
+
+/// Running systems.
+impl EntityManager {
+    /// Runs a system, or a tuple of them, as a schedule of its own would: one tick.
+    ///
+    /// # Errors
+    /// As for [`Schedule::run`].
+    #[doc(alias = "run_system", alias = "run_system_once")]
+    pub fn run<M>(&mut self, system: impl IntoSystem<M>) -> Result<Report> {
+        Schedule::new().add_system(system).run(self)
+    }
+}

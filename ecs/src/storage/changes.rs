@@ -1,0 +1,170 @@
+//! When each row of a tracked column was added and last changed.
+//!
+//! Above the tick of each row are two levels of summaries, over 64 and 4,096 rows. A summary has
+//! the newest tick below it, and a bit for each child that may be newer than its `floor`. So a
+//! reader skips what is old, and goes straight to what is new if it last ran since the floor.
+//!
+//! Everything is a relaxed atomic: systems that share a column never race in the language's sense,
+//! and the end of a system orders its marks before any other reader.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+use crate::tick::Tick;
+
+#[derive(Default)]
+struct Summary {
+    newest: AtomicU64,
+    floor: AtomicU64,
+    children: AtomicU64,
+}
+
+impl Summary {
+    /// Notes a child's tick, and returns whether it is the newest yet.
+    #[inline(always)]
+    fn note(&self, child: usize, tick: u64) -> bool {
+        let (newest, bit) = (self.newest.load(Relaxed), 1 << (child % 64));
+        if tick > newest {
+            self.floor.store(newest, Relaxed);
+            self.newest.store(tick, Relaxed);
+            self.children.store(bit, Relaxed);
+        } else {
+            self.children.store(self.children.load(Relaxed) | bit, Relaxed);
+        }
+        tick > newest
+    }
+
+    /// Notes the current tick for all children. Threads that do so at once write the same values.
+    #[inline]
+    fn note_all(&self, now: u64) {
+        if self.newest.load(Relaxed) != now || self.children.load(Relaxed) != u64::MAX {
+            self.newest.store(now, Relaxed);
+            self.children.store(u64::MAX, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    fn candidates(&self, since: Tick) -> u64 {
+        if self.newest.load(Relaxed) <= since.0 {
+            0
+        } else if self.floor.load(Relaxed) <= since.0 {
+            self.children.load(Relaxed)
+        } else {
+            u64::MAX
+        }
+    }
+
+    fn copy(&self) -> Self {
+        Self { newest: copy(&self.newest), floor: copy(&self.floor), children: copy(&self.children) }
+    }
+}
+
+fn copy(word: &AtomicU64) -> AtomicU64 {
+    AtomicU64::new(word.load(Relaxed))
+}
+
+/// How a writer marks what it lends.
+#[derive(Clone, Copy)]
+pub struct Marker {
+    pub(crate) now: Tick,
+    /// Whether another thread may be marking rows of the same column.
+    pub(crate) shared: bool,
+}
+
+/// One tick for each row that a column has room for.
+#[derive(Default)]
+pub struct ChangeLog {
+    rows: Vec<AtomicU64>,
+    blocks: Vec<Summary>,
+    groups: Vec<Summary>,
+}
+
+impl ChangeLog {
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Tick {
+        Tick(self.rows[row].load(Relaxed))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, row: usize, tick: Tick) {
+        self.rows[row].store(tick.0, Relaxed);
+        if self.blocks[row / 64].note(row, tick.0) {
+            self.groups[row / 4096].note(row / 64, tick.0);
+        }
+    }
+
+    #[inline(always)]
+    pub fn mark(&self, row: usize, marker: Marker) {
+        if marker.shared { self.mark_all(row..row + 1, marker.now) } else { self.set(row, marker.now) }
+    }
+
+    pub fn mark_all(&self, rows: Range<usize>, now: Tick) {
+        self.blocks[rows.start / 64..rows.end.div_ceil(64)].iter().for_each(|block| block.note_all(now.0));
+        self.groups[rows.start / 4096..rows.end.div_ceil(4096)]
+            .iter()
+            .for_each(|group| group.note_all(now.0));
+        self.rows[rows].iter().for_each(|row| row.store(now.0, Relaxed));
+    }
+
+    /// A bit for each block of a group that may have a row newer than `since`.
+    #[inline(always)]
+    pub fn blocks_since(&self, group: usize, since: Tick) -> u64 {
+        self.groups.get(group).map_or(0, |group| group.candidates(since))
+    }
+
+    /// A bit for each row of a block that may be newer than `since`.
+    #[inline(always)]
+    pub fn rows_since(&self, block: usize, since: Tick) -> u64 {
+        self.blocks.get(block).map_or(0, |block| block.candidates(since))
+    }
+
+    fn resize(&mut self, rows: usize) {
+        fn fit<T: Default>(list: &mut Vec<T>, len: usize) {
+            list.reserve_exact(len.saturating_sub(list.len()));
+            list.resize_with(len, T::default);
+            list.shrink_to_fit();
+        }
+        fit(&mut self.rows, rows);
+        fit(&mut self.blocks, rows.div_ceil(64));
+        fit(&mut self.groups, rows.div_ceil(4096));
+    }
+
+    /// Copies the first `rows` rows, and forgets the others.
+    fn copy_from(&mut self, source: &Self, rows: usize) {
+        fn summaries(target: &mut [Summary], source: &[Summary]) {
+            let copies = source.iter().map(Summary::copy).chain(core::iter::repeat_with(Summary::default));
+            target.iter_mut().zip(copies).for_each(|(target, copy)| *target = copy);
+        }
+        self.rows.iter_mut().zip(&source.rows[..rows]).for_each(|(target, row)| *target = copy(row));
+        summaries(&mut self.blocks, &source.blocks[..rows.div_ceil(64)]);
+        summaries(&mut self.groups, &source.groups[..rows.div_ceil(4096)]);
+        // A block past `rows` starts anew, so its group hears of its next tick.
+    }
+}
+
+/// The logs of a tracked column.
+#[derive(Default)]
+pub struct Changes {
+    pub(crate) added: ChangeLog,
+    pub(crate) changed: ChangeLog,
+}
+
+impl Changes {
+    pub(super) fn resize(&mut self, rows: usize) {
+        self.added.resize(rows);
+        self.changed.resize(rows);
+    }
+
+    /// Gives `row` the ticks of a row of `source`.
+    pub(super) fn carry(&self, row: usize, source: &Self, source_row: usize) {
+        self.added.set(row, source.added.get(source_row));
+        self.changed.set(row, source.changed.get(source_row));
+    }
+
+    pub(super) fn copy_from(&mut self, source: &Self, rows: usize) {
+        self.added.copy_from(&source.added, rows);
+        self.changed.copy_from(&source.changed, rows);
+    }
+}

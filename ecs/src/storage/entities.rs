@@ -1,0 +1,239 @@
+//! The id allocator, and the slot that says where each entity is.
+//!
+//! A slot is one word: 20 bits of generation, 18 of table and 26 of row. A slot with no entity is
+//! zero, which no id matches. Such a slot is *free* if its next id is in the free list, and else
+//! is either committed to a pending spawn or retired.
+
+use alloc::vec::Vec;
+
+use super::TableId;
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+
+pub const ROW_BITS: u32 = 26;
+pub const TABLE_BITS: u32 = 18;
+const GENERATION_SHIFT: u32 = ROW_BITS + TABLE_BITS;
+/// The last index is left to [`Entity::DEAD`].
+const MAX_SLOTS: usize = u32::MAX as usize;
+const FULL: Error = Error::Capacity { what: "that many entities" };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Location {
+    pub table: TableId,
+    pub row: usize,
+}
+
+/// The slots, for a loop to keep in registers.
+#[derive(Clone, Copy)]
+pub struct Slots<'a> {
+    slots: &'a [u64],
+    /// The tag, placed as in [`Entity::stamp`].
+    tag: u32,
+}
+
+impl Slots<'_> {
+    #[inline(always)]
+    pub fn locate(self, entity: Entity) -> Option<Location> {
+        let slot = *self.slots.get(entity.index() as usize)?;
+        if (slot >> GENERATION_SHIFT) as u32 != entity.stamp() ^ self.tag {
+            return None;
+        }
+        let table = TableId((slot >> ROW_BITS) as u32 & ((1 << TABLE_BITS) - 1));
+        Some(Location { table, row: slot as usize & ((1 << ROW_BITS) - 1) })
+    }
+}
+
+pub struct Entities {
+    slots: Vec<u64>,
+    /// The next id of each free slot; the last is handed out first.
+    free: Vec<Entity>,
+    live: usize,
+    tag: u8,
+}
+
+#[inline(always)]
+fn pack(entity: Entity, at: Location) -> u64 {
+    u64::from(entity.generation()) << GENERATION_SHIFT | u64::from(at.table.0) << ROW_BITS | at.row as u64
+}
+
+impl Entities {
+    pub(super) fn new(tag: u8) -> Self {
+        Self { slots: Vec::new(), free: Vec::new(), live: 0, tag }
+    }
+
+    #[inline]
+    pub fn tag(&self) -> u8 {
+        self.tag
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.live
+    }
+
+    /// How many slots were ever used.
+    #[inline]
+    pub fn slot_count(&self) -> usize {
+        self.slots.len()
+    }
+
+    /// The ids that wait to be handed out, last first.
+    pub fn free(&self) -> &[Entity] {
+        &self.free
+    }
+
+    #[inline(always)]
+    pub fn slots(&self) -> Slots<'_> {
+        Slots { slots: &self.slots, tag: u32::from(self.tag) << 24 }
+    }
+
+    #[inline(always)]
+    pub fn locate(&self, entity: Entity) -> Option<Location> {
+        self.slots().locate(entity)
+    }
+
+    /// Why `entity` could not be located.
+    #[inline]
+    pub fn not_found(&self, entity: Entity) -> Error {
+        if entity.tag() == self.tag || entity == Entity::DEAD {
+            Error::NoSuchEntity { entity }
+        } else {
+            Error::WrongManager { entity: Some(entity), expected: self.tag, found: entity.tag() }
+        }
+    }
+
+    /// Whether `entity` is an id of this manager whose slot exists and holds nobody.
+    #[inline]
+    pub fn is_vacant(&self, entity: Entity) -> bool {
+        entity.tag() == self.tag
+            && entity.generation() <= Entity::LAST_GENERATION
+            && self.slots.get(entity.index() as usize) == Some(&0)
+    }
+
+    /// The id that would be handed out after `skip` others; [`Entity::DEAD`] if there is none.
+    #[inline]
+    pub fn peek(&self, skip: usize) -> Entity {
+        match skip.checked_sub(self.free.len()) {
+            None => self.free[self.free.len() - 1 - skip],
+            Some(fresh) if fresh < MAX_SLOTS - self.slots.len() => {
+                Entity::first((self.slots.len() + fresh) as u32, self.tag)
+            }
+            Some(_) => Entity::DEAD,
+        }
+    }
+
+    #[inline]
+    pub(super) fn commit(&mut self, count: usize) {
+        let fresh = count.saturating_sub(self.free.len());
+        self.free.truncate(self.free.len().saturating_sub(count));
+        self.slots.resize(self.slots.len().saturating_add(fresh).min(MAX_SLOTS), 0);
+    }
+
+    /// Makes sure that `count` more ids can be handed out.
+    pub(super) fn reserve(&mut self, count: usize) -> Result<()> {
+        let fresh = count.saturating_sub(self.free.len());
+        if fresh > MAX_SLOTS - self.slots.len() {
+            return Err(FULL);
+        }
+        self.slots.try_reserve(fresh).map_err(|_| FULL)
+    }
+
+    /// Hands out an id for an entity at `at`; `None` if there is none left.
+    #[inline(always)]
+    pub(super) fn allocate(&mut self, at: Location) -> Option<Entity> {
+        if let Some(entity) = self.free.pop() {
+            self.occupy(entity, at);
+            return Some(entity);
+        }
+        let entity = Entity::first(u32::try_from(self.slots.len() + 1).ok()? - 1, self.tag);
+        self.slots.push(pack(entity, at));
+        self.live += 1;
+        Some(entity)
+    }
+
+    /// Hands out `count` reserved ids for consecutive rows from `first`, and appends them to `ids`.
+    pub(super) fn allocate_run(&mut self, first: Location, count: usize, ids: &mut Vec<Entity>) {
+        let reused = count.min(self.free.len());
+        for (offset, entity) in self.free.drain(self.free.len() - reused..).rev().enumerate() {
+            self.slots[entity.index() as usize] = pack(entity, Location { row: first.row + offset, ..first });
+            ids.push(entity);
+        }
+        let (start, tag) = (self.slots.len() as u32, self.tag);
+        let fresh = 0..(count - reused) as u32;
+        let slot = pack(Entity::first(0, tag), Location { row: first.row + reused, ..first });
+        self.slots.extend(fresh.clone().map(|offset| slot + u64::from(offset)));
+        ids.extend(fresh.map(|offset| Entity::first(start + offset, tag)));
+        self.live += count;
+    }
+
+    /// Brings an id whose slot is vacant to life.
+    #[inline(always)]
+    pub(super) fn occupy(&mut self, entity: Entity, at: Location) {
+        assert!(self.slots[entity.index() as usize] == 0, "an id is handed out once");
+        self.relocate(entity, at);
+        self.live += 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn relocate(&mut self, entity: Entity, at: Location) {
+        self.slots[entity.index() as usize] = pack(entity, at);
+    }
+
+    /// Empties the slot of a live entity. The id is not yet released.
+    #[inline(always)]
+    pub(super) fn vacate(&mut self, entity: Entity) {
+        self.slots[entity.index() as usize] = 0;
+        self.live -= 1;
+    }
+
+    #[inline(always)]
+    pub(super) fn release(&mut self, entity: Entity) {
+        if let Some(next) = entity.successor() {
+            self.free.push(next);
+        }
+    }
+
+    /// Undoes the handing out of the latest id, now vacated, when there were `slots` slots.
+    pub(super) fn take_back(&mut self, entity: Entity, slots: usize) {
+        if (entity.index() as usize) < slots {
+            self.free.push(entity);
+        } else if entity.index() as usize + 1 == self.slots.len() {
+            self.slots.pop();
+        }
+    }
+
+    pub(super) fn reset(&mut self, slots: usize, free: Vec<Entity>) -> Result<()> {
+        assert_eq!(self.live, 0);
+        let mut new = Self::new(self.tag);
+        new.reserve(slots)?;
+        new.commit(slots);
+        // Two live entities in one slot would break every table, so the list is checked here.
+        for &entity in &free {
+            if !new.is_vacant(entity) {
+                return Err(Error::RepeatedEntity { entity });
+            }
+            new.slots[entity.index() as usize] = 1;
+        }
+        new.slots.fill(0);
+        *self = Self { free, ..new };
+        Ok(())
+    }
+
+    /// Copies `source`. `tables` gives our number for each of its tables, unless they agree.
+    pub(super) fn copy_from(&mut self, source: &Self, tables: Option<&[TableId]>) {
+        self.slots.clone_from(&source.slots);
+        self.free.clone_from(&source.free);
+        (self.live, self.tag) = (source.live, source.tag);
+        let Some(tables) = tables else { return };
+        let field = ((1 << TABLE_BITS) - 1) << ROW_BITS;
+        for slot in &mut self.slots {
+            // A vacant slot names the empty table, which is the first everywhere.
+            *slot = *slot & !field | u64::from(tables[((*slot & field) >> ROW_BITS) as usize].0) << ROW_BITS;
+        }
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+    }
+}

@@ -1,0 +1,249 @@
+//! Which rows a query has to look at, worked out from its description alone.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ops::Range;
+use core::slice;
+
+use super::{ChangeLog, Storage, Table, TableId, TypeNumber};
+use crate::access::{Access, Subject, Term};
+use crate::tick::Tick;
+
+/// How many change logs one scan can follow; an `Or` of more looks at every row.
+const MAX_LOGS: usize = 4;
+
+/// What can be known of a query until the next table is made.
+pub struct Matches {
+    /// The tables that may hold a match, in iteration order.
+    tables: Box<[TableId]>,
+    /// Sparse components that every match has.
+    sets: Box<[TypeNumber]>,
+    /// Logs of which at least one has every match as new.
+    logs: Box<[(TypeNumber, Term)]>,
+}
+
+fn number(subject: &Subject) -> TypeNumber {
+    TypeNumber((subject.number)())
+}
+
+/// Calls `visit` on each component that every match has.
+fn required(access: &Access, visit: &mut impl FnMut(&Subject)) {
+    match *access {
+        Access::Term(term, subject) if term.is_required() => visit(subject),
+        Access::All(parts) => parts.iter().for_each(|part| required(part, visit)),
+        _ => {}
+    }
+}
+
+fn leading_logs(access: &Access) -> Option<Vec<(&'static Subject, Term)>> {
+    match *access {
+        Access::Term(term, subject) if term.is_tracking() => Some(alloc::vec![(subject, term)]),
+        Access::All(parts) => parts.iter().find_map(|part| leading_logs(part)),
+        Access::Any(parts) => {
+            let logs = parts.iter().map(|part| leading_logs(part)).collect::<Option<Vec<_>>>()?.concat();
+            (logs.len() <= MAX_LOGS && logs.iter().all(|(subject, _)| !subject.sparse)).then_some(logs)
+        }
+        _ => None,
+    }
+}
+
+impl Storage {
+    #[inline(always)]
+    pub fn matches(&self, access: &'static Access) -> &Matches {
+        // One address has one description. One description may have several, which costs an entry.
+        match self.matches.get(core::ptr::from_ref(access).addr()) {
+            Some(matches) => matches,
+            None => self.find_matches(access),
+        }
+    }
+
+    #[cold]
+    fn find_matches(&self, access: &'static Access) -> &Matches {
+        let (mut tables, mut sets) = (&self.order[..], Vec::new());
+        required(access, &mut |subject| {
+            if subject.sparse {
+                return sets.push(number(subject));
+            }
+            let own = self.stores.get(number(subject).index()).map_or(&[][..], |store| &store.tables);
+            if own.len() < tables.len() {
+                tables = own;
+            }
+        });
+        let logs = leading_logs(access).unwrap_or_default();
+        if let Some((subject, _)) = logs.first() {
+            sets.retain(|&set| set == number(subject));
+        }
+        let matches = Matches {
+            tables: tables.iter().copied().filter(|&table| self.may_match(access, table)).collect(),
+            sets: sets.into(),
+            logs: logs.iter().map(|&(subject, term)| (number(subject), term)).collect(),
+        };
+        self.matches.insert(core::ptr::from_ref(access).addr(), matches)
+    }
+
+    /// Exact, unless `access` has a sparse, `Added` or `Changed` term.
+    fn may_match(&self, access: &Access, table: TableId) -> bool {
+        match *access {
+            Access::Term(term, subject) if !subject.sparse && term != Term::Has => {
+                self.table_has(table, number(subject)) == term.is_required()
+            }
+            Access::All(parts) => parts.iter().all(|part| self.may_match(part, table)),
+            Access::Any(parts) => parts.iter().any(|part| self.may_match(part, table)),
+            _ => true,
+        }
+    }
+}
+
+impl Matches {
+    /// The matching tables, for a query that requires no sparse component.
+    #[inline(always)]
+    pub fn table_runs<'w>(&'w self, storage: &'w Storage) -> Runs<'w> {
+        Runs { ids: self.tables.iter(), tables: &storage.tables }
+    }
+
+    /// The smallest sparse set that every match is in, or else the matching tables.
+    #[inline]
+    pub fn runs<'w>(&'w self, storage: &'w Storage) -> Runs<'w> {
+        let sets = self.sets.iter().map(|&id| storage.set(id).map(|set| &set.dense));
+        match sets.min_by_key(|dense| dense.map_or(0, Table::len)) {
+            None => self.table_runs(storage),
+            Some(None) => Runs { ids: [].iter(), tables: &[] },
+            Some(Some(dense)) => Runs { ids: [TableId::EMPTY].iter(), tables: slice::from_ref(dense) },
+        }
+    }
+
+    /// Whether [`runs`](Self::runs) gives rows of a sparse set, whose table numbers mean nothing.
+    #[inline(always)]
+    pub fn is_led_by_set(&self) -> bool {
+        !self.sets.is_empty()
+    }
+
+    /// The rows of `run` that may match, leaving out those that are not newer than `since`.
+    #[inline]
+    pub fn scan<'w>(&self, run: Run<'w>, since: Tick) -> Scan<'w> {
+        let mut scan =
+            Scan { rows: run.start..run.start + run.len, next_group: run.start / 4096, since, ..Scan::EMPTY };
+        for &(id, term) in &self.logs {
+            if let Some(changes) = run.table.changes(id) {
+                scan.logs[scan.log_count] =
+                    Some(if term == Term::Added { &changes.added } else { &changes.changed });
+                scan.log_count += 1;
+            }
+        }
+        scan
+    }
+}
+
+/// Consecutive live rows of one table; at least one.
+#[derive(Clone, Copy)]
+pub struct Run<'w> {
+    pub id: TableId,
+    pub table: &'w Table,
+    pub start: usize,
+    pub len: usize,
+}
+
+/// Whole tables, leaving out the empty ones.
+#[derive(Clone)]
+pub struct Runs<'w> {
+    /// Positions in `tables`.
+    ids: slice::Iter<'w, TableId>,
+    tables: &'w [Table],
+}
+
+impl<'w> Iterator for Runs<'w> {
+    type Item = Run<'w>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Run<'w>> {
+        loop {
+            let id = *self.ids.next()?;
+            // SAFETY: the ids are positions in `tables`, from which nothing is ever removed.
+            let table = unsafe { self.tables.get_unchecked(id.index()) };
+            if table.len() != 0 {
+                return Some(Run { id, table, start: 0, len: table.len() });
+            }
+        }
+    }
+}
+
+impl<'w> Runs<'w> {
+    pub fn rows(&self) -> usize {
+        self.clone().map(|run| run.len).sum()
+    }
+
+    /// The part of these runs with the given row numbers, counted through all of them.
+    pub fn clip(self, rows: Range<usize>) -> impl Iterator<Item = Run<'w>> {
+        let mut passed = 0;
+        self.map_while(move |run| {
+            let (first, end) = (passed, passed + run.len);
+            passed = end;
+            let (start, stop) = (rows.start.max(first), rows.end.min(end));
+            (first < rows.end)
+                .then(|| (start < stop).then(|| Run { start: start - first, len: stop - start, ..run }))
+        })
+        .flatten()
+    }
+}
+
+/// Candidate rows of one run, in order.
+#[derive(Clone)]
+pub struct Scan<'w> {
+    rows: Range<usize>,
+    /// With no log, every row is a candidate.
+    logs: [Option<&'w ChangeLog>; MAX_LOGS],
+    log_count: usize,
+    since: Tick,
+    next_group: usize,
+    /// The blocks left in the group before `next_group`, and the rows left in block `block`.
+    blocks: u64,
+    block: usize,
+    bits: u64,
+}
+
+impl Scan<'_> {
+    pub const EMPTY: Self = Self {
+        rows: 0..0,
+        logs: [None; MAX_LOGS],
+        log_count: 0,
+        since: Tick::NEVER,
+        next_group: 0,
+        blocks: 0,
+        block: 0,
+        bits: 0,
+    };
+
+    #[inline(always)]
+    fn union(&self, bits: impl Fn(&ChangeLog) -> u64) -> u64 {
+        let of = |log: Option<&ChangeLog>| log.map_or(0, &bits);
+        let [a, b, c, d] = self.logs;
+        if self.log_count == 1 { of(a) } else { of(a) | of(b) | of(c) | of(d) }
+    }
+
+    /// `logs` may be `false` for a query with no `Added` or `Changed`.
+    #[inline(always)]
+    pub fn next(&mut self, logs: bool) -> Option<usize> {
+        if !logs || self.log_count == 0 {
+            return self.rows.next();
+        }
+        loop {
+            while self.bits == 0 {
+                while self.blocks == 0 {
+                    if self.next_group * 4096 >= self.rows.end {
+                        return None;
+                    }
+                    self.blocks = self.union(|log| log.blocks_since(self.next_group, self.since));
+                    self.next_group += 1;
+                }
+                self.block = (self.next_group - 1) * 64 + self.blocks.trailing_zeros() as usize;
+                self.blocks &= self.blocks - 1;
+                self.bits = self.union(|log| log.rows_since(self.block, self.since));
+            }
+            let row = self.block * 64 + self.bits.trailing_zeros() as usize;
+            self.bits &= self.bits - 1;
+            if self.rows.contains(&row) {
+                return Some(row);
+            }
+        }
+    }
+}

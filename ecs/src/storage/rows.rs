@@ -1,0 +1,277 @@
+//! Structural changes to erased values: the *move* step of the manager's pipeline.
+//!
+//! Each change is preceded by a `room_…` call, which may fail and changes nothing visible. The
+//! change itself cannot fail and runs no user code: what it displaces goes into a parcel, for the
+//! caller to drop once everything is consistent.
+
+use super::table::Column;
+use super::{Location, Storage, Stored, TableId, TypeNumber};
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::raw::{Parcel, copy_value};
+use crate::tick::Tick;
+
+const ROOM: &str = "room is made first";
+
+impl Storage {
+    fn location(&self, entity: Entity) -> Location {
+        self.entities.locate(entity).expect("the entity is checked first")
+    }
+
+    /// Makes room for `count` new entities with the registered `components`.
+    pub fn room_to_spawn(
+        &mut self,
+        components: impl Iterator<Item = &'static Stored> + Clone,
+        count: usize,
+    ) -> Result<TableId> {
+        let table = self.room_beside(TableId::EMPTY, components, count)?;
+        self.reserve_rows(table, count)?;
+        // A new entity passes through the empty table.
+        self.reserve_rows(TableId::EMPTY, 1)?;
+        self.entities.reserve(count)?;
+        Ok(table)
+    }
+
+    pub fn room_to_add(
+        &mut self,
+        entity: Entity,
+        components: impl Iterator<Item = &'static Stored> + Clone,
+    ) -> Result<()> {
+        let from = self.location(entity).table;
+        let to = self.room_beside(from, components, 1)?;
+        self.reserve_rows(to, usize::from(to != from))
+    }
+
+    pub fn room_to_remove(
+        &mut self,
+        entity: Entity,
+        components: impl Iterator<Item = &'static Stored>,
+    ) -> Result<()> {
+        let from = self.location(entity).table;
+        let to = self.table_beside(from, components, false)?;
+        self.reserve_rows(to, usize::from(to != from))
+    }
+
+    fn room_beside(
+        &mut self,
+        from: TableId,
+        components: impl Iterator<Item = &'static Stored> + Clone,
+        count: usize,
+    ) -> Result<TableId> {
+        for stored in components.clone() {
+            if let Some(set) = &mut self.stores[stored.id.index()].set
+                && set.dense.spare() < count
+            {
+                set.dense.grow(count)?;
+            }
+        }
+        self.table_beside(from, components, true)
+    }
+
+    /// Makes an entity with no components, under a committed id or a new one.
+    pub fn create(&mut self, id: Option<Entity>) -> Entity {
+        let table = &mut self.tables[TableId::EMPTY.index()];
+        assert!(table.spare() > 0 && id.is_none_or(|id| self.entities.is_vacant(id)), "{ROOM}");
+        let at = Location { table: TableId::EMPTY, row: table.len() };
+        id.inspect(|&id| self.entities.occupy(id, at));
+        let entity = id.or_else(|| self.entities.allocate(at)).expect(ROOM);
+        table.entities.push(entity);
+        entity
+    }
+
+    /// Moves the values of `incoming` onto an entity, and those that they replace into `displaced`.
+    pub fn add<Tag: AsRef<&'static Stored>>(
+        &mut self,
+        entity: Entity,
+        incoming: &mut Parcel<Tag>,
+        displaced: &mut Parcel<()>,
+        now: Tick,
+    ) {
+        for (index, tag) in incoming.tags().enumerate() {
+            let stored = tag.as_ref();
+            assert!(
+                incoming.get(index).is_some_and(|value| value.vtable().type_id() == stored.vtable.type_id())
+            );
+            assert!(incoming.tags().take(index).all(|other| other.as_ref().id != stored.id));
+            assert!(self.set(stored.id).is_none_or(|set| set.dense.spare() > 0), "{ROOM}");
+        }
+        let from = self.location(entity);
+        let to = self.table_beside(from.table, incoming.tags().map(|tag| *tag.as_ref()), true).expect(ROOM);
+        assert!(to == from.table || self.tables[to.index()].spare() > 0, "{ROOM}");
+        // SAFETY: there is room, and every column that `to` adds has a value in `incoming`, which
+        // the loop below writes.
+        let row =
+            if to == from.table { from.row } else { unsafe { self.move_row::<true>(entity, from, to) } };
+
+        for index in 0..incoming.len() {
+            let id = incoming.tag(index).as_ref().id;
+            let in_table = self.table_has(from.table, id);
+            let (column, row, replaces) = match &mut self.stores[id.index()].set {
+                Some(set) => {
+                    let old = set.position(entity);
+                    // SAFETY: there is a spare row, which is written below.
+                    let row = old.unwrap_or_else(|| unsafe { set.push(entity) });
+                    (&set.dense.columns[0], row, old.is_some())
+                }
+                None => {
+                    let table = &self.tables[to.index()];
+                    (&table.columns[table.position(id).expect("`to` has it")], row, in_table)
+                }
+            };
+            let (value, _) = incoming.take_raw(index).expect("checked above");
+            // SAFETY: the types were checked. The cell is live if it is replaced, and else new.
+            unsafe {
+                if replaces {
+                    displace(column, row, displaced);
+                }
+                copy_value(value, column.at(row), column.size);
+            }
+            if let Some(changes) = &column.changes {
+                changes.changed.set(row, now);
+                if !replaces {
+                    changes.added.set(row, now);
+                }
+            }
+        }
+    }
+
+    /// Moves those of `components` that the entity has into `displaced`.
+    pub fn remove(
+        &mut self,
+        entity: Entity,
+        components: impl Iterator<Item = &'static Stored> + Clone,
+        displaced: &mut Parcel<()>,
+    ) {
+        let from = self.location(entity);
+        let to = self.table_beside(from.table, components.clone(), false).expect(ROOM);
+        if to != from.table {
+            assert!(self.tables[to.index()].spare() > 0, "{ROOM}");
+            for column in self.tables[from.table.index()].columns.iter().filter(|c| !self.table_has(to, c.id))
+            {
+                // SAFETY: the row is live, and the move below leaves this value behind.
+                unsafe { displace(column, from.row, displaced) };
+            }
+            // SAFETY: there is room, and what `to` lacks has been moved out.
+            unsafe { self.move_row::<false>(entity, from, to) };
+        }
+        components.for_each(|stored| self.remove_sparse(entity, stored.id, displaced));
+    }
+
+    fn remove_sparse(&mut self, entity: Entity, id: TypeNumber, displaced: &mut Parcel<()>) {
+        if let Some(set) = &mut self.stores[id.index()].set
+            && let Some(row) = set.position(entity)
+        {
+            // SAFETY: it is the entity's row, and its value is moved out first.
+            unsafe {
+                displace(&set.dense.columns[0], row, displaced);
+                set.close_gap(entity, row);
+            }
+        }
+    }
+
+    /// Ends an entity. Its values that need dropping go into `displaced`.
+    pub fn kill(&mut self, entity: Entity, displaced: &mut Parcel<()>) {
+        self.vacate(entity, displaced);
+        self.entities.release(entity);
+    }
+
+    /// Undoes the latest `create` and `add`, which began when there were `slots` slots.
+    pub fn unspawn(&mut self, entity: Entity, slots: usize, displaced: &mut Parcel<()>) {
+        self.vacate(entity, displaced);
+        self.entities.take_back(entity, slots);
+    }
+
+    fn vacate(&mut self, entity: Entity, displaced: &mut Parcel<()>) {
+        let at = self.location(entity);
+        let table = &self.tables[at.table.index()];
+        if !table.trivial {
+            for column in table.columns.iter().filter(|column| column.stored.vtable.needs_drop()) {
+                // SAFETY: the row is live, and is removed below.
+                unsafe { displace(column, at.row, displaced) };
+            }
+        }
+        // SAFETY: the row is live, and what is left in it needs no dropping.
+        unsafe { self.close_gap(at) };
+        for index in 0..self.sparse.len() {
+            self.remove_sparse(entity, self.sparse[index].id, displaced);
+        }
+        self.entities.vacate(entity);
+    }
+
+    /// # Safety
+    /// As for [`Table::close_gap`](super::Table::close_gap), on the table of `at`.
+    #[inline(always)]
+    pub(super) unsafe fn close_gap(&mut self, at: Location) {
+        // SAFETY: the caller's promise.
+        if let Some(moved) = unsafe { self.tables.get_unchecked_mut(at.table.index()).close_gap(at.row) } {
+            self.entities.relocate(moved, at);
+        }
+    }
+
+    /// Moves an entity and the values that both tables hold, and returns its new row.
+    ///
+    /// # Safety
+    /// The entity is at `from`, and `to` is another table, with a spare row. If `GROWS`, `to` has
+    /// every column of `from`, and the caller initialises the others at once. If not, `from` has
+    /// every column of `to`, and the caller has moved the values out of the others.
+    pub(super) unsafe fn move_row<const GROWS: bool>(
+        &mut self,
+        entity: Entity,
+        from: Location,
+        to: TableId,
+    ) -> usize {
+        // SAFETY: the tables exist and differ.
+        let [source, target] =
+            unsafe { self.tables.get_disjoint_unchecked_mut([from.table.index(), to.index()]) };
+        let row = target.len();
+        let (fewer, more) =
+            if GROWS { (&source.columns, &target.columns) } else { (&target.columns, &source.columns) };
+        // Both are in name order, so one pass pairs them up.
+        let mut more = more.iter();
+        for column in fewer {
+            let Some(twin) = more.find(|twin| twin.id == column.id) else { break };
+            let (old, new) = if GROWS { (column, twin) } else { (twin, column) };
+            // SAFETY: one type; a live row and a spare one.
+            unsafe { new.carry(row, old, from.row) };
+        }
+        target.entities.push(entity);
+        self.entities.relocate(entity, Location { table: to, row });
+        // SAFETY: every value of the old row has been moved out.
+        unsafe { self.close_gap(from) };
+        row
+    }
+
+    /// Puts a sparse set into the order of `entities`. Returns `false`, having changed nothing,
+    /// unless they are exactly its entities. All of its rows then count as added at `now`.
+    pub fn reorder_set(&mut self, id: TypeNumber, entities: &[Entity], now: Tick) -> bool {
+        let Some(set) = self.set(id) else { return entities.is_empty() };
+        let (mut wanted, mut held) = (entities.to_vec(), set.dense.entities.clone());
+        wanted.sort_unstable();
+        held.sort_unstable();
+        let Some(set) = self.stores[id.index()].set.as_mut().filter(|_| wanted == held) else { return false };
+        let column = &set.dense.columns[0];
+        for (row, entity) in entities.iter().enumerate() {
+            let old = set.rows[entity.index() as usize] as usize;
+            if old != row {
+                // SAFETY: two distinct live rows.
+                unsafe { core::ptr::swap_nonoverlapping(column.at(row), column.at(old), column.size) };
+                set.dense.entities.swap(row, old);
+                set.rows[set.dense.entities[old].index() as usize] = old as u32;
+                set.rows[entity.index() as usize] = row as u32;
+            }
+            if let Some(changes) = &column.changes {
+                changes.added.set(row, now);
+                changes.changed.set(row, now);
+            }
+        }
+        true
+    }
+}
+
+/// # Safety
+/// The row is live, and its value is not used again.
+#[inline]
+unsafe fn displace(column: &Column, row: usize, displaced: &mut Parcel<()>) {
+    // SAFETY: the caller's promise.
+    unsafe { displaced.push_raw(column.at(row), column.stored.vtable, ()) }
+}

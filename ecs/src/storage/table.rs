@@ -1,0 +1,225 @@
+//! A table: the entities that have one set of components, with a column for each.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::cmp::Ordering;
+
+use super::entities::{ROW_BITS, TABLE_BITS};
+use super::{Changes, Stored, TypeNumber};
+use crate::entity::Entity;
+use crate::error::{Error, Result};
+use crate::raw::{Buffer, ValueMut, ValueRef, copy_value, drain_past_panics};
+use crate::tick::Tick;
+
+pub const MAX_ROWS: usize = 1 << ROW_BITS;
+
+/// The position of a table in its storage. It never shows in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableId(pub(super) u32);
+
+impl TableId {
+    /// The table of the entities with no table component.
+    pub(crate) const EMPTY: Self = Self(0);
+
+    pub(super) fn new(index: usize) -> Option<Self> {
+        (index < 1 << TABLE_BITS).then_some(Self(index as u32))
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+pub(super) struct Column {
+    pub data: Buffer,
+    pub size: usize,
+    pub id: TypeNumber,
+    pub changes: Option<Box<Changes>>,
+    pub stored: &'static Stored,
+}
+
+impl Column {
+    /// Where a row within the capacity is.
+    #[inline(always)]
+    pub fn at(&self, row: usize) -> *mut u8 {
+        self.data.as_ptr().wrapping_add(row * self.size)
+    }
+
+    /// Moves the value of a row of `source` here, with its ticks.
+    ///
+    /// # Safety
+    /// The columns are of one type, and the two rows are distinct and within their capacities.
+    #[inline(always)]
+    pub unsafe fn carry(&self, row: usize, source: &Self, source_row: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { copy_value(source.at(source_row), self.at(row), self.size) };
+        if let (Some(changes), Some(source)) = (&self.changes, &source.changes) {
+            changes.carry(row, source, source_row);
+        }
+    }
+}
+
+/// Rows of values. Each column, and the list of entities, has room for `capacity` rows.
+pub struct Table {
+    pub(super) entities: Vec<Entity>,
+    pub(super) columns: Box<[Column]>,
+    pub(super) capacity: usize,
+    /// Whether a row can vanish with nothing to drop and nobody to tell.
+    pub(super) trivial: bool,
+}
+
+impl Table {
+    pub(super) fn new(components: &[&'static Stored]) -> Self {
+        let column = |&stored: &&'static Stored| Column {
+            data: Buffer::new(Buffer::column_layout(stored.vtable, 0).expect("no rows take no room")),
+            size: stored.vtable.layout().size(),
+            id: stored.id,
+            changes: stored.tracked.then(Box::default),
+            stored,
+        };
+        Self {
+            entities: Vec::new(),
+            columns: components.iter().map(column).collect(),
+            capacity: 0,
+            trivial: components.iter().all(|stored| !stored.watched && !stored.vtable.needs_drop()),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    #[inline(always)]
+    pub(super) fn spare(&self) -> usize {
+        self.capacity - self.len()
+    }
+
+    /// Its components in name order, which is the order of its columns.
+    pub(crate) fn components(&self) -> impl ExactSizeIterator<Item = &'static Stored> + Clone {
+        self.columns.iter().map(|column| column.stored)
+    }
+
+    pub(super) fn bases(&self) -> impl Iterator<Item = (TypeNumber, *mut u8)> {
+        self.columns.iter().map(|column| (column.id, column.data.as_ptr()))
+    }
+
+    /// Iteration order: by the names of the components, whenever the tables were made.
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        let differing =
+            self.components().zip(other.components()).map(|(a, b)| a.order(b)).find(|o| o.is_ne());
+        differing.unwrap_or(self.columns.len().cmp(&other.columns.len()))
+    }
+
+    #[inline]
+    pub(crate) fn position(&self, id: TypeNumber) -> Option<usize> {
+        self.columns.iter().position(|column| column.id == id)
+    }
+
+    #[inline]
+    pub(crate) fn changes(&self, id: TypeNumber) -> Option<&Changes> {
+        self.columns.iter().find(|column| column.id == id)?.changes.as_deref()
+    }
+
+    #[inline]
+    pub(crate) fn value(&self, column: usize, row: usize) -> ValueRef<'_> {
+        assert!(row < self.len());
+        let column = &self.columns[column];
+        // SAFETY: every row below `len` is initialised.
+        unsafe { ValueRef::new(column.at(row), column.stored.vtable) }
+    }
+
+    /// Lends a value, and marks it as changed.
+    ///
+    /// # Safety
+    /// Nothing else uses the value while the result lives.
+    pub(super) unsafe fn value_mut(&self, column: usize, row: usize, now: Tick) -> ValueMut<'_> {
+        assert!(row < self.len());
+        let column = &self.columns[column];
+        if let Some(changes) = &column.changes {
+            changes.changed.set(row, now);
+        }
+        // SAFETY: the row is initialised, and the caller promises the rest.
+        unsafe { ValueMut::new(column.at(row), column.stored.vtable) }
+    }
+
+    /// Makes room for `additional` more rows. The columns move.
+    pub(super) fn grow(&mut self, additional: usize) -> Result<()> {
+        self.grow_keeping(additional, 0)
+    }
+
+    /// The same, keeping the bytes of `written` rows past the end.
+    #[cold]
+    pub(super) fn grow_keeping(&mut self, additional: usize, written: usize) -> Result<()> {
+        let needed = self.len().saturating_add(additional);
+        if needed > MAX_ROWS {
+            return Err(Error::Capacity { what: "more than 67,108,864 entities in one table" });
+        }
+        self.set_capacity(needed.max(2 * self.capacity).clamp(4, MAX_ROWS), written)
+            .or_else(|| self.set_capacity(needed, written))
+            .ok_or(Error::Capacity { what: "that many entities in memory" })
+    }
+
+    pub(super) fn shrink_to_fit(&mut self) {
+        if self.spare() != 0 && self.set_capacity(self.len(), 0).is_some() {
+            self.entities.shrink_to_fit();
+        }
+    }
+
+    /// Changes nothing if memory is refused.
+    fn set_capacity(&mut self, capacity: usize, written: usize) -> Option<()> {
+        let len = self.len();
+        let buffer =
+            |column: &Column| Buffer::try_new(Buffer::column_layout(column.stored.vtable, capacity)?);
+        let buffers = self.columns.iter().map(buffer).collect::<Option<Vec<_>>>()?;
+        self.entities.try_reserve_exact(capacity - len).ok()?;
+        for (column, buffer) in self.columns.iter_mut().zip(buffers) {
+            column.data.move_to(buffer, (len + written) * column.size);
+            if let Some(changes) = &mut column.changes {
+                changes.resize(capacity);
+            }
+        }
+        self.capacity = capacity;
+        Some(())
+    }
+
+    /// Fills a row with the last one, and returns the entity that moved, if one did.
+    ///
+    /// # Safety
+    /// `row` is below `len`. Its values have been moved out, or they leak.
+    #[inline(always)]
+    pub(super) unsafe fn close_gap(&mut self, row: usize) -> Option<Entity> {
+        let moved = self.entities.pop()?;
+        let last = self.len();
+        *self.entities.get_mut(row)? = moved;
+        for column in &self.columns {
+            // SAFETY: `row` is below `last`, which was a row.
+            unsafe { column.carry(row, column, last) };
+        }
+        Some(moved)
+    }
+
+    /// # Safety
+    /// The `count` rows from `start` are initialised, and are not used again.
+    pub(super) unsafe fn drop_rows(&self, start: usize, count: usize) {
+        drain_past_panics(&mut (self.columns.iter(), start, count), |(columns, start, count)| {
+            let Some(column) = columns.next() else { return false };
+            // SAFETY: the caller's promise; each column comes once.
+            unsafe { column.stored.vtable.drop(column.at(*start), *count) };
+            true
+        });
+    }
+}
+
+impl Drop for Table {
+    fn drop(&mut self) {
+        // SAFETY: these are its live rows.
+        unsafe { self.drop_rows(0, self.len()) }
+    }
+}

@@ -1,0 +1,289 @@
+//! One entry of a schedule, and how it is run.
+
+use alloc::borrow::Cow;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::any::TypeId;
+use core::ptr::NonNull;
+use core::time::Duration;
+
+use super::function::Outcome;
+use super::{System, SystemFn};
+use crate::access::{Access, Facts, Share};
+use crate::command::CommandQueue;
+use crate::error::{Error, Failure, Result};
+use crate::manager::{EntityManager, StateKey};
+use crate::query::{Context, MAX_PIECES, Workers, verify};
+use crate::raw::Finally;
+use crate::storage::{Marker, TypeNumber};
+use crate::tick::Tick;
+
+/// The commands of a tick. The systems that queue any are ordered among themselves.
+#[derive(Default)]
+pub struct Outbox {
+    pub(crate) queue: CommandQueue,
+    /// One for each piece of the `#[parallel]` system that is running.
+    pieces: Vec<CommandQueue>,
+}
+
+impl Outbox {
+    pub(super) fn open_pieces(&mut self) -> *mut CommandQueue {
+        self.pieces.resize_with(MAX_PIECES, CommandQueue::default);
+        self.pieces.as_mut_ptr()
+    }
+
+    pub(super) fn merge_pieces(&mut self) {
+        self.pieces.iter_mut().for_each(|piece| self.queue.append(piece));
+    }
+
+    pub(crate) fn discard(&mut self, world: &mut EntityManager) {
+        self.merge_pieces();
+        self.queue.discard(world);
+    }
+}
+
+pub(super) enum Work {
+    Function(SystemFn),
+    Exclusive(Box<dyn System>),
+    Check(Box<dyn FnMut(&EntityManager) -> bool + Send>),
+    Flush,
+}
+
+/// The system that `before` or `after` names.
+#[derive(Clone)]
+pub struct Label {
+    pub id: TypeId,
+    pub name: Cow<'static, str>,
+}
+
+/// A system, a condition or a flush.
+pub struct Step {
+    pub(super) work: Work,
+    pub label: Label,
+    pub facts: Facts,
+    pub is_condition: bool,
+    /// The condition, among the same steps, that must have passed.
+    pub guard: Option<usize>,
+    pub before: Vec<Label>,
+    pub after: Vec<Label>,
+    pub pinned: bool,
+    /// Whether it is left out while the manager is frozen.
+    pub stops_when_frozen: bool,
+    /// How long it took when it was last timed.
+    pub cost: Duration,
+    /// Where its state is in the manager that it is bound to, if it keeps any.
+    state: Option<(StateKey, usize)>,
+    verified: bool,
+    /// Whether two of its queries could mark one change log from two threads.
+    shares_logs: bool,
+    pub(super) outcome: Outcome,
+}
+
+impl Step {
+    pub(super) fn new(work: Work, id: TypeId, name: Cow<'static, str>, is_condition: bool) -> Self {
+        let facts = match &work {
+            Work::Function(function) => function.access.facts(),
+            Work::Exclusive(_) | Work::Flush => Facts::MANAGER_MUT,
+            Work::Check(_) => Facts::MANAGER,
+        };
+        Self {
+            work,
+            label: Label { id, name },
+            facts,
+            is_condition,
+            guard: None,
+            before: Vec::new(),
+            after: Vec::new(),
+            pinned: false,
+            stops_when_frozen: facts.has(Facts::WRITES_COMPONENTS.or(Facts::QUEUES)),
+            cost: Duration::ZERO,
+            state: None,
+            verified: false,
+            // Only a sparse term can keep two queries apart within one table.
+            shares_logs: facts.has(Facts::SPARSE) && facts.has(Facts::WRITES_IN_QUERY),
+            outcome: Outcome::default(),
+        }
+    }
+
+    pub fn flush() -> Self {
+        Self::new(Work::Flush, TypeId::of::<Self>(), "flush".into(), false)
+    }
+
+    pub fn is_flush(&self) -> bool {
+        matches!(self.work, Work::Flush)
+    }
+
+    /// Whether commands apply before it, and nothing runs beside it.
+    #[inline]
+    pub fn is_barrier(&self) -> bool {
+        self.facts.has(Facts::WHOLE_MANAGER)
+    }
+
+    pub fn access(&self) -> &'static Access {
+        match &self.work {
+            Work::Function(function) => function.access,
+            Work::Exclusive(_) => &Access::ManagerMut,
+            Work::Check(_) => &Access::Manager,
+            Work::Flush => Access::NONE,
+        }
+    }
+
+    /// Runs the analysis on real types. A step that has not passed it does not run.
+    pub fn verify(&mut self) -> Result<()> {
+        if let Work::Function(function) = &self.work {
+            verify(function.access, &function.site())?;
+        }
+        self.verified = true;
+        Ok(())
+    }
+
+    /// Finds or makes its state in a manager. It is due whenever the manager's epoch changes.
+    pub fn bind(&mut self, world: &mut EntityManager, key: StateKey) {
+        let Work::Function(function) = &self.work else { return };
+        if !self.facts.has(Facts::LOCAL.or(Facts::DRAINS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
+            return drop((function.init)(world));
+        }
+        let position = world.states.position(key);
+        let state = world.states.at(position);
+        if state.value.is_none() && !state.running.is_held() {
+            world.states.at(position).value = Some((function.init)(world));
+        }
+        self.state = Some((key, position));
+    }
+
+    /// Whether it is a condition that passed in this tick.
+    #[inline]
+    pub fn passed(&self) -> bool {
+        self.outcome.passed
+    }
+
+    /// Forgets its last run.
+    #[inline]
+    pub fn reset(&mut self) {
+        self.outcome.passed = false;
+        self.outcome.more_errors = 0;
+        self.outcome.errors.clear();
+    }
+
+    #[inline]
+    pub fn has_failed(&self) -> bool {
+        !self.outcome.errors.is_empty()
+    }
+
+    /// The errors of its last run.
+    pub fn take_failures(&mut self) -> impl Iterator<Item = Failure> {
+        let (last, more) = (self.outcome.errors.len(), self.outcome.more_errors);
+        let name = &self.label.name;
+        self.outcome.errors.drain(..).zip(1..).map(move |((entity, error), n)| Failure {
+            count: if n == last { 1 + more } else { 1 },
+            ..Failure::new(name, entity, error)
+        })
+    }
+
+    /// Runs it on this thread. It is bound to `world`.
+    #[inline]
+    pub fn run(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
+        if self.is_barrier() {
+            return self.run_alone(world, outbox, workers);
+        }
+        let (now, start) = (world.clock, self.start(world));
+        world.clock = now.plus(1);
+        // SAFETY: everything is borrowed mutably, and `start` is this step's.
+        unsafe { self.call(world.into(), now, start, outbox, workers) };
+        self.finish(world, now);
+    }
+
+    /// Its last run and its state, for [`call`](Self::call).
+    #[inline]
+    pub(super) fn start(&self, world: &mut EntityManager) -> (Tick, *mut u8) {
+        let (Some((key, position)), Work::Function(_)) = (self.state, &self.work) else {
+            // Aligned for any state that takes no room.
+            return (Tick::NEVER, core::ptr::without_provenance_mut(64));
+        };
+        let state = world.states.at(position);
+        assert!(state.key == key, "a step is bound before it runs");
+        (state.last_run, state.value.as_ref().expect("binding makes the state").as_ptr())
+    }
+
+    /// A run that could not start has seen nothing.
+    #[inline]
+    pub(super) fn finish(&self, world: &mut EntityManager, now: Tick) {
+        if let Some((_, position)) = self.state.filter(|_| self.outcome.ran) {
+            world.states.at(position).last_run = now;
+        }
+    }
+
+    /// # Safety
+    /// For the length of the call this step has what it accesses in `world`, its state, and
+    /// `outbox` if it queues commands.
+    #[inline]
+    pub(super) unsafe fn call(
+        &mut self,
+        world: NonNull<EntityManager>,
+        now: Tick,
+        (since, state): (Tick, *mut u8),
+        outbox: *mut Outbox,
+        workers: &Workers,
+    ) {
+        let (Work::Function(function), true) = (&self.work, self.verified) else { return };
+        // SAFETY: the caller's promise, and the step is verified.
+        unsafe {
+            let (marker, commands) = (Marker { now, shared: self.shares_logs }, &raw mut (*outbox).queue);
+            let cx = Context { world, since, marker, workers: workers.into(), commands, name: function.name };
+            self.outcome.ran = function.body.run(&cx, state, outbox, &mut self.outcome);
+            if !self.outcome.ran {
+                self.outcome.errors.extend(
+                    missing_resource(function.access, world.as_ref(), function.name).map(|e| (None, e)),
+                );
+            }
+        }
+    }
+
+    fn run_alone(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
+        match &mut self.work {
+            Work::Exclusive(system) => {
+                system.run(world).unwrap_or_else(|error| self.outcome.fail(None, error))
+            }
+            Work::Check(check) => self.outcome.passed = check(world),
+            Work::Flush => {}
+            Work::Function(_) => self.run_with_manager(world, outbox, workers),
+        }
+    }
+
+    /// The body may copy, restore or replace the manager, so its state is moved out meanwhile.
+    fn run_with_manager(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
+        let Some((key, _)) = self.state else { return };
+        self.bind(world, key);
+        let position = world.states.position(key);
+        let (now, state) = (world.clock, world.states.at(position));
+        let Some(value) = state.value.take_if(|_| !state.running.is_held()) else {
+            return self.outcome.fail(None, Error::AlreadyRunning { system: self.label.name.clone().into() });
+        };
+        let (start, _running) = ((state.last_run, value.as_ptr()), state.running.hold());
+        world.clock = now.plus(1);
+        let loan = Finally::new((world, Some(value)), |(world, value)| {
+            let position = world.states.position(key);
+            world.states.at(position).value = value.take();
+        });
+        // SAFETY: everything is borrowed mutably, and the state is ours until the guard returns it.
+        unsafe { self.call(NonNull::from(&mut *loan.value.0), now, start, outbox, workers) };
+        if self.facts.has(Facts::TRACKS) {
+            self.finish(loan.value.0, now);
+        }
+    }
+}
+
+#[cold]
+fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
+    match *access {
+        Access::All(parts) => parts.iter().find_map(|part| missing_resource(part, world, system)),
+        Access::Shared(Share::Res | Share::ResMut, subject) => {
+            match world.resources.get(TypeNumber((subject.number)())) {
+                Some(slot) if slot.value.is_some() => None,
+                Some(slot) if slot.lent => Some(Error::ResourceLent { resource: subject.name }),
+                _ => Some(Error::MissingResource { resource: subject.name, system: Some(system) }),
+            }
+        }
+        _ => None,
+    }
+}

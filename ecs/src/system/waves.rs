@@ -1,0 +1,120 @@
+//! Steps that may run side by side.
+
+use alloc::vec::Vec;
+use core::ptr::NonNull;
+
+use hashbrown::HashMap;
+
+use super::{Outbox, Step};
+use crate::access::{Access, Facts, Share, Term};
+use crate::manager::EntityManager;
+use crate::query::{Trusted, Workers};
+use crate::raw::Stopwatch;
+use crate::tick::Tick;
+
+/// Distinct steps of which none writes what another uses. A barrier is a wave of its own.
+#[derive(Default)]
+pub struct Wave {
+    steps: Vec<usize>,
+    /// Those that are running, each with its last run and the address of its state.
+    running: Vec<(usize, Tick, StatePointer)>,
+}
+
+#[derive(Clone, Copy)]
+struct StatePointer(*mut u8);
+
+// SAFETY: it is used only during `Wave::run`, by the step whose state it is.
+unsafe impl Send for StatePointer {}
+
+/// Calls `visit` with each thing that a step uses, and whether it writes it.
+fn uses(step: &Step, visit: &mut dyn FnMut(u64, bool)) {
+    /// No type has this identity.
+    const OUTBOX: u64 = u64::MAX;
+    if step.facts.has(Facts::QUEUES) {
+        visit(OUTBOX, true);
+    }
+    step.access().for_each_leaf(&mut |leaf| match *leaf {
+        Access::Term(Term::With | Term::Without | Term::Has, _)
+        | Access::Shared(Share::View | Share::Removed, _) => {}
+        Access::Term(term, subject) => visit(subject.identity(), term == Term::Write),
+        Access::Shared(share, subject) => visit(subject.identity(), share.writes()),
+        _ => {}
+    });
+}
+
+impl Wave {
+    /// Puts each step of `order` into the first wave after everything earlier that it conflicts
+    /// with, or that `follows` lists for it. So the waves give the result of that order.
+    pub fn arrange(steps: &[Step], order: &[usize], follows: &[Vec<usize>]) -> Vec<Self> {
+        let (mut waves, mut floor) = (Vec::<Self>::new(), 0);
+        let mut wave_of = alloc::vec![None; steps.len()];
+        // For each thing: the first wave that may read it, and the first that may write it.
+        let mut free = HashMap::<u64, [usize; 2]>::new();
+        for &index in order {
+            let step = &steps[index];
+            assert!(wave_of[index].is_none(), "a step comes once");
+            let earlier = follows[index].iter().chain(&step.guard).filter_map(|&other| wave_of[other]);
+            let mut wave =
+                if step.is_barrier() { waves.len() } else { earlier.map(|w| w + 1).fold(floor, usize::max) };
+            uses(step, &mut |thing, writes| {
+                wave = wave.max(free.get(&thing).map_or(0, |free| free[usize::from(writes)]))
+            });
+            uses(step, &mut |thing, writes| {
+                let [read, write] = free.entry(thing).or_default();
+                (*read, *write) = (if writes { wave + 1 } else { *read }, (*write).max(wave + 1));
+            });
+            if step.is_barrier() {
+                floor = wave + 1;
+            }
+            waves.resize_with(waves.len().max(wave + 1), Self::default);
+            waves[wave].steps.push(index);
+            wave_of[index] = Some(wave);
+        }
+        waves
+    }
+
+    pub fn steps(&self) -> &[usize] {
+        &self.steps
+    }
+
+    /// Runs and times those of its steps that are `due`, side by side. `steps` are those that it
+    /// was arranged from, bound to `world`.
+    pub fn run(
+        &mut self,
+        steps: &mut [Step],
+        due: impl Fn(usize) -> bool,
+        world: &mut EntityManager,
+        outbox: &mut Outbox,
+        workers: &Workers,
+    ) {
+        self.running.clear();
+        self.running.extend(self.steps.iter().copied().filter(|&index| due(index)).map(|index| {
+            assert!(!steps[index].is_barrier());
+            let (since, state) = steps[index].start(world);
+            (index, since, StatePointer(state))
+        }));
+        self.running.sort_unstable_by_key(|&(index, ..)| (steps[index].pinned, index));
+        let unpinned = self.running.partition_point(|&(index, ..)| !steps[index].pinned);
+        // None of them sees what another writes, so they can share a tick.
+        let now = world.clock;
+        world.clock = now.plus(1);
+
+        // SAFETY: each job takes its own step, and the steps of a wave do not conflict.
+        let shared = unsafe {
+            Trusted::new((&self.running, steps.as_mut_ptr(), NonNull::from(&*world), &raw mut *outbox))
+        };
+        let job = |n: usize| {
+            let (running, steps, world, outbox) = *shared.get();
+            let ((index, since, StatePointer(state)), stopwatch) = (running[n], Stopwatch::start());
+            // SAFETY: as above; the index was checked when the step was started.
+            unsafe {
+                let step = &mut *steps.add(index);
+                step.call(world, now, (since, state), outbox, workers);
+                step.cost = stopwatch.elapsed();
+            }
+        };
+        let pinned = || (unpinned..self.running.len()).for_each(job);
+        workers.spread(0..unpinned, &job, if unpinned < self.running.len() { Some(&pinned) } else { None });
+        self.running.iter().for_each(|&(index, ..)| steps[index].finish(world, now));
+    }
+}

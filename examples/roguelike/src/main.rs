@@ -1,0 +1,2 @@
+//! roguelike
+fn main() {}
