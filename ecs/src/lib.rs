@@ -57,6 +57,8 @@ mod schedule;
 mod system;
 
 // Persistence.
+#[cfg(feature = "serde")]
+mod save;
 mod snapshot;
 
 // Face.

@@ -1,0 +1,3 @@
+//! Saves and checksums.
+
+mod built_in;
