@@ -1,1 +1,45 @@
-//! The package that owns `tests/` and `examples/`.
+//! The manual as doctests: `cargo test` compiles every Rust block of these pages.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("architecture.md")]
+mod architecture {}
+
+#[cfg(doctest)]
+#[doc = include_str!("coming-from.md")]
+mod coming_from {}
+
+#[cfg(doctest)]
+#[doc = include_str!("components.md")]
+mod components {}
+
+#[cfg(doctest)]
+#[doc = include_str!("entities.md")]
+mod entities {}
+
+#[cfg(doctest)]
+#[doc = include_str!("queries.md")]
+mod queries {}
+
+#[cfg(doctest)]
+#[doc = include_str!("reacting.md")]
+mod reacting {}
+
+#[cfg(doctest)]
+#[doc = include_str!("relations.md")]
+mod relations {}
+
+#[cfg(doctest)]
+#[doc = include_str!("schedules.md")]
+mod schedules {}
+
+#[cfg(doctest)]
+#[doc = include_str!("snapshots.md")]
+mod snapshots {}
+
+#[cfg(doctest)]
+#[doc = include_str!("systems.md")]
+mod systems {}
