@@ -4,6 +4,7 @@
 
 mod by_type;
 mod components;
+mod invariants;
 mod lifecycle;
 mod pipeline;
 mod queues;
