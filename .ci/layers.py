@@ -1,0 +1,160 @@
+"""Checks the structure of the runtime crate: `layers.py ecs/src`.
+
+A module may name only modules of its own layer and earlier ones, and only some may hold `unsafe`.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+LAYERS = {
+    "values": ["entity", "tick", "access", "error"],
+    "data": ["raw", "storage"],
+    "core": ["component", "registry", "bundle", "resource", "command", "hook", "manager"],
+    "views": ["query", "meta", "reflect", "relation", "event"],
+    "behaviour": ["system", "schedule"],
+    "persistence": ["snapshot", "save"],
+    "face": ["prelude", "__private"],
+}
+# Modules and single files that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
+UNSAFE = {"raw", "storage", "component", "bundle", "command", "query", "system", "access/subject.rs"}
+
+RANK = {module: rank for rank, modules in enumerate(LAYERS.values()) for module in modules}
+LAYER = {module: layer for layer, modules in LAYERS.items() for module in modules}
+
+TOKEN = re.compile(
+    r"""
+      (?P<comment> /\* )
+    | (?P<skip> //[^\n]*
+        | [bc]?r(?P<hashes>\#*)".*?"(?P=hashes)
+        | [bc]?"(?:\\.|[^"\\])*"
+        | b?'(?:\\.[^']*|[^'\\])' )
+    | :: | \w+ | \S
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+COMMENT_EDGE = re.compile(r"/\*|\*/")
+
+
+class Code(NamedTuple):
+    """A file without its comments and literals: each token, and its line."""
+
+    tokens: list[str]
+    lines: list[int]
+
+    def at(self, position: int) -> str:
+        return self.tokens[position] if 0 <= position < len(self.tokens) else ""
+
+
+def tokenize(text: str) -> Code:
+    code, position, line = Code([], []), 0, 1
+    while match := TOKEN.search(text, position):
+        end = match.end()
+        if match["comment"]:
+            depth = 1
+            while depth and (edge := COMMENT_EDGE.search(text, end)):
+                depth, end = depth + (1 if edge[0] == "/*" else -1), edge.end()
+        line += text.count("\n", position, end)
+        position = end
+        if not (match["comment"] or match["skip"]):
+            code.tokens.append(match[0])
+            code.lines.append(line)
+    return code
+
+
+def read_tree(code: Code, position: int, prefix: list[str]) -> tuple[list[list[str]], int]:
+    """Reads a path or a `use` tree. Returns its paths from the crate's root, and where it ends."""
+    path = list(prefix)
+    while True:
+        token = code.at(position)
+        position += 1
+        if token == "{":
+            paths = []
+            while code.at(position) not in ("}", ""):
+                branch, position = read_tree(code, position, path)
+                paths += branch
+                position += 2 * (code.at(position) == "as")
+                position += code.at(position) == ","
+            return paths, position + 1
+        if token == "crate":
+            path = []
+        elif token == "super":
+            path = path[:-1]
+        elif token != "self":
+            path.append(token)
+        if code.at(position) != "::":
+            return [path], position
+        position += 1
+
+
+def named_paths(code: Code, module: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each path that starts at `crate` or `super`, with its line."""
+    scopes, position = [module], 0
+    while token := code.at(position):
+        if token in ("crate", "super") and code.at(position + 1) in ("::", "as"):
+            line = code.lines[position]
+            paths, position = read_tree(code, position, scopes[-1])
+            yield from ((line, path) for path in paths)
+            continue
+        if token == "{":
+            inline_module = [code.at(position - 1)] if code.at(position - 2) == "mod" else []
+            scopes.append(scopes[-1] + inline_module)
+        elif token == "}":
+            scopes.pop()
+        position += 1
+
+
+def re_exports(root: Code) -> dict[str, str]:
+    """The module behind each name that the crate's root imports."""
+    starts = (position + 1 for position, token in enumerate(root.tokens) if token == "use")
+    return {path[-1]: path[0] for start in starts for path in read_tree(root, start, [])[0]}
+
+
+def import_faults(code: Code, module: list[str], origins: dict[str, str]) -> Iterator[tuple[int, str]]:
+    own = module[0]
+    for line, path in named_paths(code, module):
+        if path in ([], ["*"]):
+            yield line, "imports the whole crate, which hides what it uses"
+            continue
+        other = path[0] if path[0] in RANK else origins.get(path[0])
+        if other is None:
+            yield line, f"cannot tell which module `crate::{path[0]}` comes from"
+        elif other in RANK and RANK[other] > RANK[own]:
+            yield line, f"`{own}` ({LAYER[own]}) uses `{other}` ({LAYER[other]}), of a later layer"
+
+
+def check(files: dict[str, str]) -> list[str]:
+    """The faults in a crate, given the text of each file by its path under src/."""
+    faults = []
+    root = tokenize(files["lib.rs"])
+    if "#![deny(unsafe_code)]" not in "".join(root.tokens):
+        faults.append("lib.rs:1: lacks #![deny(unsafe_code)]")
+    origins = re_exports(root)
+    for name, text in sorted(files.items()):
+        code, module = tokenize(text), name.removesuffix(".rs").removesuffix("/mod").split("/")
+        found = []
+        if module[0] in RANK:
+            found += import_faults(code, module, origins)
+        elif name != "lib.rs":
+            found.append((1, f"`{module[0]}` has no layer: give it one in .ci/layers.py"))
+        if not UNSAFE & {module[0], name}:
+            for position, token in enumerate(code.tokens):
+                if token == "unsafe" and code.at(position + 1) != "trait":
+                    found.append((code.lines[position], "`unsafe` in a module that must be safe code"))
+        faults += (f"{name}:{line}: {fault}" for line, fault in found)
+    return faults
+
+
+def main(source: Path) -> int:
+    files = {path.relative_to(source).as_posix(): path.read_text("utf-8") for path in source.rglob("*.rs")}
+    faults = check(files)
+    for fault in faults:
+        print(f"{source}/{fault}")
+    print(f"faults in {len(files)} files: {len(faults)}")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])) if len(sys.argv) == 2 else __doc__)

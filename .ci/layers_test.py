@@ -1,0 +1,62 @@
+"""Plants each kind of fault in a small crate, to show that the layer check finds it."""
+
+import unittest
+
+from layers import check
+
+ROOT = "#![deny(unsafe_code)]\npub use entity::Entity;\npub use schedule::{Profile, Schedule};\n"
+UPWARD = "`storage` (data) uses `schedule` (behaviour), of a later layer"
+
+
+def faults(text: str, name: str = "storage/table.rs") -> list[str]:
+    return check({"lib.rs": ROOT, name: text})
+
+
+class LayerCheck(unittest.TestCase):
+    def test_a_later_layer_is_found_however_it_is_named(self) -> None:
+        for text in [
+            "use crate::schedule::Schedule;",
+            "use crate::Schedule;",
+            "use crate::{entity::{self as e, Entity}, schedule::{order::{Order}}};",
+            "use super::super::schedule;",
+            "use super::{rows, super::schedule::*};",
+            "use self::super::super::schedule as s;",
+            "fn f() { crate::schedule::run::<u8>(); }",
+            "fn f<'a>(_: &'a u8) { g('\"', \"//\"); crate::schedule::run('a'); }",
+            "macro_rules! m { () => { $crate::schedule::run() } }",
+            "mod inner { use super::super::super::schedule; }",
+            "mod inner { fn f() {} } use super::super::schedule;",
+        ]:
+            with self.subTest(text):
+                self.assertEqual(faults(f"/* a\nb */\n{text}"), [f"storage/table.rs:3: {UPWARD}"])
+
+    def test_a_mod_file_is_one_step_from_the_root(self) -> None:
+        self.assertEqual(faults("use super::schedule;", "storage/mod.rs"), [f"storage/mod.rs:1: {UPWARD}"])
+
+    def test_earlier_layers_comments_and_strings_pass(self) -> None:
+        for text in [
+            "use crate::{Entity, raw::Buffer}; pub(crate) struct A; pub(super) struct B;",
+            "use super::schedule; mod tests { use super::*; use super::super::schedule; }",
+            "/// [`crate::Schedule`]\n/* /* nested */ crate::schedule */",
+            'const A: [&str; 2] = ["\\" crate::schedule", r#"" crate::schedule"#];',
+        ]:
+            with self.subTest(text):
+                self.assertEqual(faults(text), [])
+
+    def test_what_would_hide_an_import_is_refused(self) -> None:
+        for text in ["use crate::*;", "use crate as c;", "use super::super::{self as c};", "use crate::Other;"]:
+            with self.subTest(text):
+                self.assertEqual(len(faults(text)), 1)
+
+    def test_a_new_module_needs_a_layer(self) -> None:
+        self.assertIn("has no layer", faults("", "physics.rs")[0])
+
+    def test_unsafe_is_found_outside_its_modules(self) -> None:
+        self.assertEqual(faults("fn f() { unsafe {} }"), [])
+        self.assertEqual(faults("pub unsafe trait Event {} // unsafe {}", "event.rs"), [])
+        self.assertIn("must be safe code", faults("fn f() { unsafe {} }", "manager/mod.rs")[0])
+        self.assertIn("lacks #![deny(unsafe_code)]", check({"lib.rs": "// #![deny(unsafe_code)]"})[0])
+
+
+if __name__ == "__main__":
+    unittest.main()
