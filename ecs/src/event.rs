@@ -4,6 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use crate::access::Subject;
+use crate::command::{Commands, ParCommands};
 use crate::component::Descriptor;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
@@ -14,7 +15,12 @@ use crate::storage::{Cursor, Queue};
 ///
 /// Each reader sees each event once, in order, also those sent before its first run. Old events
 /// are dropped at the end of a tick, but never the last 16,384, those of that tick, or those still
-/// unread by a system that has read within 1,024 ticks. `missed` says what a reader lost.
+/// unread by a system that has read within 1,024 ticks. `missed` says what a reader lost. Each
+/// run of a schedule, or of `world.run`, is a tick. Once an [`EventCursor`] has read a type, the
+/// events of the last 16 ticks stay too. A type that nobody has ever read is also cut to its last
+/// 1,048,576 whenever it reaches twice that.
+///
+/// A snapshot clones the events that are kept; `#[event(transient)]` leaves them out.
 ///
 /// # Safety
 /// Do not implement it by hand. Systems trust its hidden items to describe this very type.
@@ -58,6 +64,20 @@ impl EntityManager {
     }
 }
 
+impl Commands<'_> {
+    /// Sends an event when the commands apply: the way to do so from a hook.
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.queue(move |world| world.send(event));
+    }
+}
+
+impl ParCommands<'_> {
+    /// As [`Commands::send`].
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.0.send(event);
+    }
+}
+
 /// How far a reader outside any system has come. A new one starts at the oldest event.
 ///
 /// It is not part of the manager: after a restore, go on with a clone from the snapshot's time.
@@ -68,6 +88,12 @@ pub struct EventCursor<E> {
 }
 
 impl<E> EventCursor<E> {
+    /// A cursor that has read nothing.
+    #[must_use]
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// How many events were dropped unread between the last two calls of `read_events`.
     #[must_use]
     pub fn missed(&self) -> u64 {
@@ -104,6 +130,12 @@ impl<E> EventWriter<'_, E> {
     pub fn send(&mut self, event: E) {
         self.0.send(event);
     }
+
+    /// Sends each event, in order.
+    #[doc(alias = "write_batch")]
+    pub fn send_batch(&mut self, events: impl IntoIterator<Item = E>) {
+        events.into_iter().for_each(|event| self.send(event));
+    }
 }
 
 impl<E> fmt::Debug for EventWriter<'_, E> {
@@ -131,6 +163,11 @@ impl<'w, E> EventReader<'w, E> {
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> + use<'_, 'w, E> {
         self.queue.note_read(Some(self.reader));
         self.queue.unread(self.queue.reader(self.reader))
+    }
+
+    /// Counts every event as read.
+    pub fn clear(&mut self) {
+        self.read().for_each(drop);
     }
 
     /// How many events are unread.
@@ -167,6 +204,11 @@ impl<'w, T> Removed<'w, T> {
     /// As [`EventReader::read`].
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = Entity> + use<'_, 'w, T> {
         self.0.read().copied()
+    }
+
+    /// As [`EventReader::clear`].
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
     /// As [`EventReader::len`].

@@ -7,7 +7,7 @@ use crate::component::{Component, Name};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::manager::EntityManager;
-use crate::reflect::{ComponentMut, ComponentRef};
+use crate::reflect::{BoxedComponent, ComponentMut, ComponentRef};
 
 /// An entity and its manager, so that it cannot be used on the wrong one.
 ///
@@ -94,9 +94,14 @@ impl<'w> MetaEntityRef<'w> {
     pub fn get_by_name(&self, name: &str) -> Result<ComponentRef<'w>> {
         self.world.get_component_by_name(self.entity, name)
     }
+
+    /// As [`EntityManager::has_component_by_name`].
+    pub fn has_by_name(&self, name: &str) -> Result<bool> {
+        self.world.has_component_by_name(self.entity, name)
+    }
 }
 
-impl MetaEntity<'_> {
+impl<'w> MetaEntity<'w> {
     /// The entity's id.
     #[must_use]
     pub fn id(&self) -> Entity {
@@ -166,6 +171,26 @@ impl MetaEntity<'_> {
         self.world.get_component_by_name_mut(self.entity, name)
     }
 
+    /// As [`EntityManager::has_component_by_name`].
+    pub fn has_by_name(&self, name: &str) -> Result<bool> {
+        self.as_ref().has_by_name(name)
+    }
+
+    /// As [`EntityManager::remove_component_by_name`].
+    pub fn remove_by_name(&mut self, name: &str) -> Result<BoxedComponent> {
+        self.world.remove_component_by_name(self.entity, name)
+    }
+
+    /// As [`EntityManager::add_boxed`], but it drops the old value, so that calls chain.
+    pub fn add_boxed(&mut self, component: BoxedComponent) -> Result<&mut Self> {
+        self.world.add_boxed(self.entity, component).map(|_| self)
+    }
+
+    /// As [`get_mut`](Self::get_mut), for as long as the manager is borrowed.
+    pub fn into_mut<T: Component>(self) -> Result<&'w mut T> {
+        self.world.get_component_mut(self.entity)
+    }
+
     /// As [`EntityManager::kill_entity`].
     #[doc(alias = "despawn")]
     pub fn kill(self) -> Result<()> {
@@ -181,7 +206,10 @@ impl fmt::Display for MetaEntityRef<'_> {
             Err(_) => write!(f, "{} ", self.entity)?,
         }
         match self.get_all() {
-            Ok(components) => f.debug_list().entries(components).finish(),
+            Ok(components) => {
+                let one_line = |value| fmt::from_fn(move |f| write!(f, "{value:?}"));
+                f.debug_list().entries(components.map(one_line)).finish()
+            }
             Err(_) => f.write_str("(dead)"),
         }
     }

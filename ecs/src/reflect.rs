@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::raw::{Owned, ValueMut, ValueRef};
 use crate::registry;
+use crate::storage::Direction;
 
 type Info = &'static ComponentInfo;
 
@@ -120,6 +121,7 @@ pub struct BoxedComponent {
 
 impl BoxedComponent {
     /// Boxes a component.
+    #[must_use]
     pub fn new<T: Component>(value: T) -> Self {
         Self { info: component::info::<T>(), value: Owned::new(value, &T::__DESCRIPTOR.vtable) }
     }
@@ -153,6 +155,12 @@ impl BoxedComponent {
     /// Gives the box back if it is not.
     pub fn downcast<T: Component>(self) -> Result<T, Self> {
         self.value.downcast().map_err(|value| Self { info: self.info, value })
+    }
+}
+
+impl<T: Component> From<T> for BoxedComponent {
+    fn from(value: T) -> Self {
+        Self::new(value)
     }
 }
 
@@ -292,6 +300,31 @@ impl EntityManager {
         infos.sort_unstable_by(|a, b| a.order(b));
         Ok(infos.into_iter().filter_map(move |info| {
             Some(ComponentRef { info, value: self.storage.value(entity, info.id())? })
+        }))
+    }
+
+    /// A copy of every component of an entity, sorted by name, for [`spawn_boxed`](Self::spawn_boxed)
+    /// in this manager or another.
+    ///
+    /// # Errors
+    /// [`Error::NoSuchEntity`] or [`Error::NotCloneable`].
+    #[doc(alias = "clone_entity", alias = "prefab", alias = "instantiate")]
+    pub fn clone_components(&self, entity: Entity) -> Result<Vec<BoxedComponent>> {
+        self.get_all_components_on_entity(entity)?.map(|component| component.try_clone()).collect()
+    }
+
+    /// The links that start at an entity, as the relation's name and the target: by name, and then
+    /// oldest first.
+    ///
+    /// # Errors
+    /// [`Error::NoSuchEntity`].
+    pub fn get_all_relations_on_entity(
+        &self,
+        source: Entity,
+    ) -> Result<impl Iterator<Item = (&'static str, Entity)>> {
+        self.check_alive(source)?;
+        Ok(self.links.iter().flat_map(move |(info, links)| {
+            links.graph().neighbours(source, Direction::ToTargets).map(|(_, target)| (info.name(), target))
         }))
     }
 

@@ -11,6 +11,7 @@ use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::manager::EntityManager;
+use crate::resource::Resource;
 
 /// What a closure given to [`Commands::queue`] returns: `()` or [`ecs::Result<()>`](Result).
 #[diagnostic::on_unimplemented(message = "a queued closure returns `()` or `ecs::Result<()>`, not `{Self}`")]
@@ -69,6 +70,27 @@ impl<'w> Commands<'w> {
         let id = self.queue.promise_id(self.world);
         self.push(Target::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
         id
+    }
+
+    /// Spawns an entity with no components.
+    #[doc(alias = "spawn_empty")]
+    pub fn create_entity(&mut self) -> Entity {
+        self.spawn(())
+    }
+
+    /// Spawns an entity for each bundle. Their ids are not known until the commands apply.
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B> + Send + 'static) {
+        self.push(Target::None, move |world| world.spawn_batch(bundles).map(drop));
+    }
+
+    /// Stores a resource.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.queue(move |world| drop(world.insert_resource(resource)));
+    }
+
+    /// Drops a resource, if it is there.
+    pub fn remove_resource<R: Resource>(&mut self) {
+        self.queue(|world| drop(world.remove_resource::<R>()));
     }
 
     /// Kills an entity.

@@ -15,7 +15,8 @@ use crate::storage::Keyed;
 impl EntityManager {
     /// Makes a component type, or each of a bundle, known to this manager by name.
     ///
-    /// Only generic types need it, and only before their first use.
+    /// Until their first use, these need it: a generic type, one from a crate that the program never
+    /// refers to, and any type on a platform without start-up constructors.
     pub fn register<B: Bundle>(&mut self) {
         let mut infos = Vec::new();
         B::__list(&mut infos);
@@ -135,6 +136,13 @@ impl EntityManager {
     pub fn find<'w, T: Indexed>(&'w self, value: &T) -> impl Iterator<Item = Entity> + use<'w, T> {
         let mut found = self.index::<T>().and_then(|index| index.find(value));
         core::iter::from_fn(move || found.as_mut()?.next())
+    }
+
+    /// The first of [`find`](Self::find): the only one, in a unique index.
+    #[inline]
+    #[must_use]
+    pub fn find_one<T: Indexed>(&self, value: &T) -> Option<Entity> {
+        self.find(value).next()
     }
 
     /// The entities whose component lies in `range`, by value and then by id. A reversed range is

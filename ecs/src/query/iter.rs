@@ -4,7 +4,7 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
-use super::{Context, Place, QueryData, QueryFilter, RawQuery};
+use super::{Context, Place, QueryData, QueryFilter, RawQuery, ReadOnlyData};
 use crate::storage::{Matches, Run, Runs, Scan};
 
 /// The items of a query. `for_each` on the query itself is faster where the body can be vectorised.
@@ -132,6 +132,13 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
                 return state;
             }
         }
+    }
+}
+
+impl<D: ReadOnlyData, F: QueryFilter> Clone for QueryIter<'_, D, F> {
+    fn clone(&self) -> Self {
+        // SAFETY: read-only items never conflict.
+        unsafe { self.fork() }
     }
 }
 

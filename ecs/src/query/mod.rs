@@ -25,3 +25,6 @@ pub(crate) use raw::RawQuery;
 pub use set::QuerySet;
 pub use system::Query;
 pub(crate) use threads::{MAX_PIECES, Trusted, Workers};
+
+/// What a query of `D` yields for one entity, such as `(&'w mut A, &'w B)`. It is for generic code.
+pub type QueryItem<'w, D> = <D as Param>::Item<'w>;
