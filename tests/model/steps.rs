@@ -1,0 +1,123 @@
+//! The steps of a sequence, and how often each is drawn.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
+
+/// An entity, named so that the name means something in every state.
+#[derive(Clone, Copy, Debug)]
+pub enum Pick {
+    /// Counted round the live ones.
+    Live(usize),
+    /// Counted back round every id that was ever seen, dead or rolled back too.
+    Any(usize),
+}
+
+/// A change that can be made directly or by a command. A `usize` is a position in a table of calls.
+#[derive(Clone, Debug)]
+pub enum Edit {
+    Spawn(usize, u8),
+    Kill(Pick),
+    Add(Pick, usize, u8),
+    AddBundle(Pick, usize, u8),
+    Remove(Pick, usize),
+    RemoveBundle(Pick, usize),
+    Relate(usize, Pick, u8, Pick),
+    Unrelate(usize, Pick, Pick),
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Direct(Edit),
+    Commands(Vec<Edit>),
+    Create,
+    /// With values that count up, and perhaps with no size hint.
+    SpawnBatch {
+        shape: usize,
+        first: u8,
+        count: u8,
+        hinted: bool,
+    },
+    SpawnBoxed(Vec<usize>, u8),
+    AddBoxed(Pick, usize, u8),
+    RemoveByName(Pick, usize),
+    RemoveAll(Pick),
+    KillAll(usize),
+    Clear,
+    Write(Pick, usize, u8),
+    WriteByName(Pick, usize, u8),
+    WriteLink(usize, Pick, u8, Pick),
+    Sweep(usize, u8),
+    Reserve(usize, usize),
+    Shrink,
+    SetScore(Option<u8>),
+    LendScore(u8),
+    Send(u8),
+    /// Runs the system that reads changes, removals and events.
+    Watch,
+    Snapshot {
+        reuse: bool,
+    },
+    Restore,
+    /// Goes on with a clone of the manager.
+    Fork,
+}
+
+/// Mostly the same few entities, so that steps meet.
+fn pick() -> impl Strategy<Value = Pick> {
+    prop_oneof![6 => (0..4usize).prop_map(Pick::Live), 3 => (0..256usize).prop_map(Pick::Live), 1 => (0..16usize).prop_map(Pick::Any)]
+}
+
+const VALUE: std::ops::Range<u8> = 0..5;
+
+fn edit() -> impl Strategy<Value = Edit> {
+    let (kind, shape, link) = (|| 0..KINDS.len(), || 0..SHAPES.len(), || 0..LINKS.len());
+    prop_oneof![
+        6 => (shape(), VALUE).prop_map(|(shape, value)| Edit::Spawn(shape, value)),
+        2 => pick().prop_map(Edit::Kill),
+        8 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Edit::Add(pick, kind, value)),
+        3 => (pick(), shape(), VALUE).prop_map(|(pick, shape, value)| Edit::AddBundle(pick, shape, value)),
+        7 => (pick(), kind()).prop_map(|(pick, kind)| Edit::Remove(pick, kind)),
+        2 => (pick(), shape()).prop_map(|(pick, shape)| Edit::RemoveBundle(pick, shape)),
+        6 => (link(), pick(), VALUE, pick()).prop_map(|(link, a, value, b)| Edit::Relate(link, a, value, b)),
+        2 => (link(), pick(), pick()).prop_map(|(link, from, to)| Edit::Unrelate(link, from, to)),
+    ]
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let (kind, shape) = (|| 0..KINDS.len(), || 0..SHAPES.len());
+    // The larger batches cross a block of the change logs, which is 64 rows.
+    let count = prop_oneof![12 => 0..7u8, u32::from(!cfg!(miri)) => 60..80u8];
+    prop_oneof![
+        70 => edit().prop_map(Step::Direct),
+        8 => vec(edit(), 0..8).prop_map(Step::Commands),
+        1 => Just(Step::Create),
+        5 => (shape(), VALUE, count, any::<bool>())
+            .prop_map(|(shape, first, count, hinted)| Step::SpawnBatch { shape, first, count, hinted }),
+        2 => (proptest::sample::subsequence(Vec::from_iter(kind()), 0..6), VALUE)
+            .prop_map(|(kinds, value)| Step::SpawnBoxed(kinds, value)),
+        2 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Step::AddBoxed(pick, kind, value)),
+        3 => (pick(), kind()).prop_map(|(pick, kind)| Step::RemoveByName(pick, kind)),
+        1 => pick().prop_map(Step::RemoveAll),
+        2 => prop_oneof![4 => kind().prop_map(Step::KillAll), 1 => Just(Step::Clear)],
+        8 => (pick(), 0..WRITERS.len(), VALUE).prop_map(|(pick, way, value)| Step::Write(pick, way, value)),
+        3 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Step::WriteByName(pick, kind, value)),
+        2 => (0..LINKS.len(), pick(), VALUE, pick()).prop_map(|(link, a, v, b)| Step::WriteLink(link, a, v, b)),
+        4 => (0..SWEEPS.len(), VALUE).prop_map(|(way, value)| Step::Sweep(way, value)),
+        1 => (shape(), 0..100usize).prop_map(|(shape, count)| Step::Reserve(shape, count)),
+        2 => Just(Step::Shrink),
+        1 => proptest::option::of(VALUE).prop_map(Step::SetScore),
+        1 => VALUE.prop_map(Step::LendScore),
+        1 => VALUE.prop_map(Step::Send),
+        12 => Just(Step::Watch),
+        3 => any::<bool>().prop_map(|reuse| Step::Snapshot { reuse }),
+        3 => Just(Step::Restore),
+        1 => Just(Step::Fork),
+    ]
+}
+
+/// Steps, each with whether the manager is frozen during it.
+pub fn sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
+    vec((proptest::bool::weighted(0.07), step()), 1..longest)
+}
