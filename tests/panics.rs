@@ -1,0 +1,406 @@
+//! User code that panics or lies. One scenario is run again and again, with a panic in the first
+//! call of one kind of user code, then in the second, and so on to the last.
+
+use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+use ecs::prelude::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// A kind of user code that the library calls.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Call {
+    Drop,
+    Clone,
+    Default,
+    Hash,
+    Eq,
+    Ord,
+    Serialize,
+    Deserialize,
+    Iterator,
+    Hook,
+    Body,
+}
+
+thread_local! {
+    /// Which kind of call panics, after how many that do not.
+    static FUSE: Cell<Option<(Call, usize)>> = const { Cell::new(None) };
+    /// The serial numbers of the values that exist, and the last one given out.
+    static LEDGER: RefCell<(BTreeSet<u64>, u64)> = const { RefCell::new((BTreeSet::new(), 0)) };
+    /// If set, the state of the generator from which `Hash`, `Eq` and `Ord` take their answers.
+    static LIES: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+fn enter(call: Call) {
+    if let Some((_, left)) = FUSE.get().filter(|fuse| fuse.0 == call) {
+        FUSE.set(left.checked_sub(1).map(|left| (call, left)));
+        if left == 0 {
+            // Unlike `panic!`, this prints nothing.
+            resume_unwind(Box::new(call));
+        }
+    }
+}
+
+fn lie() -> Option<u64> {
+    let state = LIES.get()?.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+    LIES.set(Some(state));
+    Some(state >> 33)
+}
+
+/// A number on the heap, each of whose traits can panic.
+struct Value {
+    number: Box<u32>,
+    serial: u64,
+}
+
+fn v(number: u32) -> Value {
+    LEDGER.with_borrow_mut(|(live, last)| {
+        *last += 1;
+        live.insert(*last);
+        Value { number: Box::new(number), serial: *last }
+    })
+}
+
+impl Value {
+    fn get(&self) -> u32 {
+        assert!(LEDGER.with_borrow(|(live, _)| live.contains(&self.serial)), "a dropped value is used");
+        *self.number
+    }
+}
+
+impl Drop for Value {
+    fn drop(&mut self) {
+        assert!(LEDGER.with_borrow_mut(|(live, _)| live.remove(&self.serial)), "a value is dropped twice");
+        enter(Call::Drop);
+    }
+}
+
+impl Clone for Value {
+    fn clone(&self) -> Self {
+        enter(Call::Clone);
+        v(self.get())
+    }
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        enter(Call::Default);
+        v(0)
+    }
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        enter(Call::Hash);
+        lie().map_or(self.get(), |lie| lie as u32 % 3).hash(state);
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        enter(Call::Eq);
+        lie().map_or(self.get() == other.get(), |lie| lie % 2 == 0)
+    }
+}
+
+impl Eq for Value {}
+
+impl Ord for Value {
+    fn cmp(&self, other: &Self) -> Ordering {
+        enter(Call::Ord);
+        lie().map_or(self.get().cmp(&other.get()), |lie| (lie % 3).cmp(&1))
+    }
+}
+
+impl PartialOrd for Value {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        enter(Call::Serialize);
+        self.get().serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        enter(Call::Deserialize);
+        u32::deserialize(deserializer).map(v)
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
+
+macro_rules! wrappers {
+    ($($(#[$attribute:meta])* $Name:ident;)*) => {$(
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+        $(#[$attribute])*
+        struct $Name(Value);
+    )*};
+}
+
+wrappers! {
+    #[derive(Component)] A;
+    #[derive(Component)] B;
+    #[derive(Component)] #[component(sparse)] Loose;
+    #[derive(Component)] #[component(track)] Tracked;
+    #[derive(Component)] #[component(index)] Hashed;
+    #[derive(Component)] #[component(index(ordered, unique))] Sorted;
+    #[derive(Component)] #[component(requires(Base, Loose))] Needy;
+    #[derive(Component)] Base;
+    #[derive(Component)] #[component(on_add = hook, on_remove = hook)] Hooked;
+    #[derive(Component)] #[component(transient)] Glow;
+    #[derive(Relation)] #[relation(single, cascade)] Part;
+    #[derive(Resource)] Score;
+    #[derive(Event)] Ping;
+}
+
+/// It spawns something, which for a number above 0 has a hook too.
+fn hook(hooked: &Hooked, hook: &mut Hook) {
+    match hooked.0.get() {
+        0 => hook.commands().spawn(B(v(0))),
+        number => hook.commands().spawn(Hooked(v(number - 1))),
+    };
+    enter(Call::Hook);
+}
+
+system!(
+    fn edit(entity: Entity, a: &mut A, mut calls: Local<Value>, mut commands: Commands) {
+        let spawned = commands.spawn((B(v(1)), Hashed(v(a.0.get()))));
+        commands.relate(spawned, Part(v(2)), entity);
+        enter(Call::Body);
+        commands.add_component(entity, Tracked(v(3)));
+        commands.add_component(Entity::DEAD, Loose(v(4)));
+        *calls.number += 1;
+        a.0 = v(calls.get());
+    }
+
+    #[parallel]
+    fn split(entity: Entity, _: With<Tracked>, mut commands: ParCommands) {
+        commands.add_component(entity, Needy(v(5)));
+        enter(Call::Body);
+    }
+
+    fn read(mut pings: EventReader<Ping>, mut changed: Query<&mut Tracked, Changed<Tracked>>) {
+        pings.read().for_each(|_| enter(Call::Body));
+        changed.for_each(|_| enter(Call::Body));
+    }
+
+    fn roll_back(world: &mut EntityManager, mut kept: Local<Value>) -> ecs::Result<()> {
+        let snapshot = world.snapshot()?;
+        enter(Call::Body);
+        world.restore(&snapshot)?;
+        *kept = v(kept.get() + 1);
+        Ok(())
+    }
+
+    fn queue_closure(mut commands: Commands) {
+        let value = v(6);
+        commands.queue(move |world| {
+            enter(Call::Body);
+            world.spawn(A(value)).map(drop)
+        });
+        commands.spawn(Loose(v(7)));
+    }
+);
+
+struct Scene {
+    world: EntityManager,
+    snapshot: Snapshot,
+    schedule: Schedule,
+}
+
+impl Scene {
+    fn new() -> Self {
+        let mut schedule = Schedule::new();
+        schedule.add_system((edit, split, read, roll_back, queue_closure)).threads(1);
+        Self { world: EntityManager::new(), snapshot: Snapshot::default(), schedule }
+    }
+
+    /// The n-th entity by id, or a dead one.
+    fn at(&self, n: usize) -> Entity {
+        BTreeSet::from_iter(self.world.entities()).into_iter().nth(n).unwrap_or(Entity::DEAD)
+    }
+
+    fn on<T>(&mut self, n: usize, call: impl FnOnce(&mut EntityManager, Entity) -> T) {
+        let entity = self.at(n);
+        call(&mut self.world, entity);
+    }
+
+    fn relate(&mut self, from: usize, to: usize) {
+        let (from, to) = (self.at(from), self.at(to));
+        _ = self.world.relate(from, Part(v(9)), to);
+    }
+
+    /// Every value, as text.
+    fn state(&self) -> String {
+        let world = &self.world;
+        let entities =
+            world.entities().map(|e| (world.meta_ref(e).unwrap(), Vec::from_iter(world.targets::<Part>(e))));
+        format!("{:?} {:?}", Vec::from_iter(entities), world.get_resource::<Score>().ok())
+    }
+}
+
+/// Counts up, with no size hint, so that a table grows halfway.
+fn numbers(mut range: std::ops::Range<u32>) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        enter(Call::Iterator);
+        range.next()
+    })
+}
+
+/// What a step has done when it panics.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    /// Nothing; or everything, if the panic came while it dropped what it had displaced.
+    AllOrNothing,
+    /// It runs hooks, commands or bodies, and those before the panic stay done.
+    InParts,
+}
+use Extent::{AllOrNothing, InParts};
+
+type Step = (Extent, fn(&mut Scene));
+
+/// A step may fail because of an earlier panic, so its result is not looked at.
+const SCENARIO: &[Step] = &[
+    (AllOrNothing, |s| _ = s.world.spawn_batch(numbers(0..6).map(|n| (A(v(n)), B(v(n)))))),
+    (AllOrNothing, |s| {
+        _ = s.world.spawn_batch(numbers(0..3).map(|n| (Sorted(v(n)), Hashed(v(n / 2)), Needy(v(n)))))
+    }),
+    // The last of these is not unique.
+    (AllOrNothing, |s| _ = s.world.spawn_batch(numbers(0..3).map(|n| (Sorted(v(4 - n)), Loose(v(n)))))),
+    (AllOrNothing, |s| _ = s.world.spawn_boxed(numbers(0..1).map(|n| BoxedComponent::new(Tracked(v(n)))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.add_component(e, A(v(10))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.add_components(e, (A(v(11)), B(v(11)), Needy(v(11)))))),
+    (AllOrNothing, |s| s.on(6, |world, e| world.add_components(e, (Sorted(v(12)), Hashed(v(12)))))),
+    (AllOrNothing, |s| s.on(8, |world, e| world.add_component(e, Sorted(v(13))))),
+    (AllOrNothing, |s| s.on(1, |world, e| world.add_boxed(e, BoxedComponent::new(Sorted(v(12)))))),
+    (AllOrNothing, |s| s.on(7, |world, e| world.remove_component::<Sorted>(e))),
+    (AllOrNothing, |s| s.on(8, |world, e| world.remove_component_by_name(e, "Hashed"))),
+    (AllOrNothing, |s| s.on(2, |world, e| world.remove_components::<(A, B)>(e))),
+    (AllOrNothing, |s| s.relate(3, 4)),
+    (AllOrNothing, |s| s.relate(3, 6)),
+    (AllOrNothing, |s| s.relate(5, 3)),
+    (AllOrNothing, |s| _ = s.world.insert_resource(Score(v(14)))),
+    (AllOrNothing, |s| s.world.send(Ping(v(15)))),
+    (AllOrNothing, |s| _ = s.world.with_resource(|_, _: &mut Score| enter(Call::Body))),
+    (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
+    (AllOrNothing, |s| _ = s.world.spawn((Glow(v(16)), Loose(v(16)), Sorted(v(16))))),
+    (AllOrNothing, |s| s.on(6, EntityManager::kill_entity)),
+    (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+    (AllOrNothing, |s| _ = s.world.kill_all::<(With<A>, Without<Needy>)>()),
+    (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
+    (InParts, |s| _ = s.world.spawn_batch(numbers(0..2).map(|n| Hooked(v(n))))),
+    (InParts, |s| s.on(0, |world, e| world.add_component(e, Hooked(v(0))))),
+    (InParts, |s| s.on(0, |world, e| world.add_component(e, Hooked(v(1))))),
+    (InParts, |s| s.on(0, |world, e| world.remove_component::<Hooked>(e))),
+    (InParts, |s| _ = s.schedule.run(&mut s.world)),
+    (InParts, |s| _ = s.world.kill_all::<With<Hooked>>()),
+    (InParts, |s| _ = s.schedule.run(&mut s.world)),
+    (AllOrNothing, |s| _ = s.world.try_clone()),
+    (InParts, |s| _ = s.world.clear()),
+    (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+];
+
+/// Runs `work` with the fuse, and returns whether that made it panic.
+fn panics(fuse: &mut Option<(Call, usize)>, work: impl FnOnce()) -> bool {
+    FUSE.set(*fuse);
+    let outcome = catch_unwind(AssertUnwindSafe(work));
+    let blown = std::mem::replace(fuse, FUSE.take()).is_some() && fuse.is_none();
+    match outcome {
+        Ok(()) => assert!(!blown, "the panic did not reach the caller"),
+        Err(payload) => assert!(payload.is::<Call>(), "another panic than the injected one"),
+    }
+    blown
+}
+
+fn assert_all_dropped(case: &str) {
+    let leaked = LEDGER.with_borrow_mut(|(live, _)| std::mem::take(live));
+    assert_eq!(leaked.len(), 0, "{case}: values were never dropped");
+}
+
+fn panic_in_every(call: Call) {
+    let mut scene = Scene::new();
+    let mut undisturbed = vec![scene.state()];
+    for (_, step) in SCENARIO {
+        step(&mut scene);
+        undisturbed.push(scene.state());
+    }
+    drop(scene);
+
+    for n in (0..).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        let (mut scene, mut fuse) = (Scene::new(), Some((call, n)));
+        let mut case = format!("{call:?} {n}, in the last drop");
+        for (index, &(extent, step)) in SCENARIO.iter().enumerate() {
+            if !panics(&mut fuse, || step(&mut scene)) {
+                continue;
+            }
+            case = format!("{call:?} {n}, in step {index}");
+            assert_eq!(scene.world.check_invariants(), Ok(()), "{case}");
+            let state = scene.state();
+            // An ordered index also compares when it forgets a value.
+            let finished = matches!(call, Call::Drop | Call::Ord) && state == undisturbed[index + 1];
+            if extent == AllOrNothing && !finished {
+                assert_eq!(state, undisturbed[index], "{case}");
+            }
+        }
+        assert_eq!(scene.world.check_invariants(), Ok(()), "{case}, at the end");
+        panics(&mut fuse, || drop(scene));
+        assert_all_dropped(&case);
+        if fuse.is_some() {
+            return assert!(n > 0, "the scenario never calls {call:?}");
+        }
+    }
+}
+
+macro_rules! tests {
+    ($($name:ident: $call:ident,)*) => {$(
+        #[test]
+        fn $name() {
+            panic_in_every(Call::$call);
+        }
+    )*};
+}
+
+tests! {
+    panic_in_drop_leaves_the_manager_whole: Drop,
+    panic_in_clone_leaves_the_manager_whole: Clone,
+    panic_in_default_leaves_the_manager_whole: Default,
+    panic_in_hash_leaves_the_manager_whole: Hash,
+    panic_in_eq_leaves_the_manager_whole: Eq,
+    panic_in_ord_leaves_the_manager_whole: Ord,
+    panic_in_an_iterator_leaves_the_manager_whole: Iterator,
+    panic_in_a_hook_leaves_the_manager_whole: Hook,
+    panic_in_a_body_leaves_the_manager_whole: Body,
+}
+
+#[test]
+fn inconsistent_hash_and_ord_harm_only_their_index() {
+    for seed in 0..if cfg!(miri) { 1 } else { 100 } {
+        let mut scene = Scene::new();
+        for (_, step) in SCENARIO {
+            LIES.set(Some(seed * 1_000 + scene.world.len() as u64));
+            step(&mut scene);
+            scene.world.find(&Hashed(v(0))).chain(scene.world.find_range(Sorted(v(1))..)).for_each(drop);
+            LIES.set(None);
+            // The indexes are checked last.
+            if let Err(fault) = scene.world.check_invariants() {
+                assert!(fault.starts_with("the index of"), "seed {seed}: {fault}");
+            }
+        }
+        drop(scene);
+        assert_all_dropped(&format!("seed {seed}"));
+    }
+}
