@@ -21,6 +21,8 @@ pub struct Driver {
     pub refusals: BTreeSet<Refusal>,
     /// Every id that was ever seen, oldest first.
     known: Vec<Entity>,
+    /// The orders before this step.
+    order: Vec<Vec<Entity>>,
     /// One schedule serves every manager of a sequence.
     watcher: Schedule,
     snapshot: Option<Kept<Snapshot>>,
@@ -113,8 +115,8 @@ impl Driver {
         HOOK_CALLS.take();
         let mut watcher = Schedule::new();
         watcher.add_system(compare::watch);
-        let (world, model, refusals, known) = Default::default();
-        Self { world, model, refusals, known, watcher, snapshot: None }
+        let (world, model, refusals, known, order) = Default::default();
+        Self { world, model, refusals, known, order, watcher, snapshot: None }
     }
 
     /// How many counted values should exist.
@@ -130,7 +132,10 @@ impl Driver {
     ) {
         let expected = expect(&mut self.model);
         assert_eq!(found.map_err(|error| Refusal::of(&error)), expected);
-        self.refusals.extend(expected.err());
+        if let Err(refusal) = expected {
+            self.refusals.insert(refusal);
+            assert_eq!(compare::order(&self.world, &[]), self.order, "a call that fails changes nothing");
+        }
     }
 
     /// Holds a call that spawns one entity for each of `values` against the model.
@@ -158,6 +163,7 @@ impl Driver {
             self.world.freeze();
         }
         self.model.frozen = frozen;
+        self.order = compare::order(&self.world, &[]);
         let cast = Cast { live: self.model.entities.keys().copied().collect(), known: self.known.clone() };
         self.take(step, cast);
         self.world.unfreeze();
@@ -291,12 +297,23 @@ impl Driver {
                 self.agree(found, |model| model.restore(&kept.1));
                 self.snapshot = Some(kept);
             }
-            Step::Fork => {
-                let copy = world.try_clone().unwrap();
-                assert_eq!(compare::order(&copy, &["Glow"]), compare::order(world, &["Glow"]));
-                (self.world, self.model) = (copy, self.model.without(&["Glow"]));
+            Step::Fork => self.go_on_with(self.world.try_clone().unwrap()),
+            Step::Transplant(ref shapes) => {
+                let mut other = EntityManager::new();
+                for (&shape, value) in shapes.iter().zip(0..) {
+                    (SHAPES[shape].spawn)(&mut other, value).unwrap();
+                }
+                other.kill_all::<With<Glow>>().unwrap();
+                HOOK_CALLS.take();
+                other.restore(&world.snapshot().unwrap()).unwrap();
+                self.go_on_with(other);
             }
         }
+    }
+
+    fn go_on_with(&mut self, copy: EntityManager) {
+        assert_eq!(compare::order(&copy, &["Glow"]), compare::order(&self.world, &["Glow"]));
+        (self.world, self.model) = (copy, self.model.without(&["Glow"]));
     }
 
     fn edit(&mut self, edit: &Edit, cast: &Cast) {

@@ -62,6 +62,8 @@ pub enum Step {
     Restore,
     /// Goes on with a clone of the manager.
     Fork,
+    /// Goes on with a manager that spawned these bundles, and then restored a snapshot of this one.
+    Transplant(Vec<usize>),
 }
 
 /// Mostly the same few entities, so that steps meet.
@@ -114,6 +116,7 @@ fn step() -> impl Strategy<Value = Step> {
         3 => any::<bool>().prop_map(|reuse| Step::Snapshot { reuse }),
         3 => Just(Step::Restore),
         1 => Just(Step::Fork),
+        1 => vec(shape(), 0..4).prop_map(Step::Transplant),
     ]
 }
 
