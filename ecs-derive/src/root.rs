@@ -27,6 +27,10 @@ fn renamed(folder: &Path) -> Option<String> {
 }
 
 fn rename_in(manifest: &str) -> Option<String> {
+    // Every use of a macro comes here, and few manifests need the closer look.
+    if !manifest.contains("\"ecs\"") && !manifest.contains("'ecs'") {
+        return None;
+    }
     let names_us = |rest: &str| rest.contains("package=\"ecs\"") || rest.contains("package='ecs'");
     keys(manifest).find(|(_, rest)| names_us(rest)).map(|(key, _)| key)
 }

@@ -1,6 +1,6 @@
 //! Small operations on tokens that several macros need.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Generics;
 
@@ -34,6 +34,9 @@ impl ToTokens for Errors {
 
 /// `tokens` with each lifetime parameter of `generics` renamed to `'name`.
 pub fn rename_lifetimes(tokens: impl ToTokens, generics: &Generics, name: &str) -> TokenStream {
+    if generics.lifetimes().next().is_none() {
+        return tokens.into_token_stream();
+    }
     let mut after_quote = false;
     let renamed = tokens.into_token_stream().into_iter().map(|token| {
         let is_lifetime =
@@ -44,11 +47,8 @@ pub fn rename_lifetimes(tokens: impl ToTokens, generics: &Generics, name: &str) 
             {
                 Ident::new(name, ident.span()).into()
             }
-            TokenTree::Group(group) => {
-                let mut renamed =
-                    Group::new(group.delimiter(), rename_lifetimes(group.stream(), generics, name));
-                renamed.set_span(group.span());
-                renamed.into()
+            TokenTree::Group(old) => {
+                group(old.delimiter(), rename_lifetimes(old.stream(), generics, name), old.span())
             }
             other => other,
         }
@@ -71,14 +71,39 @@ pub fn type_arguments(generics: &Generics) -> Vec<&Ident> {
     names.collect()
 }
 
-/// The call `function(arguments)`, placed so that an error in it underlines all of `at`.
-pub fn call_at(at: impl ToTokens, function: &str, arguments: TokenStream) -> TokenStream {
-    let spans: Vec<Span> = at.into_token_stream().into_iter().map(|token| token.span()).collect();
-    let span = |end: Option<&Span>| end.copied().unwrap_or_else(Span::call_site);
-    let function = Ident::new(function, span(spans.first()));
-    let mut arguments = Group::new(proc_macro2::Delimiter::Parenthesis, arguments);
-    arguments.set_span(span(spans.last()));
-    quote!(#function #arguments)
+/// `tokens` with `ty` for each `Self`.
+pub fn replace_self(tokens: TokenStream, ty: &Ident) -> TokenStream {
+    let replaced = tokens.into_iter().map(|token| match token {
+        TokenTree::Ident(ident) if ident == "Self" => ty.clone().into(),
+        TokenTree::Group(old) => group(old.delimiter(), replace_self(old.stream(), ty), old.span()),
+        other => other,
+    });
+    replaced.collect()
+}
+
+/// `inside` in brackets that the compiler takes to be at `span`.
+pub fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
+    let mut group = Group::new(delimiter, inside);
+    group.set_span(span);
+    group.into()
+}
+
+/// The first and the last token of a part of the source.
+#[derive(Clone, Copy)]
+pub struct Place(pub Span, pub Span);
+
+impl Place {
+    pub fn of(tokens: impl ToTokens) -> Self {
+        let mut spans = tokens.into_token_stream().into_iter().map(|token| token.span());
+        let first = spans.next().unwrap_or_else(Span::call_site);
+        Self(first, spans.last().unwrap_or(first))
+    }
+
+    /// The call `function(arguments)`, made so that an error in it underlines all of this place.
+    pub fn call(self, function: TokenStream, arguments: TokenStream) -> TokenStream {
+        let parts = [(function, self.0), (arguments, self.1)];
+        parts.into_iter().map(|(inside, span)| group(Delimiter::Parenthesis, inside, span)).collect()
+    }
 }
 
 /// A type or pattern as its author would write it.
@@ -91,13 +116,11 @@ pub fn source_text(tokens: impl ToTokens) -> String {
 
 /// Items that run the compile-time check on a site, and report a fault at the part of the source
 /// that `places` gives for its parameter. Generic code is checked when it is instantiated.
-pub fn check(root: &TokenStream, site: &TokenStream, places: &[TokenStream], generic: bool) -> TokenStream {
-    let fault = Ident::new("fault", Span::mixed_site());
-    let blames =
-        places.iter().enumerate().map(|(index, at)| call_at(at, "__ecs_check", quote!(&#fault, #index)));
+pub fn check(private: &TokenStream, site: &TokenStream, places: &[Place], generic: bool) -> TokenStream {
+    let blame = quote!(#private::blame);
+    let blames = places.iter().enumerate().map(|(index, at)| at.call(blame.clone(), quote!(__fault, #index)));
     let body = quote!({
-        use #root::__private::blame as __ecs_check;
-        let #fault = #site.check();
+        let __fault = &#site.check();
         #(#blames;)*
     });
     if generic { quote!(const #body;) } else { quote!(const _: () = #body;) }

@@ -73,6 +73,7 @@ macro_rules! tuple_bundle {
 for_tuples!(tuple_bundle);
 
 /// Fails the build if `B` has a component twice.
+#[track_caller]
 pub(crate) const fn assert_distinct<B: Bundle>() {
     if let Access::All(_) = B::__ACCESS {
         blame(&Site::unnamed(Role::Bundle, const { &[B::__ACCESS] }).check(), 0);

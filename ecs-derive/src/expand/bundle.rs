@@ -1,11 +1,11 @@
 //! `#[derive(Bundle)]`: the fields, in order.
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{DeriveInput, parse_quote};
 
 use crate::parse::structure::Structure;
-use crate::tokens::{Errors, check, is_generic, source_text};
+use crate::tokens::{Errors, Place, check, is_generic, source_text};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
@@ -33,7 +33,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     let check = (!is_generic(&generics) && types.len() > 1).then(|| {
         let (title, names) = (name.to_string(), members.iter().map(source_text));
         let site = quote!(#private::Site { role: #private::Role::Bundle, name: #title, names: &[#(#names),*], params: #accesses });
-        check(&root, &site, &types.iter().map(ToTokens::to_token_stream).collect::<Vec<_>>(), false)
+        check(&private, &site, &types.iter().map(Place::of).collect::<Vec<_>>(), false)
     });
     quote! {
         #errors

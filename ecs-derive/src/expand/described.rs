@@ -11,7 +11,7 @@ use syn::{Data, DeriveInput, Fields, Generics, Member, parse_quote};
 
 use super::saving;
 use crate::parse::described::{Kind, Options};
-use crate::tokens::{Errors, call_at, is_generic, source_text};
+use crate::tokens::{Errors, Place, replace_self, source_text};
 
 struct Described<'a> {
     kind: Kind,
@@ -37,20 +37,20 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
     let name = &input.ident;
     let (subject, descriptor) = (described.subject(), described.descriptor());
     let (rules, index) = (described.rule_checks(), described.index(&generics));
-    let registration = (!generic)
-        .then(|| quote!(#private::submit!(#private::Registration(|| <#name as #own_trait>::__DESCRIPTOR));));
+    let registration = (!generic).then(|| {
+        let descriptor = format_ident!("{}", kind.word());
+        quote!(#private::submit!(#private::Registration(#private::build::#descriptor::<#name>));)
+    });
     quote! {
         #errors
-        const _: () = {
-            #[automatically_derived]
-            unsafe impl #parameters #own_trait for #name #arguments #bounds {
-                const __SUBJECT: &'static #private::Subject = #subject;
-                const __DESCRIPTOR: &'static #private::Descriptor = #descriptor;
-            }
-            #rules
-            #index
-            #registration
-        };
+        #[automatically_derived]
+        unsafe impl #parameters #own_trait for #name #arguments #bounds {
+            const __SUBJECT: &'static #private::Subject = #subject;
+            const __DESCRIPTOR: &'static #private::Descriptor = #descriptor;
+        }
+        #rules
+        #index
+        #registration
     }
 }
 
@@ -92,20 +92,15 @@ impl Described<'_> {
     }
 
     fn subject(&self) -> TokenStream {
-        let Self { options, private, own_trait, input, .. } = self;
-        let (kind, name, root) =
-            (format_ident!("{}", format!("{:?}", self.kind)), &options.name, &options.root);
-        let mut hasher = DefaultHasher::new();
-        (kind.to_string(), input.ident.to_string(), std::env::var("CARGO_PKG_VERSION").ok())
-            .hash(&mut hasher);
+        let Self { options, private, input, .. } = self;
+        let (kind, name) = (format_ident!("{}", format!("{:?}", self.kind)), &options.name);
+        let (mut hasher, place) = (DefaultHasher::new(), input.ident.span().unwrap());
+        (self.kind as u8, input.ident.to_string(), place.line(), place.column(), version()).hash(&mut hasher);
         let seed = proc_macro2::Literal::u64_unsuffixed(hasher.finish());
+        let number = format_ident!("{}_number", self.kind.word());
         let mut subject = quote! {
             #private::Subject::new(
-                #private::Kind::#kind,
-                #name,
-                #seed,
-                (::core::module_path!(), ::core::line!(), ::core::column!()),
-                || <Self as #own_trait>::__DESCRIPTOR.number(),
+                #private::Kind::#kind, #name, #seed, ::core::module_path!(), #private::build::#number::<Self>,
             )
         };
         for param in input.generics.const_params().map(|param| &param.ident) {
@@ -128,17 +123,19 @@ impl Described<'_> {
         }
         let rules = quote! {
             #private::Rules {
-                requires: &[#(<#requires as #root::Component>::__SUBJECT),*],
-                excludes: &[#(<#excludes as #root::Component>::__SUBJECT),*],
+                requires: &[#(<#requires as #private::build::Required>::SUBJECT),*],
+                excludes: &[#(<#excludes as #private::build::Excluded>::SUBJECT),*],
             }
         };
         if self.generic {
             return quote!(&#subject.with_rules(const { &#rules }));
         }
         // In a static, so that rules can form a cycle.
+        let rules = replace_self(rules, &input.ident);
         quote!({
-            static RULES: #private::Rules = #rules;
-            &unsafe { #private::Subject::with_rules_at(const { #subject }, &raw const RULES) }
+            static __RULES: #private::Rules = #rules;
+            let __subject = #subject;
+            &unsafe { __subject.with_rules_at(&raw const __RULES) }
         })
     }
 
@@ -164,12 +161,13 @@ impl Described<'_> {
             quote!(#private::Debugger::<Self>::DEBUG),
             quote!(#private::Detect::<Self>::DEBUG),
         );
+        let version = version().map_or_else(|| quote!(None), |version| quote!(Some(#version)));
         let as_unit = unit.then(|| quote!(.or(#private::Cloner::unit(|| Self {}))));
         let mut descriptor = quote! {
             #private::Describe::<Self>::new(
                 <Self as #own_trait>::__SUBJECT,
                 ::core::module_path!(),
-                (::core::file!(), ::core::line!(), ::core::column!(), ::core::option_env!("CARGO_PKG_VERSION")),
+                #private::build::source(::core::option::Option::#version),
                 &[#(#names),*],
                 #private::Detect::<Self>::COPY.or(#clone) #as_unit,
                 #debug,
@@ -183,10 +181,23 @@ impl Described<'_> {
                 &#descriptor.finish()
             });
         }
+        // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
+        let (name, assumed) = (&self.input.ident, format_ident!("Assume{}", format!("{:?}", self.kind)));
+        let descriptor = replace_self(descriptor, name);
+        let key = self.index_types().map(|(key, _)| quote!(+ #private::build::#key));
+        let call = match options.flag("index") {
+            Some(at) => quote_spanned!(at.span()=> __describe()),
+            None => quote!(__describe()),
+        };
         quote!({
             use #private::NotDetected as _;
-            static CELL: #private::InfoCell = #private::InfoCell::new();
-            &unsafe { #private::Describe::cell(const { #descriptor }, &CELL) }.finish()
+            static __CELL: #private::InfoCell = #private::InfoCell::new();
+            const fn __describe<'__a>() -> #private::Descriptor
+            where for<'__b> #name: #private::build::#assumed<'__a> #key {
+                let __described = #descriptor;
+                unsafe { __described.cell(&__CELL) }.finish()
+            }
+            &#call
         })
     }
 
@@ -196,65 +207,88 @@ impl Described<'_> {
         let Options { aliases, requires, excludes, implements, .. } = options;
         let (unique, links) =
             (options.has("unique"), ["single", "acyclic", "cascade"].map(|flag| options.has(flag)));
-        let casts = quote!(const { &[#(#private::Cast::new::<Self, dyn #implements>(|value| value, |value| value)),*] });
-        let rules = quote! {
-            const { &[#(#private::Requirement::of::<#requires>()),*] },
-            &[#(#private::Descriptor::of::<#excludes>),*],
-        };
+        let casts = implements.iter().map(|implemented| {
+            let cast = quote_spanned!(implemented.span()=> |__value| __value);
+            quote!(#private::Cast::new::<Self, dyn #implemented>(#cast, #cast))
+        });
         let (on_add, on_remove) = (&options.on_add, &options.on_remove);
-        let settings = [
-            (unit, quote!(.unit())),
-            (!aliases.is_empty(), quote!(.aliases(&[#(#aliases),*]))),
-            (options.has("transient"), quote!(.transient())),
-            (!requires.is_empty() || !excludes.is_empty(), quote!(.rules(#rules))),
-            (on_add.is_some(), quote!(.on_add(#on_add))),
-            (on_remove.is_some(), quote!(.on_remove(#on_remove))),
-            (options.has("index"), quote!(.index(#unique))),
-            (!implements.is_empty(), quote!(.casts(#casts))),
-            (self.kind == Kind::Relation, quote!(.link_rules(#(#links),*))),
-        ];
-        settings.into_iter().filter(|setting| setting.0).map(|setting| setting.1).collect()
+        let mut settings = TokenStream::new();
+        if unit {
+            settings.extend(quote!(.unit()));
+        }
+        if !aliases.is_empty() {
+            settings.extend(quote!(.aliases(&[#(#aliases),*])));
+        }
+        if options.has("transient") {
+            settings.extend(quote!(.transient()));
+        }
+        if !requires.is_empty() || !excludes.is_empty() {
+            settings.extend(quote!(.rules(
+                const { &[#(<#requires as #private::build::Required>::RULE),*] },
+                const { &[#(<#excludes as #private::build::Excluded>::RULE),*] },
+            )));
+        }
+        settings.extend(on_add.iter().map(|hook| quote!(.on_add(#hook))));
+        settings.extend(on_remove.iter().map(|hook| quote!(.on_remove(#hook))));
+        if options.has("index") {
+            settings.extend(quote!(.index(#unique)));
+        }
+        if !implements.is_empty() {
+            settings.extend(quote!(.casts(const { &[#(#casts),*] })));
+        }
+        if self.kind == Kind::Relation {
+            settings.extend(quote!(.link_rules(#(#links),*)));
+        }
+        settings
     }
 
-    /// What only the compiler can see of the rules: the options of the types that they name.
+    /// What only the compiler can see of the rules: the options and rules of the types they name.
     fn rule_checks(&self) -> Option<TokenStream> {
         let Self { options, private, .. } = self;
-        let (name, root) = (&self.input.ident, &options.root);
-        let named: Vec<_> = options.requires.iter().chain(&options.excludes).collect();
-        let checks = named.iter().map(|other| {
+        let name = &self.input.ident;
+        let first = options.requires.iter().chain(&options.excludes).next().filter(|_| !self.generic)?;
+        let required = options.requires.iter().map(|other| (other, "require", quote!(Required)));
+        let excluded = options.excludes.iter().map(|other| (other, "exclude", quote!(Excluded)));
+        let saved = required.chain(excluded).map(|(other, verb, bound)| {
             let message = format!(
-                "`{name}` cannot require or exclude `{}`, which is `transient` or `no_save`: a restore or a load \
-                 could then break the rule",
+                "`{name}` cannot {verb} `{}`, which is `transient` or `no_save`: a restore or a load could \
+                 then break the rule",
                 source_text(other)
             );
-            call_at(other, "__ecs_check", quote!(<#other as #root::Component>::__SUBJECT, #message))
+            let arguments = quote!(<#other as #private::build::#bound>::SUBJECT, #message);
+            Place::of(other).call(quote!(#private::assert_saved), arguments)
         });
-        (!named.is_empty() && !is_generic(&self.input.generics)).then(|| {
-            quote!(const _: () = {
-                use #private::assert_saved as __ecs_check;
-                #(#checks;)*
-            };)
-        })
+        let possible = Place::of(options.excludes.first().unwrap_or(first))
+            .call(quote!(#private::build::assert_possible::<#name>), quote!());
+        Some(replace_self(quote!(const _: () = { #(#saved;)* #possible; };), name))
+    }
+
+    /// The trait that the type's index needs, and the index.
+    fn index_types(&self) -> Option<(TokenStream, TokenStream)> {
+        match (self.options.has("index"), self.options.has("ordered")) {
+            (false, _) => None,
+            (true, false) => Some((quote!(HashKey), quote!(HashIndex))),
+            (true, true) => Some((quote!(OrderedKey), quote!(OrderedIndex))),
+        }
     }
 
     fn index(&self, generics: &Generics) -> Option<TokenStream> {
-        let Self { options, private, .. } = self;
-        let (name, root) = (&self.input.ident, &options.root);
+        let (name, root, private) = (&self.input.ident, &self.options.root, &self.private);
+        let (key, index) = self.index_types()?;
+        // Under `for`, a false bound is no error here; the descriptor reports it, once.
+        let mut generics = generics.clone();
+        generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::build::#key));
         let (parameters, arguments, bounds) = generics.split_for_impl();
-        let span = options.flag("index")?.span();
-        let index = if options.has("ordered") {
-            quote_spanned!(span=> OrderedIndex)
-        } else {
-            quote_spanned!(span=> HashIndex)
-        };
-        let ordered = options
-            .has("ordered")
-            .then(|| quote!(impl #parameters #root::Ordered for #name #arguments #bounds {}));
         Some(quote! {
+            #[automatically_derived]
             impl #parameters #root::Indexed for #name #arguments #bounds {
                 type __Index = #private::#index<Self>;
             }
-            #ordered
         })
     }
+}
+
+/// The version of the user's crate, which tells apart the types of two versions in one program.
+fn version() -> Option<String> {
+    std::env::var("CARGO_PKG_VERSION").ok()
 }

@@ -6,7 +6,7 @@ use quote::{format_ident, quote};
 use syn::{DeriveInput, GenericParam, Generics, parse_quote};
 
 use crate::parse::structure::Structure;
-use crate::tokens::{Errors, rename_lifetimes, type_arguments};
+use crate::tokens::{Errors, is_generic, rename_lifetimes, type_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -36,7 +36,26 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let with_lifetime = |tokens: TokenStream, lifetime| rename_lifetimes(tokens, &input.generics, lifetime);
 
     // The impls are for every lifetime, and the fields are named with none.
-    let fields = tuple(&types.iter().map(|ty| with_lifetime(quote!(#ty), "static")).collect::<Vec<_>>());
+    let named = |lifetime| types.iter().map(|ty| with_lifetime(quote!(#ty), lifetime)).collect::<Vec<_>>();
+    let (mut fields, mut item_fields) = (tuple(&named("static")), tuple(&named("__w")));
+
+    // A wrong field is reported once, on the field; all else is then built on a stand-in. Constants
+    // cannot see type parameters, so a generic struct goes without.
+    let check = (!is_generic(&input.generics)).then(|| {
+        let question = if group == Group::QueryData { quote!(IS_DATA) } else { quote!(IS_ONCE_PER_RUN) };
+        let (field, elided) = (format_ident!("{attribute}_field"), named("_"));
+        let check = quote! {
+            const __VALID: ::core::primitive::bool = {
+                use #private::NotAParam as _;
+                #private::Probe::<#fields>::#question
+            };
+            const _: () = { #(#private::build::#field::<#elided>();)* };
+        };
+        for tuple in [&mut fields, &mut item_fields] {
+            *tuple = quote!(#private::build::Checked<__VALID, #tuple>);
+        }
+        check
+    });
     let mut generics = input.generics.clone();
     for param in input.generics.type_params().map(|param| &param.ident) {
         generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
@@ -95,12 +114,12 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
             impl #parameters #root::SystemParam for #name #arguments where #predicates #fields: #root::SystemParam {}
         },
     };
-    let item_fields = tuple(&types.iter().map(|ty| with_lifetime(quote!(#ty), "__w")).collect::<Vec<_>>());
     let (plain_fields, fields) = (&fields, quote!(<#fields as #private::Param>));
     let option = quote!(::core::option::Option);
     quote! {
         #errors
         const _: () = {
+            #check
             #(#hidden)*
             #marker
 

@@ -1,25 +1,29 @@
 //! `system!`: for each function, a handle that holds the function itself, the compile-time check,
 //! and the call that builds the system.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use proc_macro2::{Delimiter, Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Attribute, GenericParam, Pat, PatType, ReturnType, Signature};
+use syn::{Attribute, GenericParam, Generics, ReturnType, Signature, Type};
 
-use crate::parse::system::{Role, System, Systems};
-use crate::tokens::{check, is_generic, rename_lifetimes, source_text, type_arguments};
+use crate::parse::system::{Role, System, Systems, bare, param_name};
+use crate::tokens::{Place, check, group, is_generic, rename_lifetimes, type_arguments};
 
 pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
     let systems = systems.iter().map(|system| handle(&root, system));
     quote!(#errors #(#systems)*)
 }
 
-/// What a message calls a parameter: its name, or if it has none its type.
-fn param_name(param: &PatType) -> String {
-    match &*param.pat {
-        Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
-        Pat::Wild(_) => source_text(&param.ty),
-        pattern => source_text(pattern),
+/// Whether a type may tie a query's data to its borrow, as `Query<'w, &'w T>` does, perhaps behind
+/// an alias. The common types that cannot are spared the compiler's work on `build::untie`.
+fn may_be_tied(ty: &Type, generics: &Generics) -> bool {
+    const PLAIN: &[&str] = &["Entity", "Query", "Res", "ResMut", "Local", "Commands", "With", "Without"];
+    match bare(ty) {
+        Type::Reference(_) => false,
+        Type::Path(ty) if generics.lifetimes().next().is_none() => {
+            !ty.path.segments.first().is_some_and(|first| PLAIN.contains(&&*first.ident.to_string()))
+        }
+        _ => true,
     }
 }
 
@@ -41,15 +45,15 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
         outer.params.into_iter().filter(|param| !matches!(param, GenericParam::Lifetime(_))).collect();
     let bounds = &outer.where_clause;
     let (parameters, bounds) =
-        (rename_lifetimes(&outer, generics, "static"), rename_lifetimes(bounds, generics, "static"));
+        (rename_lifetimes(&outer.params, generics, "static"), rename_lifetimes(bounds, generics, "static"));
 
     let inside = if errors.is_empty() { inside(root, system) } else { quote!(#errors loop {}) };
     // The braces are the user's, so that lints treat the handle as theirs.
-    let mut block = proc_macro2::Group::new(proc_macro2::Delimiter::Brace, inside);
-    block.set_span(system.body.span());
+    let block = group(Delimiter::Brace, inside, system.body.span());
+    // The angle brackets are ours, or a misspelt type would be reported again with advice to add to them.
     quote! {
         #(#attributes)*
-        #visibility #fn_token #name #parameters() -> #returned #bounds #block
+        #visibility #fn_token #name<#parameters>() -> #returned #bounds #block
     }
 }
 
@@ -69,12 +73,19 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
             params: &[#(<#types as #private::Param>::ACCESS),*],
         }
     };
-    let mut places: Vec<_> =
-        system.params().map(|PatType { pat, colon_token, ty, .. }| quote!(#pat #colon_token #ty)).collect();
+    let mut places: Vec<_> = system
+        .params()
+        .zip(&types)
+        .map(|(param, ty)| Place(Place::of(&param.pat).0, Place::of(ty).1))
+        .collect();
+    // Placed at the parameters, where a borrow that escapes is then reported.
+    let arguments: Vec<_> = (places.iter().enumerate())
+        .map(|(n, at)| Ident::new(&format!("__{n}"), Span::mixed_site().located_at(at.0)))
+        .collect();
     if places.is_empty() {
-        places.push(signature.ident.to_token_stream());
+        places.push(Place::of(&signature.ident));
     }
-    let check = check(root, &site, &places, is_generic(generics));
+    let check = check(&private, &site, &places, is_generic(generics));
 
     // The body is inlined into each version of the tuned loop, unless its author says otherwise.
     let mut attributes: TokenStream =
@@ -82,11 +93,18 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     if attributes.is_empty() {
         attributes = quote!(#[inline(always)]);
     }
-    let function = Ident::new("__system", Span::call_site());
-    let inner = Signature { ident: function.clone(), ..signature.clone() };
-    let arguments: Vec<_> =
-        (0..types.len()).map(|n| Ident::new(&format!("__{n}"), Span::mixed_site())).collect();
+    let inner = Signature { ident: format_ident!("__system"), ..signature.clone() };
     let type_arguments = type_arguments(generics);
+    let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
+    let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
+        if may_be_tied(&param.ty, generics) {
+            quote!(unsafe { #private::build::untie(#slot, #slot, #argument) })
+        } else {
+            quote!(#argument)
+        }
+    });
+    let at_name = Span::call_site().located_at(signature.ident.span());
+    let call = quote_spanned!(at_name=> __system::<#(#type_arguments),*>(#(#passed),*));
     let build = match (role, &signature.output) {
         (Role::Condition, _) => quote!(condition),
         (Role::Parallel, _) => quote!(parallel),
@@ -107,9 +125,9 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
         #private::build::#build(
             &#title,
             &[#(#names),*],
-            (#(#private::Probe::<#types>::SLOT,)*),
+            (#(#slots,)*),
             #[inline(always)]
-            |(#(#arguments,)*)| #function::<#(#type_arguments),*>(#(#arguments),*),
+            |(#(#arguments,)*)| #call,
         )
     }
 }

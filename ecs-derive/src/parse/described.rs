@@ -142,11 +142,15 @@ impl Options {
                 self.flags.push((option, meta.path.clone()));
                 for path in list::<Path>(option, meta)? {
                     const KINDS: &[&str] = &["ordered", "unique"];
-                    let Some(kind) = KINDS.iter().find(|kind| path.is_ident(kind)) else {
-                        let message = options::unknown(&source_text(&path), "index(…)", KINDS);
-                        return Err(syn::Error::new_spanned(path, message));
-                    };
-                    self.flags.push((kind, path));
+                    let written = source_text(&path);
+                    let kind = options::nearest(&written, KINDS);
+                    self.flags.push((kind, path.clone()));
+                    if kind != written {
+                        return Err(syn::Error::new_spanned(
+                            path,
+                            options::unknown(&written, "index(…)", KINDS),
+                        ));
+                    }
                 }
             }
             _ => {

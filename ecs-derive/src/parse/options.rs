@@ -18,27 +18,38 @@ pub fn parse(
 ) {
     let mut seen = Vec::new();
     for list in attributes.iter().filter(|list| list.path().is_ident(attribute)) {
+        let before = errors.count();
         let parsed = list.parse_nested_meta(|meta| {
             let name = source_text(&meta.path);
-            let problem = match valid.iter().find(|valid| **valid == name) {
+            match valid.iter().find(|valid| **valid == name) {
                 Some(name) if seen.contains(name) && !REPEATABLE.contains(name) => {
-                    format!("`{name}` is given twice; remove one")
+                    errors.add(&meta.path, format!("`{name}` is given twice; remove one"));
                 }
                 Some(&name) => {
                     seen.push(name);
-                    return read(name, &meta);
+                    match read(name, &meta) {
+                        Ok(()) => return Ok(()),
+                        Err(error) => errors.push(error),
+                    }
                 }
-                None => unknown(&name, &format!("#[{attribute}(…)]"), valid),
-            };
-            errors.add(&meta.path, problem);
+                None => errors.add(&meta.path, unknown(&name, &format!("#[{attribute}(…)]"), valid)),
+            }
             // Pass over its value, so that the other options still take effect.
             while !meta.input.is_empty() && !meta.input.peek(syn::Token![,]) {
                 meta.input.parse::<proc_macro2::TokenTree>()?;
             }
             Ok(())
         });
-        parsed.unwrap_or_else(|error| errors.push(error));
+        // After an error, syn also complains of the tokens that were left unread.
+        if let (Err(error), true) = (parsed, errors.count() == before) {
+            errors.push(error);
+        }
     }
+}
+
+/// The option that `name` most likely stands for.
+pub fn nearest<'a>(name: &str, valid: &[&'a str]) -> &'a str {
+    valid.iter().min_by_key(|option| edits(name, option)).unwrap_or(&"")
 }
 
 /// The message for an unknown option, with the valid ones, nearest first.

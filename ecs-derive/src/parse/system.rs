@@ -2,11 +2,15 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, FnArg, PatType, Path, Result, ReturnType, Safety, Signature, Token, Type, Visibility};
+use syn::{
+    Attribute, FnArg, GenericArgument, Pat, PatType, Path, PathArguments, Result, ReturnType, Safety,
+    Signature, Token, Type, Visibility, parse_quote,
+};
 
 use crate::root;
-use crate::tokens::Errors;
+use crate::tokens::{Errors, source_text};
 
 const MAX_PARAMS: usize = 16;
 
@@ -40,10 +44,16 @@ impl Parse for Systems {
             if input.peek(Token![#]) && input.peek2(Token![!]) { crate_path(input)? } else { root::find() };
         let (mut systems, mut errors) = (Vec::new(), Errors::default());
         while !input.is_empty() {
-            let (attributes, visibility) = (input.call(Attribute::parse_outer)?, input.parse()?);
+            let (attributes, visibility) =
+                (input.call(Attribute::parse_outer)?, input.parse::<Visibility>()?);
             let start = input.fork();
             match input.parse().and_then(|signature| Ok((signature, body(input)?))) {
-                Ok((signature, body)) => systems.push(System::new(attributes, visibility, signature, body)),
+                Ok((signature, body)) => {
+                    for (conditions, signature) in configurations(signature) {
+                        let attributes = [attributes.as_slice(), &conditions].concat();
+                        systems.push(System::new(attributes, visibility.clone(), signature, body.clone()));
+                    }
+                }
                 Err(error) => {
                     let words =
                         "`system!` takes only functions: `fn name(parameters) { … }`. Move this outside it";
@@ -87,8 +97,40 @@ fn skip_item(input: ParseStream<'_>) -> Result<()> {
     Ok(())
 }
 
+/// The signature for each outcome of the `#[cfg]`s on its parameters, with the attributes that
+/// select it. A macro is not told which of them hold.
+fn configurations(signature: Signature) -> Vec<(Vec<Attribute>, Signature)> {
+    fn condition(attribute: &Attribute) -> Option<&TokenStream> {
+        attribute.meta.require_list().ok().filter(|list| list.path.is_ident("cfg")).map(|list| &list.tokens)
+    }
+    let first = signature.inputs.iter().find_map(|input| match input {
+        FnArg::Typed(param) => param.attrs.iter().find_map(condition).cloned(),
+        FnArg::Receiver(_) => None,
+    });
+    let Some(first) = first else { return vec![(Vec::new(), signature)] };
+    let is_first =
+        |attribute: &Attribute| condition(attribute).is_some_and(|own| own.to_string() == first.to_string());
+    let mut all = Vec::new();
+    for (holds, selector) in
+        [(true, parse_quote!(#[cfg(#first)])), (false, parse_quote!(#[cfg(not(#first))]))]
+    {
+        let inputs = signature.inputs.iter().cloned().filter_map(|mut input| {
+            let FnArg::Typed(param) = &mut input else { return Some(input) };
+            let depends = param.attrs.extract_if(.., |attribute| is_first(attribute)).count() > 0;
+            (holds || !depends).then_some(input)
+        });
+        for (mut selectors, signature) in
+            configurations(Signature { inputs: inputs.collect(), ..signature.clone() })
+        {
+            selectors.push(Attribute::clone(&selector));
+            all.push((selectors, signature));
+        }
+    }
+    all
+}
+
 /// A type as it is written, without the wrapping of a `macro_rules!` fragment.
-fn bare(ty: &Type) -> &Type {
+pub fn bare(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => bare(&group.elem),
         Type::Paren(paren) => bare(&paren.elem),
@@ -127,7 +169,32 @@ impl System {
             None => Role::System,
         };
         validate(&signature, &mut errors);
-        Self { attributes, visibility, signature, body, role, errors }
+        let mut system = Self { attributes, visibility, signature, body, role, errors };
+        if let Some(error) = system.generic_conflict().filter(|_| system.errors.is_empty()) {
+            system.errors.push(error);
+        }
+        system
+    }
+
+    /// The compile-time check cannot compare type arguments, but two that are spelt alike are equal.
+    fn generic_conflict(&self) -> Option<syn::Error> {
+        let borrows: Vec<_> =
+            self.params().filter_map(|param| Some((param, generic_borrow(&param.ty)?))).collect();
+        let verb = |writes| if writes { "writes" } else { "reads" };
+        borrows.iter().enumerate().find_map(|(position, (later, (ty, writes)))| {
+            let (earlier, (_, wrote)) =
+                borrows[..position].iter().find(|(_, other)| other.0 == *ty && (other.1 || *writes))?;
+            let message = format!(
+                "system `{}`: `{}` {} `{ty}` and `{}` {} it{}, on the same entity.\nTake it once: `&mut` reads too.",
+                self.signature.ident.unraw(),
+                param_name(earlier),
+                verb(*wrote),
+                param_name(later),
+                verb(*writes),
+                if wrote == writes { " too" } else { "" },
+            );
+            Some(syn::Error::new_spanned(later, message))
+        })
     }
 
     pub fn params(&self) -> impl Iterator<Item = &PatType> {
@@ -138,11 +205,51 @@ impl System {
     }
 }
 
+/// What a message calls a parameter: its name, or if it has none its type.
+pub fn param_name(param: &PatType) -> String {
+    match &*param.pat {
+        Pat::Ident(pattern) => pattern.ident.unraw().to_string(),
+        Pat::Wild(_) => source_text(&param.ty),
+        pattern => source_text(pattern),
+    }
+}
+
+/// For `&T<…>` or `&mut T<…>`: the borrowed type, and whether it is written.
+fn generic_borrow(ty: &Type) -> Option<(String, bool)> {
+    let Type::Reference(reference) = bare(ty) else { return None };
+    let Type::Path(target) = bare(&reference.elem) else { return None };
+    let text = (!target.path.segments.last()?.arguments.is_none()).then(|| source_text(target))?;
+    // `$crate` is spelt alike in every crate.
+    (!text.contains('$')).then(|| (text, reference.mutability.is_some()))
+}
+
+fn is_static_borrow(ty: &Type) -> bool {
+    matches!(bare(ty), Type::Reference(to) if to.lifetime.as_ref().is_some_and(|life| life.ident == "static"))
+}
+
+fn has_impl_trait(ty: &Type) -> bool {
+    match bare(ty) {
+        Type::ImplTrait(_) => true,
+        Type::Reference(reference) => has_impl_trait(&reference.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().any(has_impl_trait),
+        Type::Path(path) => path.path.segments.iter().any(|segment| {
+            let PathArguments::AngleBracketed(list) = &segment.arguments else { return false };
+            list.args
+                .iter()
+                .any(|argument| matches!(argument, GenericArgument::Type(ty) if has_impl_trait(ty)))
+        }),
+        _ => false,
+    }
+}
+
 fn validate(signature: &Signature, errors: &mut Errors) {
     let name = &signature.ident;
     let mut refuse = |at: &dyn ToTokens, why: &str| errors.add(at, format!("system `{name}`: {why}"));
     if let Some(word) = &signature.asyncness {
-        refuse(word, "a system is a plain `fn` that ends within its tick; it cannot be `async`");
+        refuse(
+            word,
+            "a system is a plain `fn` that ends within its tick; it cannot be `async`. Poll the work from a resource",
+        );
     }
     if let Safety::Unsafe(word) = &signature.safety {
         refuse(
@@ -164,17 +271,14 @@ fn validate(signature: &Signature, errors: &mut Errors) {
                     "a system has no `self`. Keep its state in a `Local<T>`, or implement the `System` trait",
                 );
             }
-            FnArg::Typed(param) if matches!(bare(&param.ty), Type::ImplTrait(_)) => {
+            FnArg::Typed(param) if has_impl_trait(&param.ty) => {
                 refuse(
                     &param.ty,
                     "a parameter cannot be `impl Trait`. Name a type parameter: `fn name<T: Component>(…)`",
                 );
             }
-            FnArg::Typed(param) if param.attrs.iter().any(|attribute| attribute.path().is_ident("cfg")) => {
-                refuse(
-                    param,
-                    "a parameter cannot have `#[cfg]`. Put it on the system, or on a field of a `SystemParam` struct",
-                );
+            FnArg::Typed(param) if is_static_borrow(&param.ty) => {
+                refuse(&param.ty, "a parameter is lent for one call, not for `'static`. Remove the lifetime");
             }
             _ if position == MAX_PARAMS => {
                 refuse(

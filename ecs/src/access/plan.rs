@@ -23,6 +23,12 @@ pub enum Op {
     Excludes,
 }
 
+impl Op {
+    pub const fn writes(self) -> bool {
+        matches!(self, Self::Term(Term::Write) | Self::Shared(Share::ResMut | Share::EventWriter))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Node {
     pub op: Op,
@@ -37,9 +43,13 @@ pub struct Node {
     pub variable: Index,
     /// The previous node with the same variable.
     pub previous: Index,
+    /// The previous one of those that writes.
+    pub previous_writer: Index,
 
     // On a variable:
     identity: u64,
+    /// How many variables come before it.
+    pub ordinal: Index,
     next_in_bucket: Index,
     latest: Index,
     pub rules: (Index, Index),
@@ -58,7 +68,9 @@ const BLANK: Node = Node {
     guard: NIL,
     variable: NIL,
     previous: NIL,
+    previous_writer: NIL,
     identity: 0,
+    ordinal: NIL,
     next_in_bucket: NIL,
     latest: NIL,
     rules: (0, 0),
@@ -83,6 +95,7 @@ pub struct Plan<'a> {
     /// Whether there is a `Without` or an exclusion; if not, every query can match.
     pub negates: bool,
     numbered: usize,
+    variables: Index,
     buckets: [Index; BUCKETS],
 }
 
@@ -100,6 +113,7 @@ impl<'a> Plan<'a> {
             overflowed: false,
             negates: false,
             numbered: 0,
+            variables: 0,
             buckets: [NIL; BUCKETS],
         };
         let mut param = 0;
@@ -214,6 +228,8 @@ impl<'a> Plan<'a> {
         if variable == NIL {
             variable = node as Index;
             self.nodes[node].identity = identity;
+            self.nodes[node].ordinal = self.variables;
+            self.variables += 1;
             self.nodes[node].next_in_bucket = self.buckets[bucket];
             self.buckets[bucket] = variable;
             let (rules, start) = (subject.rules(), self.len as Index);
@@ -222,7 +238,13 @@ impl<'a> Plan<'a> {
             self.nodes[node].rules = (start, self.len as Index);
         }
         self.nodes[node].variable = variable;
-        self.nodes[node].previous = self.nodes[variable as usize].latest;
+        let previous = self.nodes[variable as usize].latest;
+        self.nodes[node].previous = previous;
+        if previous != NIL {
+            let before = &self.nodes[previous as usize];
+            self.nodes[node].previous_writer =
+                if before.op.writes() { previous } else { before.previous_writer };
+        }
         self.nodes[variable as usize].latest = node as Index;
     }
 

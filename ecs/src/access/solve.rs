@@ -11,6 +11,18 @@ const MAX_STEPS: u32 = 100_000;
 /// Bounds the recursion, which the compiler limits too.
 const MAX_DEPTH: u32 = 80;
 
+/// The components that every match of a query has, and those that none has, as bits. Only the
+/// first 128 variables have one.
+#[derive(Clone, Copy)]
+pub struct Forced {
+    pub present: u128,
+    pub absent: u128,
+}
+
+impl Forced {
+    pub const NOTHING: Self = Self { present: 0, absent: 0 };
+}
+
 pub struct Solver<'p, 'a> {
     pub plan: &'p mut Plan<'a>,
     /// The variables that are set and the `Or`s that must hold, in the order they were met.
@@ -31,9 +43,16 @@ impl<'p, 'a> Solver<'p, 'a> {
         Self { plan, trail, len: 0, steps: 0, exhausted: false, clash: (0, 0), branched: false }
     }
 
+    /// Counts a step, and says whether the limit allows it.
+    pub const fn spend(&mut self) -> bool {
+        self.steps += 1;
+        self.exhausted |= self.steps > MAX_STEPS;
+        !self.exhausted
+    }
+
     /// Whether one entity can satisfy all of `goals`, and the `Option`s around each.
     pub const fn can_match(&mut self, mut goals: &[Index]) -> bool {
-        if !self.plan.negates {
+        if !self.plan.negates || !self.spend() {
             return true;
         }
         let mut holds = true;
@@ -50,6 +69,21 @@ impl<'p, 'a> Solver<'p, 'a> {
         holds = holds && self.search(0);
         self.undo(0);
         holds
+    }
+
+    /// What `root` forces before any `Or` is decided.
+    pub const fn forced_by(&mut self, root: Index) -> Forced {
+        let (mut forced, mut entry) = (Forced::NOTHING, 0);
+        let holds = self.plan.negates && self.assume(root);
+        while holds && entry < self.len {
+            let node = &self.plan.nodes[self.trail[entry] as usize];
+            if node.ordinal < 128 {
+                *(if node.value { &mut forced.present } else { &mut forced.absent }) |= 1 << node.ordinal;
+            }
+            entry += 1;
+        }
+        self.undo(0);
+        forced
     }
 
     const fn assume(&mut self, node: Index) -> bool {
@@ -125,8 +159,8 @@ impl<'p, 'a> Solver<'p, 'a> {
     }
 
     const fn search(&mut self, depth: u32) -> bool {
-        self.exhausted |= depth == MAX_DEPTH || self.steps > MAX_STEPS;
-        if self.exhausted {
+        self.exhausted |= depth == MAX_DEPTH;
+        if !self.spend() {
             return true;
         }
         let (mut best, mut fewest, mut entry) = (NIL, u32::MAX, 0);
@@ -141,6 +175,7 @@ impl<'p, 'a> Solver<'p, 'a> {
             }
             entry += 1;
         }
+        self.steps += entry as u32 / 4;
         if best == NIL {
             return true;
         }

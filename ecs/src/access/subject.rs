@@ -50,16 +50,13 @@ pub struct Subject {
 }
 
 impl Subject {
-    /// `seed` hashes the definition; the place tells apart the copies that one macro makes.
-    pub const fn new(
-        kind: Kind,
-        name: &'static str,
-        seed: u64,
-        (module, line, column): (&str, u32, u32),
-        number: fn() -> u32,
-    ) -> Self {
+    /// `seed` hashes the definition; the module and the caller's place tell apart the copies that
+    /// one macro makes.
+    #[track_caller]
+    pub const fn new(kind: Kind, name: &'static str, seed: u64, module: &str, number: fn() -> u32) -> Self {
         const NO_RULES: &Rules = &Rules { requires: &[], excludes: &[] };
-        let mut key = mix(seed, (line as u64) << 32 | column as u64);
+        let place = core::panic::Location::caller();
+        let mut key = mix(seed, (place.line() as u64) << 32 | place.column() as u64);
         let mut bytes = module.as_bytes();
         while let Some((word, rest)) = bytes.split_first_chunk() {
             key = mix(key, u64::from_le_bytes(*word));
@@ -119,13 +116,23 @@ impl Subject {
         self
     }
 
-    /// `requires` or `excludes`.
+    /// `requires` or `excludes`, of a generic type. They go into the key, so that instances with
+    /// different rules are not taken for one.
     pub const fn with_rules(mut self, rules: &'static Rules) -> Self {
+        let mut lists: &[&[&Subject]] = &[rules.requires, rules.excludes];
+        while let [list, others @ ..] = lists {
+            let mut subjects = *list;
+            while let [subject, rest @ ..] = subjects {
+                self.key = mix(self.key, subject.key);
+                subjects = rest;
+            }
+            lists = others;
+        }
         self.rules = RulesRef(rules);
         self
     }
 
-    /// The same, for rules that may lead back to this subject.
+    /// `requires` or `excludes`, which may lead back to this subject.
     ///
     /// # Safety
     /// `rules` points to a value that lives for ever and is never written.
@@ -139,6 +146,10 @@ impl Subject {
     pub(crate) const fn rules(&self) -> &'static Rules {
         // SAFETY: it is a static reference, or `with_rules_at` was promised the same.
         unsafe { &*self.rules.0 }
+    }
+
+    pub(super) const fn has_rules(&self) -> bool {
+        !matches!(self.rules(), Rules { requires: [], excludes: [] })
     }
 
     /// What `key` stands for: equal only for one type of one kind.

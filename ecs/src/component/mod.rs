@@ -13,7 +13,7 @@ pub use info::{ComponentInfo, InfoCell};
 pub use name::Name;
 pub use probe::{Detect, NotDetected};
 
-use crate::access::Subject;
+use crate::access::{Subject, refuse};
 use crate::entity::Entity;
 use crate::storage::{Keyed, OrderedIndex, Storage, TypeNumber};
 use crate::tick::Tick;
@@ -56,6 +56,9 @@ pub trait Indexed: Component {
 )]
 pub trait Ordered: Indexed<__Index = OrderedIndex<Self>> + Ord {}
 
+#[diagnostic::do_not_recommend]
+impl<T: Indexed<__Index = OrderedIndex<T>> + Ord> Ordered for T {}
+
 #[inline(always)]
 pub(crate) fn info<T: Component>() -> &'static ComponentInfo {
     T::__DESCRIPTOR.info()
@@ -68,11 +71,13 @@ pub(crate) fn number<T: Component>() -> TypeNumber {
 }
 
 /// Fails the build if `T` may not be lent as `&mut`.
+#[track_caller]
 pub(crate) const fn assert_mutable<T: Component>() {
-    assert!(
-        !T::__SUBJECT.immutable,
-        "this component is immutable or indexed, so it is never lent as `&mut`; replace it with `add_component`"
-    );
+    if T::__SUBJECT.immutable {
+        let why =
+            "` is immutable or indexed, so it is never lent as `&mut`.\nReplace it with `add_component`.";
+        refuse(&["`", T::__SUBJECT.name, why]);
+    }
 }
 
 #[inline(always)]

@@ -36,8 +36,9 @@ pub unsafe trait QueryData: Param {
 /// Do not implement it by hand. Its items are lent from a shared borrow.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
-    label = "this can write",
-    note = "to write components, use `world.query_mut::<…>()?`, or `iter_mut`, `get_mut` or `single_mut` on a query"
+    label = "this writes, or is not query data",
+    note = "to write components, use `world.query_mut::<…>()?`, or `iter_mut`, `get_mut` or `single_mut` on a query",
+    note = "`&T` needs `#[derive(Component)]` on `T`, and a filter goes in `.filter::<…>()`"
 )]
 pub unsafe trait ReadOnlyData: QueryData {}
 
@@ -177,8 +178,10 @@ unsafe impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
 }
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> ReadOnlyData for &T {}
 // SAFETY: its lane is a slice.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for &T {}
 
 /// A row of the log that a write goes into.
@@ -253,6 +256,7 @@ unsafe impl<'a, T: Component> QueryData for &'a mut T {
     type ReadOnly = &'a T;
 }
 // SAFETY: its lane is a slice.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for &mut T {}
 
 /// A mutable borrow that marks a tracked component as changed only when it is written through.
@@ -420,8 +424,10 @@ unsafe impl<T: Component> QueryData for Has<T> {
     type ReadOnly = Self;
 }
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> ReadOnlyData for Has<T> {}
 // SAFETY: its lane is one `bool` for the table.
+#[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for Has<T> {}
 
 // SAFETY: it touches no value.
@@ -469,8 +475,10 @@ unsafe impl QueryData for Entity {
     type ReadOnly = Self;
 }
 // SAFETY: as above.
+#[diagnostic::do_not_recommend]
 unsafe impl ReadOnlyData for Entity {}
 // SAFETY: its lane is a slice.
+#[diagnostic::do_not_recommend]
 unsafe impl SliceData for Entity {}
 
 // SAFETY: it touches what `P` does, and only where `P` matches.
@@ -527,6 +535,8 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type ReadOnly = Option<D::ReadOnly>;
 }
 // SAFETY: as for `D`.
+#[diagnostic::do_not_recommend]
 unsafe impl<D: ReadOnlyData> ReadOnlyData for Option<D> {}
 // SAFETY: as for `D`.
+#[diagnostic::do_not_recommend]
 unsafe impl<D: SliceData> SliceData for Option<D> {}

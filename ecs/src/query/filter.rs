@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::data::{Source, term};
-use super::{Context, Param, Place, as_declared, plain_lane};
+use super::{Context, Param, Place, QueryData, as_declared, plain_lane};
 use crate::access::{Access, Term};
 use crate::component::Component;
 use crate::manager::EntityManager;
@@ -22,6 +22,42 @@ use crate::manager::EntityManager;
     note = "data such as `&T` goes first, in a tuple: `Query<(&A, &B), Filter>`"
 )]
 pub unsafe trait QueryFilter: Param {}
+
+/// Nothing implements this or [`DataAsFilter`]. The impls that ask for them never apply: they
+/// lead the compiler to these words.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is a filter, but stands where a query's data belongs",
+    label = "a filter yields nothing",
+    note = "filters go second: `Query<Data, Filter>`, or `world.query::<Data>().filter::<Filter>()`",
+    note = "if there is no other data, use `Entity`"
+)]
+pub trait FilterAsData {}
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is query data, but stands where a filter belongs",
+    label = "not a filter",
+    note = "all data goes first, in a tuple: `Query<(&A, &B), Filter>`",
+    note = "to ask for a component without borrowing it, use `With<T>`"
+)]
+pub trait DataAsFilter {}
+
+macro_rules! misplaced {
+    (filters: $($Filter:ty),*; data: $($Data:ty),*) => {
+        $(
+            #[doc(hidden)]
+            // SAFETY: it never applies.
+            unsafe impl<T> QueryData for $Filter where Self: Param + FilterAsData {
+                type ReadOnly = Self;
+            }
+        )*
+        $(
+            #[doc(hidden)]
+            // SAFETY: it never applies.
+            unsafe impl<T> QueryFilter for $Data where Self: Param + DataAsFilter {}
+        )*
+    };
+}
+misplaced!(filters: With<T>, Without<T>, Added<T>, Changed<T>, Or<T>; data: &T, &mut T);
 
 /// Only entities that have a `T`.
 pub struct With<T>(PhantomData<fn() -> T>);

@@ -76,8 +76,10 @@ macro_rules! tuple_param {
             type ReadOnly = ($($P::ReadOnly,)*);
         }
         // SAFETY: as for each element.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($P: ReadOnlyData),*> ReadOnlyData for ($($P,)*) {}
         // SAFETY: as for each element.
+        #[diagnostic::do_not_recommend]
         unsafe impl<$($P: SliceData),*> SliceData for ($($P,)*) {}
         // SAFETY: as for each element.
         unsafe impl<$($P: QueryFilter),*> QueryFilter for ($($P,)*) {}

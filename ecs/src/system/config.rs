@@ -121,12 +121,14 @@ fn closure_name<F>() -> String {
     if function == path { name.into() } else { alloc::format!("closure in {name}") }
 }
 
+#[diagnostic::do_not_recommend]
 impl IntoSystem<marker::Built> for SystemConfig {
     fn into_config(self) -> SystemConfig {
         self
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl IntoSystem<marker::Built> for SystemFn {
     fn into_config(self) -> SystemConfig {
         SystemConfig::of(function_step(self, false))
@@ -180,6 +182,7 @@ macro_rules! tuple_group {
         tuple_group!(@pair [$($done)* $S $M $n] [$($rest)*] [$($markers)*]);
     };
     (@pair [$($S:ident $M:ident $n:tt)+] [] [$($markers:tt)*]) => {
+        #[diagnostic::do_not_recommend]
         impl<$($M, $S: IntoSystem<$M>),+> IntoSystem<marker::Group<($($M,)+)>> for ($($S,)+) {
             fn into_config(self) -> SystemConfig {
                 let mut steps = Vec::new();

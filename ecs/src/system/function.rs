@@ -49,6 +49,7 @@ pub trait SystemOutput {
     fn record(self, entity: impl FnOnce() -> Option<Entity>, outcome: &mut Outcome);
 }
 
+#[diagnostic::do_not_recommend]
 impl SystemOutput for () {
     #[inline(always)]
     fn record(self, _: impl FnOnce() -> Option<Entity>, _: &mut Outcome) {}
@@ -67,6 +68,7 @@ impl<E: Into<BoxError>> SystemOutput for Result<(), E> {
 /// What a condition returns.
 struct Verdict(bool);
 
+#[diagnostic::do_not_recommend]
 impl SystemOutput for Verdict {
     fn record(self, _: impl FnOnce() -> Option<Entity>, outcome: &mut Outcome) {
         outcome.passed = self.0;
@@ -193,9 +195,11 @@ impl fmt::Debug for SystemFn {
     }
 }
 
-/// The three constructors that `system!` calls.
+/// The three constructors that `system!` calls, and what the derives build with.
 pub mod build {
+    pub use super::super::derived::*;
     use super::super::probe::Slots;
+    pub use super::super::probe::{Checked, untie};
     use super::{ConditionFn, Parallel, Param, PhantomData, Role, Serial, SystemFn, SystemOutput, Verdict};
 
     type Name = &'static &'static str;

@@ -45,8 +45,20 @@ pub struct Res<'w, R>(&'w R);
 pub struct ResMut<'w, R>(&'w mut R);
 
 /// The system's own state, which starts from `Default`. It lives in the manager, so each manager
-/// has its own, and a restore rolls it back.
+/// has its own, and a restore rolls it back. `T` is `Default + Clone + Send + Sync + 'static`.
 pub struct Local<'w, T>(&'w mut T);
+
+/// What a [`Local`] can hold: several bounds as one, so that one error names them all.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be kept in a `Local`",
+    label = "needs `Default + Clone + Send + Sync`",
+    note = "a `Local` starts from `Default`, and snapshots clone it: add `#[derive(Default, Clone)]`",
+    note = "state that cannot have these goes in a resource, or in a struct that implements `System`"
+)]
+pub trait LocalState: Default + Clone + Send + Sync + 'static {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Default + Clone + Send + Sync + 'static> LocalState for T {}
 
 impl<'w, R> Res<'w, R> {
     /// The plain borrow.
@@ -220,7 +232,7 @@ once_per_run! {
 }
 
 once_per_run! {
-    impl[T: Default + Clone + Send + Sync + 'static] Local<'_, T> => Local<'w, T>, Access::Local;
+    impl[T: LocalState] Local<'_, T> => Local<'w, T>, Access::Local;
     state: T = |_| T::default();
     fetch: NonNull<T> = |_, state| NonNull::new(state);
     item: |mut value| Local(value.as_mut());

@@ -1,14 +1,16 @@
-//! How `system!` names a parameter's type without demanding that it is valid.
+//! How the macros name the type of a parameter or field without demanding that it is valid.
 //!
 //! The compile-time check holds the only bound that can fail. Everywhere else a type that is not a
 //! parameter is replaced by [`Invalid`], so that one mistake gives one error.
 
 use core::convert::Infallible;
 use core::marker::PhantomData;
+use core::mem::{ManuallyDrop, transmute_copy};
 
+use super::SystemParam;
 use crate::access::Access;
 use crate::manager::EntityManager;
-use crate::query::{Context, Param, Place, as_declared, plain_lane};
+use crate::query::{Context, Param, Place, QueryData, ReadOnlyData, as_declared, plain_lane};
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
 pub struct Probe<T>(PhantomData<T>);
@@ -18,10 +20,24 @@ impl<P: Param> Probe<P> {
     pub const SLOT: PhantomData<P> = PhantomData;
 }
 
+impl<D: QueryData> Probe<D> {
+    /// Whether it is query data.
+    pub const IS_DATA: bool = true;
+}
+
+impl<P: SystemParam> Probe<P> {
+    /// Whether it is a once-per-run parameter.
+    pub const IS_ONCE_PER_RUN: bool = true;
+}
+
 /// The fallback of [`Probe`].
 pub trait NotAParam<T> {
     /// A stand-in for `T`.
     const SLOT: PhantomData<Invalid<T>> = PhantomData;
+    /// `T` is not query data.
+    const IS_DATA: bool = false;
+    /// `T` is not a once-per-run parameter.
+    const IS_ONCE_PER_RUN: bool = false;
 }
 
 impl<T> NotAParam<T> for Probe<T> {}
@@ -30,6 +46,7 @@ impl<T> NotAParam<T> for Probe<T> {}
 pub struct Invalid<T>(PhantomData<T>);
 
 // SAFETY: it touches nothing.
+#[diagnostic::do_not_recommend]
 unsafe impl<T> Param for Invalid<T> {
     const ACCESS: &'static Access = Access::NONE;
     plain_lane!();
@@ -52,6 +69,49 @@ unsafe impl<T> Param for Invalid<T> {
     unsafe fn item<'w>(cursor: &Infallible, _: usize) -> Self::Item<'w> {
         match *cursor {}
     }
+}
+
+// SAFETY: it touches nothing.
+#[diagnostic::do_not_recommend]
+unsafe impl<T> QueryData for Invalid<T> {
+    type ReadOnly = Self;
+}
+// SAFETY: as above.
+#[diagnostic::do_not_recommend]
+unsafe impl<T> ReadOnlyData for Invalid<T> {}
+#[diagnostic::do_not_recommend]
+impl<T> SystemParam for Invalid<T> {}
+
+/// The same choice among types: `T` if it is `VALID`, and else `Invalid<T>`.
+pub type Checked<const VALID: bool, T> = <Probe<T> as Choose<VALID>>::Chosen;
+
+/// The two cases of [`Checked`].
+pub trait Choose<const VALID: bool> {
+    /// `T` or its stand-in.
+    type Chosen;
+}
+
+impl<T> Choose<true> for Probe<T> {
+    type Chosen = T;
+}
+
+impl<T> Choose<false> for Probe<T> {
+    type Chosen = Invalid<T>;
+}
+
+/// An argument, for the same parameter named with other lifetimes. Those inside a query's data mean
+/// nothing, but are fixed before the call; `Query<'w, &'w T>` needs them chosen anew for each.
+///
+/// # Safety
+/// `To` differs from `From` only in lifetimes.
+#[inline(always)]
+pub unsafe fn untie<'w, From: Param, To: Param>(
+    _: PhantomData<From>,
+    _: PhantomData<To>,
+    argument: From::Declared<'w>,
+) -> To::Declared<'w> {
+    // SAFETY: by the caller's promise they are one type, and all that it borrows is still for `'w`.
+    unsafe { transmute_copy(&ManuallyDrop::new(argument)) }
 }
 
 /// A tuple of slots.

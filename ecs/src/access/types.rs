@@ -1,0 +1,259 @@
+//! The rules about the types that parameters name: each has the options that its use needs, every
+//! query can match, and no two uses of one type collide.
+
+use super::check::Fault;
+use super::plan::{Index, MAX_QUERIES, NIL, Node, Op, Plan};
+use super::solve::{Forced, Solver};
+use super::text::Text;
+use super::{Access, Facts, Role, Share, Site, Term};
+
+impl Access {
+    /// Whether these rules plainly hold, as in most systems: no type comes twice, has rules, or is
+    /// used in a way that depends on its options. `seen` has a bit for each key so far, and `size`
+    /// counts the parts, to stay clear of every limit.
+    pub(super) const fn is_plain(&self, seen: &mut u128, size: &mut usize) -> bool {
+        *size += 1;
+        let subject = match *self {
+            _ if *size == MAX_QUERIES => return false,
+            Self::Term(Term::Write, subject) if subject.immutable => return false,
+            Self::Term(Term::Added | Term::Changed, subject) | Self::Shared(Share::Removed, subject)
+                if !subject.tracked =>
+            {
+                return false;
+            }
+            Self::Term(_, subject) | Self::Shared(_, subject) => subject,
+            Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
+                while let [part, rest @ ..] = parts {
+                    if !part.is_plain(seen, size) {
+                        return false;
+                    }
+                    parts = rest;
+                }
+                return true;
+            }
+            Self::Optional(inner) | Self::Query(inner) => return inner.is_plain(seen, size),
+            _ => return true,
+        };
+        let before = *seen;
+        *seen |= 1 << (subject.key % 128);
+        *seen != before && !subject.has_rules()
+    }
+}
+
+impl Site {
+    /// Unless `exact`, the instances of a generic type are one variable. That can only prove more
+    /// queries apart; what it would wrongly refuse is left to the run on real types.
+    pub(super) const fn check_plan(
+        &self,
+        plan: &mut Plan<'_>,
+        trail: &mut [Index],
+        exact: bool,
+    ) -> Option<Fault> {
+        let mut solver = Solver::new(plan, trail);
+        // As bits: the queries that name such a variable. A rule can bring one into any query.
+        let (mut index, mut undecidable) = (0, 0u128);
+        while index < solver.plan.len {
+            if let Node { subject: Some(subject), op, param, query, .. } = solver.plan.nodes[index] {
+                if !exact && !subject.exact {
+                    undecidable |= match op {
+                        Op::Term(_) => 1 << query,
+                        Op::Requires | Op::Excludes => u128::MAX,
+                        _ => 0,
+                    };
+                }
+                let (verb, rest) = match op {
+                    Op::Term(Term::Write) if subject.immutable => (
+                        " writes `",
+                        "`, which is immutable or indexed.\nRead it with `&`, and replace it with `add_component`.",
+                    ),
+                    Op::Term(Term::Added | Term::Changed) | Op::Shared(Share::Removed)
+                        if !subject.tracked =>
+                    {
+                        (
+                            " asks what happened to `",
+                            "`, which is not tracked.\nAdd `#[component(track)]` to it.",
+                        )
+                    }
+                    _ => ("", ""),
+                };
+                if !verb.is_empty() {
+                    return self.fault(param as usize, &["@", verb, subject.name, rest]);
+                }
+            }
+            index += 1;
+        }
+        let (mut query, mut forced) = (0, [Forced::NOTHING; MAX_QUERIES]);
+        while query < solver.plan.queries {
+            if undecidable & 1 << query == 0 && !solver.can_match(&[solver.plan.roots[query].node]) {
+                return self.never_matches(&solver, query);
+            }
+            forced[query] = solver.forced_by(solver.plan.roots[query].node);
+            query += 1;
+        }
+        self.check_pairs(&mut solver, &forced, exact)
+    }
+
+    /// Compares every two uses of one type.
+    const fn check_pairs(
+        &self,
+        solver: &mut Solver<'_, '_>,
+        forced: &[Forced],
+        exact: bool,
+    ) -> Option<Fault> {
+        // For each query, as bits: the queries that it was compared with, and those found apart.
+        let (mut compared, mut apart) = ([0u128; MAX_QUERIES], [0u128; MAX_QUERIES]);
+        let mut index = 0;
+        while index < solver.plan.len && !solver.exhausted {
+            let later = solver.plan.nodes[index];
+            let decidable = matches!(later.subject, Some(subject) if exact || subject.exact);
+            // What only reads can collide only with what writes.
+            let with_all = later.op.writes() || matches!(self.role, Role::Bundle);
+            let mut other = match later.op {
+                _ if !decidable => NIL,
+                _ if with_all => later.previous,
+                Op::Term(Term::With | Term::Without | Term::Has) | Op::Requires | Op::Excludes => NIL,
+                _ => later.previous_writer,
+            };
+            while other != NIL && solver.spend() {
+                let earlier = solver.plan.nodes[other as usize];
+                let next = if with_all { earlier.previous } else { earlier.previous_writer };
+                // Most queries that are apart are so without a search.
+                let (ours, theirs) = (&forced[later.query as usize], &forced[earlier.query as usize]);
+                if earlier.query != later.query
+                    && matches!(later.op, Op::Term(_))
+                    && (ours.present & theirs.absent | ours.absent & theirs.present) != 0
+                {
+                    other = next;
+                    continue;
+                }
+                let (query, bit) = (later.query as usize, 1 << earlier.query);
+                let (a, b) = (solver.plan.roots[earlier.query as usize], solver.plan.roots[query]);
+                let collides = match (earlier.op, later.op) {
+                    (Op::Term(_), Op::Term(_)) if matches!(self.role, Role::Bundle) => true,
+                    (Op::Shared(x), Op::Shared(y)) => x.writes() || y.writes(),
+                    (Op::Term(x), Op::Term(y)) if a.node == b.node => {
+                        aliases(x, y) && solver.can_match(&[a.node, other, index as Index])
+                    }
+                    (Op::Term(x), Op::Term(y)) if a.set != b.set && races(x, y) => {
+                        if compared[query] & bit == 0 {
+                            compared[query] |= bit;
+                            apart[query] |= if solver.can_match(&[a.node, b.node]) { 0 } else { bit };
+                        }
+                        apart[query] & bit == 0 && solver.can_match(&[a.node, b.node, other, index as Index])
+                    }
+                    _ => false,
+                };
+                if collides && !solver.exhausted {
+                    return self.collision(earlier, later, solver.plan.name(other));
+                }
+                other = next;
+            }
+            index += 1;
+        }
+        if solver.exhausted {
+            return self.fault(
+                0,
+                &["its queries and `Or` filters have too many combinations to check.\nSimplify the filters, \
+                   take overlapping queries through a `QuerySet`, or split it in two."],
+            );
+        }
+        None
+    }
+
+    const fn collision(&self, earlier: Node, later: Node, name: &str) -> Option<Fault> {
+        let (first, second) = (verb(earlier.op), verb(later.op));
+        let (problem, fix) = match (self.role, later.op) {
+            (Role::Bundle, _) => (", but an entity has at most one.\n", "Remove one of the two."),
+            (_, Op::Shared(Share::Res | Share::ResMut)) => (".\n", "Take it once: `ResMut` reads too."),
+            (_, Op::Shared(Share::EventWriter)) if earlier.op.writes() => (".\n", "Keep one `EventWriter`."),
+            (_, Op::Shared(_)) => {
+                (".\n", "Read these events in one system and send them in another, or send another type.")
+            }
+            _ if earlier.query == later.query => {
+                (", on the same entity.\n", "Take it once: `&mut` reads too.")
+            }
+            _ => (
+                ", and an entity can match both.\n",
+                "Separate them with `With`/`Without`, or take both through a `QuerySet`.",
+            ),
+        };
+        let (param, other) = (later.param as usize, self.names[earlier.param as usize]);
+        let too = if first.as_bytes()[1] == second.as_bytes()[1] { " too" } else { "" };
+        match (earlier.param == later.param, too.is_empty()) {
+            (true, true) => {
+                self.fault(param, &["@", first, "`", name, "` and also", second, "it", problem, fix])
+            }
+            (true, false) => self.fault(param, &["@", first, "`", name, "` twice", problem, fix]),
+            _ => self.fault(
+                param,
+                &["`", other, "`", first, "`", name, "` and ", "@", second, "it", too, problem, fix],
+            ),
+        }
+    }
+
+    const fn never_matches(&self, solver: &Solver<'_, '_>, query: usize) -> Option<Fault> {
+        let plan = &*solver.plan;
+        let (needs, forbids) = (plan.nodes[solver.clash.0 as usize], plan.nodes[solver.clash.1 as usize]);
+        let name = plan.name(solver.clash.0);
+        let mut why = Text::new();
+        if solver.branched {
+            why.push(&["every branch of an `Or` is ruled out. In the last, "]);
+        }
+        match needs.op {
+            Op::Requires => why.push(&[
+                "an entity would need `",
+                plan.name(needs.guard),
+                "`, which requires `",
+                name,
+                "`, ",
+            ]),
+            _ => why.push(&["an entity would need `", name, "`, "]),
+        }
+        match forbids.op {
+            Op::Excludes => why.push(&["and `", plan.name(forbids.guard), "`, which excludes `", name, "`."]),
+            _ => why.push(&["but `Without<", name, ">` rules that out."]),
+        }
+        if matches!(self.role, Role::Rules) {
+            return self
+                .fault(0, &["it can never be added: ", why.as_str(), "\nRemove one of the two rules."]);
+        }
+        // Rules belong to no parameter, and count as the first.
+        let mut param = plan.nodes[plan.roots[query].node as usize].param;
+        let mut nodes: &[Node] = &[needs, forbids];
+        while let [node, rest @ ..] = nodes {
+            let own = if matches!(node.op, Op::Term(_)) {
+                node.param
+            } else {
+                plan.nodes[node.guard as usize].param
+            };
+            if query == 0 && own > param && self.params[own as usize].facts().has(Facts::PER_ENTITY) {
+                param = own;
+            }
+            nodes = rest;
+        }
+        let who = if query == 0 && self.params.len() > 1 { "its parameters" } else { "@" };
+        self.fault(param as usize, &[who, " can never match: ", why.as_str(), "\nRemove one of the two."])
+    }
+}
+
+/// Whether two terms on one entity would lend a `&mut` beside another reference.
+const fn aliases(a: Term, b: Term) -> bool {
+    matches!((a, b), (Term::Write, Term::Read | Term::Write) | (Term::Read, Term::Write))
+}
+
+/// The same across two queries, where a filter also must not watch what the other writes.
+const fn races(a: Term, b: Term) -> bool {
+    aliases(a, b)
+        || matches!(a, Term::Write) && b.is_tracking()
+        || matches!(b, Term::Write) && a.is_tracking()
+}
+
+const fn verb(op: Op) -> &'static str {
+    match op {
+        Op::Term(Term::Write) | Op::Shared(Share::ResMut) => " writes ",
+        Op::Term(Term::With) => " has ",
+        Op::Term(Term::Added | Term::Changed) => " filters on changes, which reads ",
+        Op::Shared(Share::EventWriter) => " sends ",
+        _ => " reads ",
+    }
+}

@@ -1,0 +1,128 @@
+//! What the derives call in place of code of their own.
+//!
+//! It is checked once, here, and not in each user's crate. Where an option needs several bounds,
+//! one trait stands for them all, so that one error says what the option needs.
+
+use core::hash::Hash;
+use core::panic::Location;
+
+use super::SystemParam;
+use crate::access::{Access, Role, Site, Subject, Term, blame};
+use crate::component::{Component, Descriptor, Requirement};
+use crate::event::Event;
+use crate::query::QueryData;
+use crate::relation::Relation;
+use crate::resource::Resource;
+
+macro_rules! accessors {
+    ($($Kind:ident: $descriptor:ident, $number:ident, $Assumed:ident;)*) => {$(
+        /// As a bound, lets a function take `Send + Sync` for granted, so that their absence is
+        /// reported only on the impl. The lifetime keeps the compiler from testing that early.
+        pub trait $Assumed<'a>: $Kind {}
+
+        impl<T: $Kind> $Assumed<'_> for T {}
+
+        /// The descriptor of `T`.
+        pub fn $descriptor<T: $Kind>() -> &'static Descriptor {
+            T::__DESCRIPTOR
+        }
+
+        /// The number of `T`.
+        pub fn $number<T: $Kind>() -> u32 {
+            T::__DESCRIPTOR.number()
+        }
+    )*};
+}
+
+accessors! {
+    Component: component, component_number, AssumeComponent;
+    Resource: resource, resource_number, AssumeResource;
+    Event: event, event_number, AssumeEvent;
+    Relation: relation, relation_number, AssumeRelation;
+}
+
+/// The caller's file, line and column, and its crate's `version`.
+#[track_caller]
+pub const fn source(version: Option<&'static str>) -> (&'static str, u32, u32, Option<&'static str>) {
+    let place = Location::caller();
+    (place.file(), place.line(), place.column(), version)
+}
+
+/// Fails the build if the rules of `T`, with those of the components they lead to, contradict
+/// each other.
+#[track_caller]
+pub const fn assert_possible<T: Component>() {
+    let params = const { &[&Access::Term(Term::With, T::__SUBJECT)] };
+    blame(&Site { role: Role::Rules, name: T::NAME, names: &[""], params }.check(), 0);
+}
+
+/// Compiles only for a field that a `QueryData` struct can have. With the `Option`, the error
+/// speaks of the part of `D` that is wrong.
+pub const fn query_data_field<D>()
+where
+    Option<D>: QueryData,
+{
+}
+
+/// Compiles only for a field that a `SystemParam` struct can have.
+pub const fn system_param_field<P: SystemParam>() {}
+
+/// What `requires` can name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be required: it must be a component, and have a default value",
+    label = "needs `Component + Default`",
+    note = "where it is missing it is added from `Default`: give it `#[derive(Component, Default)]`"
+)]
+pub trait Required {
+    /// For the compiler.
+    const SUBJECT: &'static Subject;
+    /// For run time.
+    const RULE: Requirement;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component + Default> Required for T {
+    const SUBJECT: &'static Subject = T::__SUBJECT;
+    const RULE: Requirement = Requirement::of::<T>();
+}
+
+/// What `excludes` can name.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be excluded: it is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to `{Self}`"
+)]
+pub trait Excluded {
+    /// For the compiler.
+    const SUBJECT: &'static Subject;
+    /// For run time.
+    const RULE: fn() -> &'static Descriptor;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Excluded for T {
+    const SUBJECT: &'static Subject = T::__SUBJECT;
+    const RULE: fn() -> &'static Descriptor = Descriptor::of::<T>;
+}
+
+/// What can have `index`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be indexed without `Hash`, `Eq` and `Clone`",
+    label = "the index keeps a copy of each value, in a hash table",
+    note = "give it `#[derive(Clone, PartialEq, Eq, Hash)]`"
+)]
+pub trait HashKey: Hash + Eq + Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Hash + Eq + Clone> HashKey for T {}
+
+/// What can have `index(ordered)`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot have an ordered index without `Ord` and `Clone`",
+    label = "the index keeps a copy of each value, in order",
+    note = "give it `#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]`"
+)]
+pub trait OrderedKey: Ord + Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Ord + Clone> OrderedKey for T {}
