@@ -16,7 +16,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{set_growing, slot_for};
 use crate::entity::Entity;
-use crate::raw::ValueRef;
+use crate::raw::{ValueRef, drain_past_panics};
 
 /// The entities that have one value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -136,6 +136,15 @@ impl<T> Default for HashIndex<T> {
             hashes: Vec::new(),
             hasher: Default::default(),
             buckets: Buckets::default(),
+        }
+    }
+}
+
+/// The table itself would leak the keys after one whose `Drop` panics.
+impl<T> Drop for HashIndex<T> {
+    fn drop(&mut self) {
+        if core::mem::needs_drop::<T>() {
+            drain_past_panics(&mut self.keys.drain(), |keys| keys.next().is_some());
         }
     }
 }
