@@ -33,7 +33,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         let matches = RawQuery::<D, F>::matches(storage);
         let runs = RawQuery::<D, F>::runs(storage, matches);
         let (cx, fetch, cursor) = (query.cx, query.fetch(), MaybeUninit::uninit());
-        Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, run: None, scan: Scan::EMPTY }
+        Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, run: None, scan: Scan::new(0..0, cx.since) }
     }
 
     /// A second iterator over what is left.
@@ -131,6 +131,9 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
             if self.next_run().is_none() {
                 return state;
             }
+            // Every row will be visited, so a tracked column is marked whole, not row by row.
+            // SAFETY: the cursor is set, and none of its rows has been lent.
+            self.cursor.write(D::unlane(unsafe { D::lane(self.cursor.assume_init(), self.len) }));
         }
     }
 }

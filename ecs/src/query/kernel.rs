@@ -1,13 +1,13 @@
 //! The tuned loop: one body, compiled once for each instruction set and picked at run time.
 //!
-//! Each lane is an argument of its own, of a function that is not inlined. That is how the compiler
+//! Each lane is an argument of its own, of a function of its own. That is how the compiler
 //! learns that the columns do not overlap, and vectorises without testing for it. No arithmetic is
 //! reordered or fused, so every version gives the same bits.
 
 /// The body of `Param::each_row` for a tuple.
 macro_rules! kernel {
     ($set:ident, $cursor:ident, $entities:ident, $len:ident, $body:ident; $($P:ident $n:tt),*) => {{
-        kernel!(@version baseline, [inline(never)]; $($P $n),*);
+        kernel!(@version baseline, [inline]; $($P $n),*);
         #[cfg(target_arch = "x86_64")]
         kernel!(@version avx2, [target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]; $($P $n),*);
         #[cfg(target_arch = "x86_64")]
@@ -19,7 +19,8 @@ macro_rules! kernel {
         // SAFETY: the caller of `each_row` grants the rows, and has checked that the CPU runs `$set`.
         unsafe {
             $(let $P = $P::lane($cursor.$n, $len);)*
-            match $set {
+            // A few rows are done before a call would have got going.
+            match if $len < 32 { InstructionSet::Baseline } else { $set } {
                 #[cfg(target_arch = "x86_64")]
                 InstructionSet::Avx2 => avx2::<$($P,)* _>($len, $body, $($P,)* $entities),
                 #[cfg(target_arch = "x86_64")]

@@ -4,13 +4,13 @@
 //! the newest tick below it, and a bit for each child that may be newer than its `floor`. So a
 //! reader skips what is old, and goes straight to what is new if it last ran since the floor.
 //!
-//! Everything is a relaxed atomic: systems that share a column never race in the language's sense,
+//! Everything is an atomic: systems that share a column never race in the language's sense,
 //! and the end of a system orders its marks before any other reader.
 
 use alloc::vec::Vec;
 use core::ops::Range;
 use core::sync::atomic::AtomicU64;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::tick::Tick;
 
@@ -19,28 +19,39 @@ struct Summary {
     newest: AtomicU64,
     floor: AtomicU64,
     children: AtomicU64,
+    /// Children whose tick is known to be `newest`, which saves a reader a cache miss.
+    exact: AtomicU64,
 }
 
 impl Summary {
     /// Notes a child's tick, and returns whether it is the newest yet.
     #[inline(always)]
     fn note(&self, child: usize, tick: u64) -> bool {
-        let (newest, bit) = (self.newest.load(Relaxed), 1 << (child % 64));
+        let (newest, children) = (self.newest.load(Relaxed), self.children.load(Relaxed));
+        if tick == newest && children == u64::MAX {
+            return false;
+        }
+        let bit = 1 << (child % 64);
         if tick > newest {
             self.floor.store(newest, Relaxed);
             self.newest.store(tick, Relaxed);
             self.children.store(bit, Relaxed);
+            self.exact.store(bit, Relaxed);
         } else {
-            self.children.store(self.children.load(Relaxed) | bit, Relaxed);
+            // A writer that takes the first four in a row is likely to take all.
+            self.children.store(if children | bit == 0b1111 { u64::MAX } else { children | bit }, Relaxed);
+            let exact = self.exact.load(Relaxed);
+            self.exact.store(if tick == newest { exact | bit } else { exact & !bit }, Relaxed);
         }
         tick > newest
     }
 
-    /// Notes the current tick for all children. Threads that do so at once write the same values.
+    /// Notes the current tick for any children. Threads that do so at once write the same values.
     #[inline]
     fn note_all(&self, now: u64) {
         if self.newest.load(Relaxed) != now || self.children.load(Relaxed) != u64::MAX {
-            self.newest.store(now, Relaxed);
+            self.exact.store(0, Relaxed);
+            self.newest.store(now, Release);
             self.children.store(u64::MAX, Relaxed);
         }
     }
@@ -57,7 +68,12 @@ impl Summary {
     }
 
     fn copy(&self) -> Self {
-        Self { newest: copy(&self.newest), floor: copy(&self.floor), children: copy(&self.children) }
+        Self {
+            newest: copy(&self.newest),
+            floor: copy(&self.floor),
+            children: copy(&self.children),
+            exact: copy(&self.exact),
+        }
     }
 }
 
@@ -84,7 +100,14 @@ pub struct ChangeLog {
 impl ChangeLog {
     #[inline(always)]
     pub fn get(&self, row: usize) -> Tick {
-        Tick(self.rows[row].load(Relaxed))
+        let block = &self.blocks[row / 64];
+        // Acquire: another thread clears `exact` before it raises `newest`.
+        let newest = block.newest.load(Acquire);
+        Tick(if block.exact.load(Relaxed) >> (row % 64) & 1 == 1 {
+            newest
+        } else {
+            self.rows[row].load(Relaxed)
+        })
     }
 
     #[inline(always)]

@@ -5,12 +5,10 @@ use alloc::vec::Vec;
 use core::ops::Range;
 use core::slice;
 
-use super::{ChangeLog, Storage, Table, TableId, TypeNumber};
+use super::scan::{MAX_LOGS, Scan};
+use super::{Storage, Table, TableId, TypeNumber};
 use crate::access::{Access, Subject, Term};
 use crate::tick::Tick;
-
-/// How many change logs one scan can follow; an `Or` of more looks at every row.
-const MAX_LOGS: usize = 4;
 
 /// What can be known of a query until the next table is made.
 pub struct Matches {
@@ -121,13 +119,10 @@ impl Matches {
     /// The rows of `run` that may match, leaving out those that are not newer than `since`.
     #[inline]
     pub fn scan<'w>(&self, run: Run<'w>, since: Tick) -> Scan<'w> {
-        let mut scan =
-            Scan { rows: run.start..run.start + run.len, next_group: run.start / 4096, since, ..Scan::EMPTY };
+        let mut scan = Scan::new(run.start..run.start + run.len, since);
         for &(id, term) in &self.logs {
             if let Some(changes) = run.table.changes(id) {
-                scan.logs[scan.log_count] =
-                    Some(if term == Term::Added { &changes.added } else { &changes.changed });
-                scan.log_count += 1;
+                scan.follow(if term == Term::Added { &changes.added } else { &changes.changed });
             }
         }
         scan
@@ -183,67 +178,5 @@ impl<'w> Runs<'w> {
                 .then(|| (start < stop).then(|| Run { start: start - first, len: stop - start, ..run }))
         })
         .flatten()
-    }
-}
-
-/// Candidate rows of one run, in order.
-#[derive(Clone)]
-pub struct Scan<'w> {
-    rows: Range<usize>,
-    /// With no log, every row is a candidate.
-    logs: [Option<&'w ChangeLog>; MAX_LOGS],
-    log_count: usize,
-    since: Tick,
-    next_group: usize,
-    /// The blocks left in the group before `next_group`, and the rows left in block `block`.
-    blocks: u64,
-    block: usize,
-    bits: u64,
-}
-
-impl Scan<'_> {
-    pub const EMPTY: Self = Self {
-        rows: 0..0,
-        logs: [None; MAX_LOGS],
-        log_count: 0,
-        since: Tick::NEVER,
-        next_group: 0,
-        blocks: 0,
-        block: 0,
-        bits: 0,
-    };
-
-    #[inline(always)]
-    fn union(&self, bits: impl Fn(&ChangeLog) -> u64) -> u64 {
-        let of = |log: Option<&ChangeLog>| log.map_or(0, &bits);
-        let [a, b, c, d] = self.logs;
-        if self.log_count == 1 { of(a) } else { of(a) | of(b) | of(c) | of(d) }
-    }
-
-    /// `logs` may be `false` for a query with no `Added` or `Changed`.
-    #[inline(always)]
-    pub fn next(&mut self, logs: bool) -> Option<usize> {
-        if !logs || self.log_count == 0 {
-            return self.rows.next();
-        }
-        loop {
-            while self.bits == 0 {
-                while self.blocks == 0 {
-                    if self.next_group * 4096 >= self.rows.end {
-                        return None;
-                    }
-                    self.blocks = self.union(|log| log.blocks_since(self.next_group, self.since));
-                    self.next_group += 1;
-                }
-                self.block = (self.next_group - 1) * 64 + self.blocks.trailing_zeros() as usize;
-                self.blocks &= self.blocks - 1;
-                self.bits = self.union(|log| log.rows_since(self.block, self.since));
-            }
-            let row = self.block * 64 + self.bits.trailing_zeros() as usize;
-            self.bits &= self.bits - 1;
-            if self.rows.contains(&row) {
-                return Some(row);
-            }
-        }
     }
 }

@@ -15,6 +15,7 @@ mod links;
 mod matching;
 mod queue;
 mod rows;
+mod scan;
 mod shortcuts;
 mod sparse;
 mod table;
@@ -29,8 +30,9 @@ use hashbrown::HashMap;
 pub use index::{BucketId, HashIndex, Index, Keyed, OrderedIndex};
 pub(crate) use invariants::ensure;
 pub use links::{AnyLinks, Direction, LinkRules, Links};
-pub use matching::{Matches, Run, Runs, Scan};
+pub use matching::{Matches, Run, Runs};
 pub use queue::{AnyQueue, Cursor, Queue};
+pub use scan::Scan;
 pub use sparse::SparseSet;
 pub use table::{Table, TableId};
 
