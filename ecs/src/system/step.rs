@@ -184,8 +184,15 @@ impl Step {
     #[inline]
     pub fn run(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
         if self.is_barrier() {
-            return self.run_alone(world, outbox, workers);
+            self.run_alone(world, outbox, workers);
+        } else {
+            self.run_in_place(world, outbox, workers);
         }
+    }
+
+    /// Runs a function whose state can stay in the manager.
+    #[inline(always)]
+    fn run_in_place(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
         let (now, start) = (world.clock, self.start(world));
         world.clock = now.plus(1);
         // SAFETY: everything is borrowed mutably, and `start` is this step's.
@@ -246,7 +253,11 @@ impl Step {
             }
             Work::Check(check) => self.outcome.passed = check(world),
             Work::Flush => {}
-            Work::Function(_) => self.run_with_manager(world, outbox, workers),
+            Work::Function(_) if self.facts.has(Facts::MANAGER_MUT.or(Facts::LOCAL)) => {
+                self.run_with_manager(world, outbox, workers);
+            }
+            // Nothing writes its state, so a snapshot that it takes can include that.
+            Work::Function(_) => self.run_in_place(world, outbox, workers),
         }
     }
 
