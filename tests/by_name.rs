@@ -106,7 +106,10 @@ fn every_component_of_a_name_comes_with_its_entity() -> Result<()> {
         component.downcast_mut::<Collision>().unwrap().radius *= 10;
     }
     let all = world.get_all_by_name("Collision")?;
-    assert_eq!(sorted(all.map(|(e, found)| (e, found.downcast::<Collision>().unwrap().radius))), [(a, 10), (b, 20)]);
+    assert_eq!(
+        sorted(all.map(|(e, found)| (e, found.downcast::<Collision>().unwrap().radius))),
+        [(a, 10), (b, 20)]
+    );
     Ok(())
 }
 
@@ -117,7 +120,9 @@ fn components_are_reached_as_the_traits_that_they_declare() -> Result<()> {
     assert_eq!(world.get_component_by_name(dog, "Bark")?.as_dyn::<dyn Talk>().unwrap().talk(), "woofwoof");
     assert!(world.get_component_by_name(rock, "Mood")?.as_dyn::<dyn Talk>().is_none());
     assert!(world.get_component_by_name(rock, "Dialog")?.as_dyn::<dyn std::fmt::Display>().is_none());
-    let heard = |world: &EntityManager| sorted(world.get_all_implementing::<dyn Talk>().map(|(e, one)| (e, one.talk())));
+    let heard = |world: &EntityManager| {
+        sorted(world.get_all_implementing::<dyn Talk>().map(|(e, one)| (e, one.talk())))
+    };
     world.get_component_by_name_mut(rock, "Dialog")?.as_dyn_mut::<dyn Talk>().unwrap().hush();
     assert_eq!(heard(&world), [(rock, "".into()), (dog, "hi".into()), (dog, "woofwoof".into())]);
     world.get_all_implementing_mut::<dyn Talk>()?.for_each(|(_, one)| one.hush());
@@ -175,7 +180,10 @@ fn a_shared_short_name_is_ambiguous_and_the_paths_are_not() -> Result<()> {
     let frog = world.spawn((sea::Speed(2), land::Speed(1)))?;
     let message = assert_fails!(world.get_component_by_name(frog, "Speed"), Error::AmbiguousName { .. });
     assert_mentions(&message, &["by_name::land::Speed", "by_name::sea::Speed"]);
-    assert_eq!(world.get_component_by_name(frog, "by_name::sea::Speed")?.downcast::<sea::Speed>().unwrap().0, 2);
+    assert_eq!(
+        world.get_component_by_name(frog, "by_name::sea::Speed")?.downcast::<sea::Speed>().unwrap().0,
+        2
+    );
     world.query_mut::<(&mut land::Speed, &sea::Speed)>()?.for_each(|(land, sea)| land.0 += sea.0);
     assert_eq!(world.get_component::<land::Speed>(frog)?.0, 3);
     Ok(())
@@ -198,5 +206,30 @@ fn an_immutable_component_is_not_lent_mutably_by_name() -> Result<()> {
     let entity = world.spawn(Name::new("rock"))?;
     assert_fails!(world.get_component_by_name_mut(entity, "Name"), Error::Immutable { .. });
     assert_fails!(world.get_all_by_name_mut("Name"), Error::Immutable { .. });
+    Ok(())
+}
+
+#[test]
+fn a_meta_entity_goes_by_name_too() -> Result<()> {
+    let mut world = EntityManager::new();
+    let mut rock = world.create_meta()?;
+    rock.add_boxed(lines("hello").into())?.add_boxed(Bark(1).into())?;
+    assert_eq!(rock.remove_by_name("Dialog")?.downcast().ok(), Some(lines("hello")));
+    assert_eq!((rock.has_by_name("Dialog")?, rock.as_ref().has_by_name("Bark")?), (false, true));
+    let rock = rock.id();
+    let bark = world.meta(rock)?.into_mut::<Bark>()?;
+    bark.0 = 3;
+    assert_eq!(world.get_component::<Bark>(rock)?.0, 3);
+    Ok(())
+}
+
+#[test]
+fn cloned_components_make_a_twin_in_any_manager() -> Result<()> {
+    let (mut world, mut other) = (EntityManager::new(), EntityManager::new());
+    let template = world.spawn(Name::new("orc"))?;
+    let twin = other.spawn_boxed(world.clone_components(template)?)?;
+    assert_eq!((other.find_one(&Name::new("orc")), other.find_one(&Name::new("elf"))), (Some(twin), None));
+    world.add_component(template, Bark(1))?;
+    assert_fails!(world.clone_components(template), Error::NotCloneable { name: "Bark", .. });
     Ok(())
 }

@@ -296,7 +296,8 @@ fn a_command_that_restores_before_a_promised_id_is_spawned_leaves_no_id_alive_tw
     struct Saved(Snapshot);
     system!(
         fn rewind(mut commands: Commands) {
-            commands.queue(|world| world.with_resource(|world, saved: &mut Saved| world.restore(&saved.0))?);
+            commands
+                .queue(|world| world.with_resource(|world, saved: &mut Saved| world.restore(&saved.0))?);
             let id = commands.spawn(Alive);
             commands.add_component(id, Health(99));
         }
@@ -327,5 +328,24 @@ fn a_command_can_replace_the_manager() -> Result<()> {
     world.spawn_batch((0..10).map(Health))?;
     schedule.add_system((start_over, spawn_one)).flush().add_system(spawn_one).run(&mut world)?;
     assert_eq!(Vec::from_iter(world.entities()), promised(&world));
+    Ok(())
+}
+
+#[test]
+fn commands_make_entities_in_bulk_and_change_resources() -> Result<()> {
+    system!(
+        fn set_up(mut commands: Commands) {
+            commands.spawn_batch((0..3).map(Health));
+            let bare = commands.create_entity();
+            commands.insert_resource(Promised(vec![bare]));
+            commands.remove_resource::<Log>();
+            commands.remove_resource::<Counter>();
+        }
+    );
+    let mut world = logging_world();
+    world.run(set_up)?;
+    assert_eq!(sorted(world.query::<&Health>().iter().map(|health| health.0)), [0, 1, 2]);
+    assert_eq!(world.get_all_components_on_entity(promised(&world)[0])?.count(), 0);
+    assert!(!world.has_resource::<Log>());
     Ok(())
 }

@@ -113,7 +113,10 @@ fn assert_refused<Present: Component + Default, Arriving: Component + Default>(n
         world.kill_entity(other).unwrap();
         let entity = world.spawn(Present::default()).unwrap();
         let before = dump(&world);
-        assert_mentions(&route(&mut world, entity).unwrap_err().to_string(), &[names[0], names[1], "excludes"]);
+        assert_mentions(
+            &route(&mut world, entity).unwrap_err().to_string(),
+            &[names[0], names[1], "excludes"],
+        );
         assert_eq!(dump(&world), before);
     }
 }
@@ -138,7 +141,10 @@ fn excludes_holds_within_one_spawn() {
 #[test]
 fn excludes_keeps_two_mutable_queries_apart() -> Result<()> {
     system!(
-        fn chase(mut players: Query<&mut Position, With<Player>>, mut enemies: Query<&mut Position, With<Enemy>>) {
+        fn chase(
+            mut players: Query<&mut Position, With<Player>>,
+            mut enemies: Query<&mut Position, With<Enemy>>,
+        ) {
             std::mem::swap(players.single_mut().unwrap(), enemies.single_mut().unwrap());
         }
     );

@@ -41,7 +41,9 @@ fn an_id_goes_through_text_and_bits_unchanged() -> Result<()> {
 
 #[test]
 fn text_that_is_no_id_is_refused() {
-    for text in ["", "12", "v1", "12v", "12v0", "-1v1", "+1v1", " 1v1", "1v1@", "1v1@256", "4294967296v1", "1v1v1"] {
+    for text in
+        ["", "12", "v1", "12v", "12v0", "-1v1", "+1v1", " 1v1", "1v1@", "1v1@256", "4294967296v1", "1v1v1"]
+    {
         assert_fails!(text.parse::<Entity>(), Error::InvalidId { .. });
     }
 }
@@ -164,7 +166,8 @@ fn a_bundle_is_a_component_a_nested_tuple_or_a_derived_struct() -> Result<()> {
         rest: (Health, (Asleep,)),
     }
     let mut world = EntityManager::new();
-    let entity = world.spawn((Body { position: Position { x: 1 }, rest: (Health(2), (Asleep,)) }, Name::new("ox")))?;
+    let entity =
+        world.spawn((Body { position: Position { x: 1 }, rest: (Health(2), (Asleep,)) }, Name::new("ox")))?;
     assert_eq!(dump(&world), [r#"ox (0v1) [Asleep, Health(2), Name("ox"), Position { x: 1 }]"#]);
     world.remove_component::<Health>(entity)?;
     world.remove_components::<Body>(entity)?;

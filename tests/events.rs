@@ -228,14 +228,106 @@ fn a_restore_brings_back_the_events_and_how_far_each_system_had_read() -> Result
 }
 
 #[test]
-fn a_cursor_from_after_the_snapshot_still_works_after_a_restore() -> Result<()> {
-    let (mut world, mut cursor) = (EntityManager::new(), EventCursor::default());
-    let snapshot = world.snapshot()?;
-    (0..5).for_each(|n| world.send(Ping(n)));
-    read(&world, &mut cursor);
-    world.restore(&snapshot)?;
-    assert_eq!(read(&world, &mut cursor), []);
-    world.send(Ping(9));
-    assert_eq!(read(&world, &mut cursor), [9]);
+fn a_cursor_sees_what_is_sent_after_a_restore() -> Result<()> {
+    let (mut world, mut cursor) = (EntityManager::new(), EventCursor::new());
+    let before_any = world.snapshot()?;
+    world.send(Ping(0));
+    for snapshot in [world.snapshot()?, before_any] {
+        (1..5).for_each(|n| world.send(Ping(n)));
+        read(&world, &mut cursor);
+        world.restore(&snapshot)?;
+        world.send(Ping(9));
+        assert_eq!(read(&world, &mut cursor), [9]);
+        assert_eq!((read(&world, &mut cursor), cursor.missed()), (vec![], 0));
+    }
+    Ok(())
+}
+
+#[test]
+fn transient_events_are_left_out_of_a_snapshot() -> Result<()> {
+    #[derive(Event)]
+    #[event(transient)]
+    struct Sound(usize);
+    system!(
+        fn listen(mut sounds: EventReader<Sound>, mut inbox: ResMut<Inbox>) {
+            inbox.missed += sounds.missed();
+            inbox.pings.extend(sounds.read().map(|sound| sound.0));
+        }
+    );
+    let mut world = world_with_inbox();
+    world.run(listen)?;
+    world.send(Sound(1));
+    let mut copy = world.try_clone()?;
+    copy.send(Sound(2));
+    copy.run(listen)?;
+    let inbox = copy.get_resource::<Inbox>()?;
+    assert_eq!((&inbox.pings[..], inbox.missed), (&[2][..], 0));
+    Ok(())
+}
+
+#[test]
+fn events_sent_by_command_arrive_at_the_flush() -> Result<()> {
+    system!(
+        fn later(mut commands: Commands) {
+            commands.send(Ping(3));
+        }
+        #[parallel]
+        fn later_still(_: Entity, mut commands: ParCommands) {
+            commands.send(Ping(4));
+        }
+        fn now(mut pings: EventWriter<Ping>) {
+            pings.send_batch([Ping(1), Ping(2)]);
+        }
+    );
+    let mut world = world_with_inbox();
+    world.create_entity()?;
+    world.run((later, later_still, now))?;
+    assert_eq!(received::<0>(&mut world).pings, [1, 2, 3, 4]);
+    Ok(())
+}
+
+#[test]
+fn clearing_counts_as_reading_for_that_reader_alone() -> Result<()> {
+    #[derive(Component)]
+    #[component(track)]
+    struct Tracked;
+    system!(
+        fn skim(mut pings: EventReader<Ping>, mut removed: Removed<Tracked>, mut inbox: ResMut<Inbox>) {
+            inbox.pings.extend([pings.len(), removed.len()]);
+            pings.clear();
+            removed.clear();
+        }
+    );
+    let mut world = world_with_inbox();
+    world.spawn(Tracked)?;
+    world.clear()?;
+    world.send(Ping(7));
+    world.send(Ping(8));
+    world.run(skim)?;
+    world.run(skim)?;
+    assert_eq!(received::<0>(&mut world).pings, [2, 1, 0, 0, 7, 8]);
+    Ok(())
+}
+
+#[test]
+fn a_copy_made_by_a_reader_remembers_what_it_has_read() -> Result<()> {
+    #[derive(Resource)]
+    #[resource(transient)]
+    struct Copies(std::sync::mpsc::Sender<EntityManager>);
+    system!(
+        fn copy_on_request(world: &EntityManager, mut pings: EventReader<Ping>) {
+            if pings.read().count() > 0 {
+                world.get_resource::<Copies>().unwrap().0.send(world.try_clone().unwrap()).unwrap();
+            }
+        }
+    );
+    let (mut world, (sender, copies)) = (EntityManager::new(), std::sync::mpsc::channel());
+    world.insert_resource(Copies(sender.clone()));
+    world.send(Ping(0));
+    world.run(copy_on_request)?;
+    let mut copy = copies.try_recv().unwrap();
+    copy.insert_resource(Copies(sender));
+    copy.run(copy_on_request)?;
+    assert!(copies.try_recv().is_err());
     Ok(())
 }

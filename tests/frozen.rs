@@ -33,7 +33,8 @@ fn every_mutating_call_answers_frozen_and_changes_nothing() -> Result<()> {
     world.remove_component::<Plain>(spare)?;
     world.add_component(spare, Plain(3))?;
     world.relate(e, Likes(1), e)?;
-    let (before, snapshot, next_id) = (dump(&world), Snapshot::default(), world.try_clone()?.create_entity()?);
+    let (before, snapshot, next_id) =
+        (dump(&world), Snapshot::default(), world.try_clone()?.create_entity()?);
     world.freeze();
     let results = [
         world.create_entity().map(drop),
@@ -129,7 +130,10 @@ fn a_schedule_skips_the_systems_that_write_components_or_hold_commands() -> Resu
         world.freeze();
         schedule.add_system((heal, by_query, by_set, show, by_command, by_parallel_command, by_manager));
         let report = schedule.threads(threads).run(&mut world)?;
-        assert_eq!(report.skipped(), ["heal", "by_query", "by_set", "by_command", "by_parallel_command", "by_manager"]);
+        assert_eq!(
+            report.skipped(),
+            ["heal", "by_query", "by_set", "by_command", "by_parallel_command", "by_manager"]
+        );
         assert_eq!(take_log(&mut world), ["1"]);
     }
     Ok(())
@@ -140,7 +144,8 @@ fn a_system_can_freeze_and_unfreeze_within_a_tick() -> Result<()> {
     let mut world = logging_world();
     world.spawn(Health(0))?;
     let blocked = |world: &mut EntityManager| world.create_entity().map(drop);
-    let report = world.run((heal, EntityManager::freeze, heal, blocked, EntityManager::unfreeze, heal, show))?;
+    let report =
+        world.run((heal, EntityManager::freeze, heal, blocked, EntityManager::unfreeze, heal, show))?;
     assert_eq!((report.skipped().len(), take_log(&mut world)), (2, vec!["2".into()]));
     Ok(())
 }
@@ -149,13 +154,21 @@ fn a_system_can_freeze_and_unfreeze_within_a_tick() -> Result<()> {
 fn another_error_of_a_system_with_the_manager_is_still_a_failure() {
     let mut world = EntityManager::new();
     world.freeze();
-    assert_fails!(world.run(|world: &mut EntityManager| world.get_resource::<Log>().map(drop)), Error::TickFailed { .. });
+    assert_fails!(
+        world.run(|world: &mut EntityManager| world.get_resource::<Log>().map(drop)),
+        Error::TickFailed { .. }
+    );
 }
 
 #[test]
 fn a_skipped_system_sees_each_change_and_event_once_it_runs_again() -> Result<()> {
     system!(
-        fn react(changed: Query<(), Changed<Health>>, mut pings: EventReader<Ping>, mut log: ResMut<Log>, _: Commands) {
+        fn react(
+            changed: Query<(), Changed<Health>>,
+            mut pings: EventReader<Ping>,
+            mut log: ResMut<Log>,
+            _: Commands,
+        ) {
             log.note(format!("{} changed, {} pings", changed.count(), pings.read().count()));
         }
         fn pinged(mut pings: EventReader<Ping>) -> bool {

@@ -53,8 +53,14 @@ fn hooks_are_told_the_value_and_the_cause() -> Result<()> {
     assert_eq!(world.remove_component::<Ant>(entity)?, Ant(2));
     world.add_component(entity, Ant(3))?;
     world.kill_entity(entity)?;
-    let expected =
-        ["+Ant(1) Added", "-Ant(1) Replaced", "+Ant(2) Replaced", "-Ant(2) Removed", "+Ant(3) Added", "-Ant(3) Killed"];
+    let expected = [
+        "+Ant(1) Added",
+        "-Ant(1) Replaced",
+        "+Ant(2) Replaced",
+        "-Ant(2) Removed",
+        "+Ant(3) Added",
+        "-Ant(3) Killed",
+    ];
     assert_eq!(calls(), expected);
     Ok(())
 }

@@ -55,8 +55,17 @@ fn filters_select_by_presence() {
 fn optional_data_is_there_only_if_all_of_it_is() {
     let (world, _) = every_combination();
     let rows = world.query::<(&A, (Option<(&B, &C)>, Has<B>), Option<&Unused>)>().iter();
-    let rows = sorted(rows.map(|(a, (both, has_b), no)| (a.0, both.map(|(b, c)| b.0 + c.0), has_b, no.is_some())));
-    assert_eq!(rows, [(1, None, false, false), (3, None, true, false), (5, None, false, false), (7, Some(14), true, false)]);
+    let rows =
+        sorted(rows.map(|(a, (both, has_b), no)| (a.0, both.map(|(b, c)| b.0 + c.0), has_b, no.is_some())));
+    assert_eq!(
+        rows,
+        [
+            (1, None, false, false),
+            (3, None, true, false),
+            (5, None, false, false),
+            (7, Some(14), true, false)
+        ]
+    );
 }
 
 #[test]
@@ -90,6 +99,7 @@ fn every_way_of_looping_has_one_order() -> Result<()> {
         let mut seen = Vec::from_iter((0..taken).map(|_| iter.next().unwrap()));
         let (least, most) = iter.size_hint();
         assert!((least..=most.unwrap_or(usize::MAX)).contains(&(expected.len() - taken)));
+        assert_eq!(Vec::from_iter(iter.clone()), expected[taken..]);
         iter.for_each(|entity| seen.push(entity));
         assert_eq!(seen, expected);
     }
@@ -110,6 +120,24 @@ fn order_does_not_depend_on_which_table_came_first() -> Result<()> {
     second.spawn(A(1))?;
     assert_eq!(values(&first), values(&second));
     Ok(())
+}
+
+#[test]
+fn order_does_not_depend_on_which_type_the_process_met_first() {
+    macro_rules! order_after_meeting {
+        ($($Type:ident),*) => {{
+            #[derive(Component)]
+            struct Left;
+            #[derive(Component)]
+            struct Right;
+            let mut world = EntityManager::new();
+            $(EntityManager::new().spawn($Type).unwrap();)*
+            world.spawn((A(1), Left)).unwrap();
+            world.spawn((A(2), Right)).unwrap();
+            Vec::from_iter(world.query::<&A>().iter().map(|a| a.0))
+        }};
+    }
+    assert_eq!(order_after_meeting!(Left, Right), order_after_meeting!(Right, Left));
 }
 
 #[test]
@@ -146,7 +174,10 @@ fn each_unordered_pair_comes_once() -> Result<()> {
     world.spawn(A(9))?;
     let mut pairs = Vec::new();
     world.query_mut::<&mut A>()?.for_each_pair_mut(|x, y| pairs.push((x.0.min(y.0), x.0.max(y.0))));
-    assert_eq!(sorted(pairs), [(1, 3), (1, 5), (1, 7), (1, 9), (3, 5), (3, 7), (3, 9), (5, 7), (5, 9), (7, 9)]);
+    assert_eq!(
+        sorted(pairs),
+        [(1, 3), (1, 5), (1, 7), (1, 9), (3, 5), (3, 7), (3, 9), (5, 7), (5, 9), (7, 9)]
+    );
     Ok(())
 }
 
@@ -184,7 +215,10 @@ fn what_a_view_yields_borrows_the_manager_not_the_view() -> Result<()> {
 #[test]
 fn a_query_in_a_system_has_every_method() -> Result<()> {
     system!(
-        fn exercise(mut all: Query<(Entity, &mut A), With<B>>, mut one: Query<&mut C, (With<A>, With<B>)>) -> Result<()> {
+        fn exercise(
+            mut all: Query<(Entity, &mut A), With<B>>,
+            mut one: Query<&mut C, (With<A>, With<B>)>,
+        ) -> Result<()> {
             let [low, high] = sorted(all.iter().map(|row| row.0))[..] else { panic!() };
             assert!(all.count() == 2 && !all.is_empty() && all.contains(low) && !one.contains(low));
             all.iter_mut().for_each(|(_, a)| a.0 += 10);
@@ -215,7 +249,9 @@ fn borrowing_one_generic_component_twice_is_a_conflict() -> Result<()> {
     let mut world = EntityManager::new();
     world.spawn((Wrapper(1_u8), Wrapper(2_u16)))?;
     assert_fails!(world.query_mut::<(&mut Wrapper<u8>, &Wrapper<u8>)>(), Error::Conflict { .. });
-    world.query_mut::<(&mut Wrapper<u16>, &Wrapper<u8>)>()?.for_each(|(wide, narrow)| wide.0 += u16::from(narrow.0));
+    world
+        .query_mut::<(&mut Wrapper<u16>, &Wrapper<u8>)>()?
+        .for_each(|(wide, narrow)| wide.0 += u16::from(narrow.0));
     assert_eq!(dump(&world), ["0v1 [Wrapper(3), Wrapper(1)]"]);
     Ok(())
 }

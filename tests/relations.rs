@@ -57,6 +57,18 @@ fn links_are_many_to_many_carry_data_and_come_oldest_first() -> Result<()> {
 }
 
 #[test]
+fn the_links_of_an_entity_are_listed_by_name_and_then_by_age() -> Result<()> {
+    let (mut world, [a, b, c]) = world_of();
+    link(&mut world, || Likes(0), &[(a, c), (a, b), (b, a)]);
+    world.relate(a, Aims(0), b)?;
+    assert_eq!(
+        Vec::from_iter(world.get_all_relations_on_entity(a)?),
+        [("Aims", b), ("Likes", c), ("Likes", b)]
+    );
+    Ok(())
+}
+
+#[test]
 fn links_do_not_split_tables() -> Result<()> {
     let mut world = EntityManager::new();
     let entities = world.spawn_batch([Tag, Tag, Tag])?;

@@ -90,7 +90,8 @@ fn before_and_after_move_only_the_system_that_asks() {
 #[test]
 fn a_cycle_is_an_error_that_lists_it_and_nothing_runs() {
     let mut world = logging_world();
-    let systems = (say::<'a'>, input.after(render), movement.after(input), render.after(movement), fail.after(input));
+    let systems =
+        (say::<'a'>, input.after(render), movement.after(input), render.after(movement), fail.after(input));
     let message = assert_fails!(world.run(systems), Error::ScheduleCycle { .. });
     assert_mentions(&message, &["input", "movement", "render"]);
     assert!(!message.contains("say") && !message.contains("fail"), "{message}");

@@ -5,7 +5,9 @@ mod common;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use common::{Census, Dice, Token, assert_blows_up, assert_fails, assert_mentions, blow_up, dump, size, sorted};
+use common::{
+    Census, Dice, Token, assert_blows_up, assert_fails, assert_mentions, blow_up, dump, size, sorted,
+};
 use ecs::prelude::*;
 use ecs::{Error, Result};
 
@@ -47,7 +49,8 @@ struct Window(u32);
 fn play(world: &mut EntityManager, seed: u64) {
     let mut dice = Dice(seed);
     for _ in 0..size(120, 15) {
-        let entities = Vec::from_iter(world.entities().chain(world.get_all_entities_possessing_component::<Burning>()));
+        let entities =
+            Vec::from_iter(world.entities().chain(world.get_all_entities_possessing_component::<Burning>()));
         let mut any = || entities.get(dice.below(entities.len().max(1))).copied().unwrap_or(Entity::DEAD);
         let (entity, other, n) = (any(), any(), dice.below(5));
         // A call that fails changes nothing, which is as good a move as any.
@@ -77,7 +80,9 @@ fn state(world: &EntityManager) -> Vec<String> {
     state.extend(world.query::<(Entity, &Burning, &Position)>().iter().map(|row| format!("{row:?}")));
     state.extend(world.find_range(Level(0)..).map(|entity| entity.to_string()));
     for entity in world.entities() {
-        state.extend(world.targets::<Likes>(entity).chain(world.sources(entity)).map(|link| format!("{link:?}")));
+        state.extend(
+            world.targets::<Likes>(entity).chain(world.sources(entity)).map(|link| format!("{link:?}")),
+        );
         state.extend(world.descendants::<ChildOf>(entity).map(|entity| entity.to_string()));
     }
     state.push(format!("{:?}", world.get_resource::<Score>()));
@@ -162,7 +167,8 @@ fn system_state_is_rolled_back_and_cloned() -> Result<()> {
     let (mut world, mut schedule) = (EntityManager::new(), Schedule::new());
     world.insert_resource(Score(0));
     schedule.add_system(count);
-    let mut tick = |world: &mut EntityManager| schedule.run(world).map(|_| world.get_resource::<Score>().unwrap().0);
+    let mut tick =
+        |world: &mut EntityManager| schedule.run(world).map(|_| world.get_resource::<Score>().unwrap().0);
     let fresh = world.snapshot()?;
     tick(&mut world)?;
     let after_one = world.snapshot()?;

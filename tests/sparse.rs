@@ -80,7 +80,9 @@ const SHARES: [[usize; 3]; 4] = [[9, 1, 5], [1, 9, 5], [5, 9, 1], [5, 0, 10]];
 
 #[track_caller]
 fn check<F: QueryFilter>(world: &EntityManager, passes: fn(bool, bool, bool) -> bool) {
-    let has = |e| passes(world.has_component::<Body>(e), world.has_component::<Fire>(e), world.has_component::<Ice>(e));
+    let has = |e| {
+        passes(world.has_component::<Body>(e), world.has_component::<Fire>(e), world.has_component::<Ice>(e))
+    };
     let expected = sorted(world.entities().filter(|&entity| has(entity)));
     let (query, mut visited) = (world.query::<Entity>().filter::<F>(), Vec::new());
     query.for_each(|entity| visited.push(entity));

@@ -91,6 +91,7 @@ fn a_drop_that_panics_reaches_the_caller_and_leaves_the_manager_whole() -> Resul
             assert_eq!(world.query::<&Held>().count() + world.query::<&Loose>().count(), tokens);
             assert!(world.query::<(Entity, &Text)>().iter().all(|(e, text)| text.0 == e.index().to_string()));
             world.spawn(bundle(5))?;
+            world.check_invariants().unwrap();
             drop(world);
             assert_eq!(census.alive(), 0);
         }
@@ -195,7 +196,9 @@ fn references_are_aligned_on_every_route() -> Result<()> {
     world.shrink_to_fit();
     for mut world in [world.try_clone()?, world] {
         assert_eq!(world.query::<(&Nothing, &Page, &LoosePage)>().count(), 5);
-        assert!(aligned(world.get_component::<Nothing>(first)?) && aligned(world.get_component::<Page>(first)?));
+        assert!(
+            aligned(world.get_component::<Nothing>(first)?) && aligned(world.get_component::<Page>(first)?)
+        );
         world.run(check)?;
     }
     Ok(())

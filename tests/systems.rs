@@ -369,7 +369,9 @@ fn a_system_can_run_other_systems() -> Result<()> {
     let (mut world, mut inner) = (logging_world(), Schedule::new());
     inner.add_system(count_runs);
     let mut outer = Schedule::new();
-    outer.add_system(move |world: &mut EntityManager| inner.run(world).and_then(|_| inner.run(world)).map(drop));
+    outer.add_system(move |world: &mut EntityManager| {
+        inner.run(world).and_then(|_| inner.run(world)).map(drop)
+    });
     outer.run(&mut world)?;
     outer.run(&mut world)?;
     assert_eq!(take_log(&mut world), ["1", "2", "3", "4"]);

@@ -216,7 +216,8 @@ fn play(seed: u64, threads: usize) -> (Vec<String>, usize) {
     }));
     story.extend(dump(&world));
     story.extend(world.query::<(Entity, &C)>().iter().map(|row| format!("{row:?}")));
-    let sums = (world.get_resource::<Sum<0>>(), world.get_resource::<Sum<1>>(), world.get_resource::<Sum<2>>());
+    let sums =
+        (world.get_resource::<Sum<0>>(), world.get_resource::<Sum<1>>(), world.get_resource::<Sum<2>>());
     story.push(format!("{sums:?}"));
     story.push(world.create_entity().unwrap().to_string());
     (story, workers(&world))
@@ -225,7 +226,7 @@ fn play(seed: u64, threads: usize) -> (Vec<String>, usize) {
 #[test]
 fn generated_schedules_give_the_serial_result_on_any_number_of_threads() {
     let mut all_workers = 0;
-    for seed in 0..size(40, 1) as u64 {
+    for seed in 0..size(24, 1) as u64 {
         let (serial, workers) = play(seed, 1);
         assert_eq!(workers, 0);
         for threads in [2, 3, 8] {

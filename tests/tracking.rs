@@ -205,7 +205,10 @@ fn a_system_does_not_see_its_own_changes<T: Value>() -> Result<()> {
     world.get_component_mut::<T>(entities[2])?.bump();
     world.run(react::<T>)?;
     world.run(react::<T>)?;
-    assert_eq!(entities.map(|entity| *world.get_component_mut::<T>(entity).unwrap().value()), [10, 11, 23, 13]);
+    assert_eq!(
+        entities.map(|entity| *world.get_component_mut::<T>(entity).unwrap().value()),
+        [10, 11, 23, 13]
+    );
     Ok(())
 }
 
@@ -300,7 +303,8 @@ fn readers_at_any_pace_see_exactly_what_changed<T: Value>() -> Result<()> {
     let mut saved = (world.snapshot()?, entities.clone(), unseen.clone());
     for step in 0..size(2_000, 40) {
         // Rows near the end are the ones that get swapped about.
-        let at = if dice.below(2) == 0 { dice.below(entities.len()) } else { entities.len() - 1 - dice.below(70) };
+        let at =
+            if dice.below(2) == 0 { dice.below(entities.len()) } else { entities.len() - 1 - dice.below(70) };
         let entity = entities[at];
         match dice.below(100) {
             0 => saved = (world.snapshot()?, entities.clone(), unseen.clone()),

@@ -72,10 +72,12 @@ fn bits((position, velocity, heat): (&Position, &Velocity, &Heat)) -> ([u32; 3],
 fn every_instruction_set_gives_the_bits_of_scalar_code() -> Result<()> {
     // Lengths on both sides of each vector width, so that every tail is run.
     let lengths = (0..size(70, 3)).chain([size(1_031, 17)]);
-    for (length, set) in lengths.flat_map(|length| InstructionSet::available().map(move |set| (length, set))) {
+    for (length, set) in lengths.flat_map(|length| InstructionSet::available().map(move |set| (length, set)))
+    {
         let mut dice = Dice(length as u64);
         let mut any = || dice.below(2_000_001) as f32 / 7_001.0 - 140.0;
-        let mut body = || (Position([any(), any(), any()]), Velocity([any(), any(), any()]), Heat(any().into()));
+        let mut body =
+            || (Position([any(), any(), any()]), Velocity([any(), any(), any()]), Heat(any().into()));
         let mut rows = Vec::from_iter((0..length).map(|_| body()));
 
         let mut world = EntityManager::new();

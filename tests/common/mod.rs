@@ -120,8 +120,9 @@ pub fn take_log(world: &mut EntityManager) -> Vec<String> {
     std::mem::take(&mut world.get_resource_mut::<Log>().unwrap().0)
 }
 
-/// Every entity in iteration order, with its components.
+/// Every entity in iteration order, with its components, once the manager has proved consistent.
 pub fn dump(world: &EntityManager) -> Vec<String> {
+    world.check_invariants().unwrap();
     world.entities().map(|entity| world.meta_ref(entity).unwrap().to_string()).collect()
 }
 
