@@ -4,9 +4,10 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::TypeId;
+use core::mem::ManuallyDrop;
 
 use crate::access::{Access, Role, Site, Term, blame};
-use crate::component::{self, Component, ComponentInfo};
+use crate::component::{self, Component, ComponentInfo, Descriptor};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::raw::{Finally, OnceMap, Owned, Parcel};
@@ -80,6 +81,25 @@ pub(crate) const fn assert_distinct<B: Bundle>() {
     }
 }
 
+/// A bundle type as a value, so that what is not hot is compiled once and not for every bundle.
+#[derive(Clone, Copy)]
+pub(crate) struct BundleType {
+    id: TypeId,
+    list: fn(&mut Vec<&'static ComponentInfo>),
+}
+
+impl BundleType {
+    pub const fn of<B: Bundle>() -> Self {
+        Self { id: TypeId::of::<B>(), list: B::__list }
+    }
+
+    pub fn infos(self) -> Vec<&'static ComponentInfo> {
+        let mut infos = Vec::new();
+        (self.list)(&mut infos);
+        infos
+    }
+}
+
 /// What the pipeline knows of a value on its way in.
 #[derive(Clone, Copy)]
 pub struct Arrival {
@@ -112,14 +132,37 @@ impl Incoming {
         self.0.push_owned(value, Arrival::new(info));
     }
 
+    /// # Safety
+    /// `value` points to a value of the described type, which is not used again.
+    #[inline(never)]
+    unsafe fn put_raw(&mut self, value: *const u8, descriptor: &'static Descriptor) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.push_raw(value, &descriptor.vtable, Arrival::new(descriptor.info())) }
+    }
+
     pub(crate) fn infos(&self) -> impl Iterator<Item = &'static ComponentInfo> + Clone {
         self.0.tags().map(|arrival| arrival.info)
     }
 }
 
+/// A bundle whose type is hidden.
+pub(crate) trait Give {
+    fn give(&mut self, incoming: &mut Incoming);
+}
+
+impl<B: Bundle> Give for Option<B> {
+    fn give(&mut self, incoming: &mut Incoming) {
+        if let Some(bundle) = self.take() {
+            bundle.__give(incoming);
+        }
+    }
+}
+
 impl Sink for Incoming {
     fn put<T: Component>(&mut self, value: T) {
-        self.0.push(value, Arrival::new(component::info::<T>()));
+        let value = ManuallyDrop::new(value);
+        // SAFETY: the descriptor is that of `T`, and the value is not used again.
+        unsafe { self.put_raw((&raw const value).cast(), T::__DESCRIPTOR) }
     }
 }
 
@@ -170,16 +213,14 @@ impl Plans {
         self.0.clear();
     }
 
-    /// Whether `B` has a plan; `None` if it has not been looked at.
-    pub fn has<B: Bundle>(&self) -> Option<bool> {
-        self.0.get(TypeId::of::<B>()).map(Option::is_some)
+    /// Whether a bundle has a plan; `None` if it has not been looked at.
+    pub fn has(&self, bundle: BundleType) -> Option<bool> {
+        self.0.get(bundle.id).map(Option::is_some)
     }
 
-    /// Looks at `B`, whose components are registered. These plans belong to `storage`.
-    pub fn add<B: Bundle>(&mut self, storage: &mut Storage) -> Result<bool> {
-        let mut infos = Vec::new();
-        B::__list(&mut infos);
-        Ok(self.0.insert(TypeId::of::<B>(), Self::plan(storage, &infos)?).is_some())
+    /// Looks at a bundle, whose components are registered. These plans belong to `storage`.
+    pub fn add(&mut self, bundle: BundleType, storage: &mut Storage) -> Result<bool> {
+        Ok(self.0.insert(bundle.id, Self::plan(storage, &bundle.infos())?).is_some())
     }
 
     fn plan(storage: &mut Storage, infos: &[&'static ComponentInfo]) -> Result<Option<Plan>> {

@@ -1,15 +1,28 @@
 //! Components by type: adding, removing, borrowing, and finding entities by value.
 
-use alloc::vec::Vec;
 use core::any::Any;
 use core::ops::RangeBounds;
 
 use super::EntityManager;
-use crate::bundle::{self, Bundle, Sink};
-use crate::component::{self, Component, Indexed, Ordered};
+use crate::bundle::{self, Bundle, BundleType, Give};
+use crate::component::{self, Component, ComponentInfo, Indexed, Ordered};
 use crate::entity::Entity;
 use crate::error::Result;
+use crate::raw::Parcel;
 use crate::storage::Keyed;
+
+/// Takes the value that a change displaced, so that the change itself need not know its type.
+trait Keep {
+    fn keep(&mut self, _displaced: &mut Parcel<()>) {}
+}
+
+impl Keep for () {}
+
+impl<T: Component> Keep for Option<T> {
+    fn keep(&mut self, displaced: &mut Parcel<()>) {
+        *self = displaced.take(0);
+    }
+}
 
 /// Components by type.
 impl EntityManager {
@@ -18,9 +31,7 @@ impl EntityManager {
     /// Until their first use, these need it: a generic type, one from a crate that the program never
     /// refers to, and any type on a platform without start-up constructors.
     pub fn register<B: Bundle>(&mut self) {
-        let mut infos = Vec::new();
-        B::__list(&mut infos);
-        infos.into_iter().for_each(|info| self.meet(info));
+        self.meet_all(BundleType::of::<B>());
     }
 
     /// Adds a component, and those that it requires. Returns the value that it replaces.
@@ -38,10 +49,16 @@ impl EntityManager {
 
     #[inline(never)]
     fn add_in_full<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
+        let mut old = None;
+        self.add_given(entity, &mut Some(value), &mut old).map(|()| old)
+    }
+
+    /// `old` gets the value that is replaced, if it wants it.
+    #[inline(never)]
+    fn add_given(&mut self, entity: Entity, values: &mut dyn Give, old: &mut dyn Keep) -> Result<()> {
         self.change(|world, scratch| {
-            scratch.incoming.put(value);
-            world.attach(entity, scratch)?;
-            Ok(scratch.displaced.take(0))
+            values.give(&mut scratch.incoming);
+            world.attach(entity, scratch).map(|()| old.keep(&mut scratch.displaced))
         })
     }
 
@@ -52,10 +69,7 @@ impl EntityManager {
     #[doc(alias = "insert_bundle")]
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         const { bundle::assert_distinct::<B>() };
-        self.change(|world, scratch| {
-            bundle.__give(&mut scratch.incoming);
-            world.attach(entity, scratch)
-        })
+        self.add_given(entity, &mut Some(bundle), &mut ())
     }
 
     /// Takes a component off an entity.
@@ -72,9 +86,15 @@ impl EntityManager {
 
     #[inline(never)]
     fn remove_in_full<T: Component>(&mut self, entity: Entity) -> Result<T> {
+        let mut old = None;
+        self.remove_one(entity, component::info::<T>(), &mut old)?;
+        Ok(old.expect("it was just removed"))
+    }
+
+    #[inline(never)]
+    fn remove_one(&mut self, entity: Entity, info: &'static ComponentInfo, old: &mut dyn Keep) -> Result<()> {
         self.change(|world, scratch| {
-            world.detach_one(entity, component::info::<T>(), scratch)?;
-            Ok(scratch.displaced.take(0).expect("it was just removed"))
+            world.detach_one(entity, info, scratch).map(|()| old.keep(&mut scratch.displaced))
         })
     }
 

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{EntityManager, Scratch};
-use crate::bundle::{self, Bundle, Incoming};
+use crate::bundle::{self, Bundle, BundleType, Give, Incoming};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::raw::Finally;
@@ -41,14 +41,21 @@ impl EntityManager {
 
     #[inline(never)]
     fn spawn_in_full<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
+        self.spawn_bundle(id, BundleType::of::<B>(), &mut Some(bundle))
+    }
+
+    #[inline(never)]
+    fn spawn_bundle(
+        &mut self,
+        id: Option<Entity>,
+        kind: BundleType,
+        values: &mut dyn Give,
+    ) -> Result<Entity> {
         if !self.frozen {
             // If there is no room for a table, the pipeline says so.
-            _ = self.plan::<B>();
+            _ = self.plan(kind);
         }
-        let mut bundle = Some(bundle);
-        self.spawn_incoming(id, &mut |incoming| {
-            bundle.take().into_iter().for_each(|bundle| bundle.__give(incoming))
-        })
+        self.spawn_incoming(id, &mut |incoming| values.give(incoming))
     }
 
     pub(crate) fn spawn_incoming(
@@ -67,13 +74,17 @@ impl EntityManager {
         })
     }
 
-    /// Whether `B` can take the shortcuts.
-    fn plan<B: Bundle>(&mut self) -> Result<bool> {
-        if let Some(planned) = self.plans.has::<B>() {
+    /// Whether a bundle can take the shortcuts.
+    fn plan(&mut self, bundle: BundleType) -> Result<bool> {
+        if let Some(planned) = self.plans.has(bundle) {
             return Ok(planned);
         }
-        self.register::<B>();
-        self.plans.add::<B>(&mut self.storage)
+        self.meet_all(bundle);
+        self.plans.add(bundle, &mut self.storage)
+    }
+
+    pub(super) fn meet_all(&mut self, bundle: BundleType) {
+        bundle.infos().into_iter().for_each(|info| self.meet(info));
     }
 
     /// Makes an entity for each bundle, and returns their ids in order.
@@ -87,13 +98,18 @@ impl EntityManager {
         const { bundle::assert_distinct::<B>() };
         self.check_unfrozen()?;
         let mut bundles = bundles.into_iter();
-        if self.plan::<B>()? {
+        if self.plan(BundleType::of::<B>())? {
             return self.plans.spawn_batch(&mut self.storage, bundles);
         }
+        self.spawn_batch_in_full(&mut |incoming| Ok(bundles.next().map(|b| b.__give(incoming)).is_some()))
+    }
+
+    fn spawn_batch_in_full(
+        &mut self,
+        next: &mut dyn FnMut(&mut Incoming) -> Result<bool>,
+    ) -> Result<Vec<Entity>> {
         self.change(|world, scratch| {
-            let entities = world.place_all(scratch, &mut |incoming| {
-                Ok(bundles.next().map(|b| b.__give(incoming)).is_some())
-            })?;
+            let entities = world.place_all(scratch, next)?;
             entities.iter().for_each(|&entity| world.announce(entity, scratch));
             Ok(entities)
         })
@@ -122,8 +138,11 @@ impl EntityManager {
     /// # Errors
     /// [`Capacity`](crate::Error::Capacity) if that many cannot exist or do not fit in memory.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) -> Result<()> {
-        let mut infos = Vec::new();
-        B::__list(&mut infos);
+        self.reserve_bundle(BundleType::of::<B>(), additional)
+    }
+
+    fn reserve_bundle(&mut self, bundle: BundleType, additional: usize) -> Result<()> {
+        let mut infos = bundle.infos();
         let mut next = 0;
         while let Some(&info) = infos.get(next) {
             self.meet(info);
