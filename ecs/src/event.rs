@@ -7,7 +7,7 @@ use crate::access::Subject;
 use crate::command::{Commands, ParCommands};
 use crate::component::Descriptor;
 use crate::entity::Entity;
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, Epoch};
 use crate::storage::{Cursor, Queue};
 
 /// A message from one system, or from outside, to any number of readers. Derive it: see
@@ -55,6 +55,9 @@ impl EntityManager {
         cursor: &'c mut EventCursor<E>,
     ) -> impl Iterator<Item = &'w E> + use<'w, 'c, E> {
         let queue = self.events.queue::<E>(E::__DESCRIPTOR.peek());
+        if cursor.epoch.replace(self.epoch) != Some(self.epoch) {
+            cursor.cursor.rewind_to(queue);
+        }
         cursor.missed = queue.map_or(0, |queue| queue.catch_up(&cursor.cursor));
         queue
             .inspect(|queue| queue.note_read(None))
@@ -80,9 +83,11 @@ impl ParCommands<'_> {
 
 /// How far a reader outside any system has come. A new one starts at the oldest event.
 ///
-/// It is not part of the manager: after a restore, go on with a clone from the snapshot's time.
+/// It serves one manager. After a restore or a load, it sees every event sent from then on.
 pub struct EventCursor<E> {
     cursor: Cursor,
+    /// When it last read. Events are numbered anew after a restore.
+    epoch: Option<Epoch>,
     missed: u64,
     event: PhantomData<fn() -> E>,
 }
@@ -103,7 +108,7 @@ impl<E> EventCursor<E> {
 
 impl<E> Default for EventCursor<E> {
     fn default() -> Self {
-        Self { cursor: Cursor::default(), missed: 0, event: PhantomData }
+        Self { cursor: Cursor::default(), epoch: None, missed: 0, event: PhantomData }
     }
 }
 

@@ -31,6 +31,13 @@ impl Clone for Cursor {
     }
 }
 
+impl Cursor {
+    /// For a cursor that last read another queue: what was sent after `queue` was made is new to it.
+    pub fn rewind_to<E>(&self, queue: Option<&Queue<E>>) {
+        self.0.fetch_min(queue.map_or(0, |queue| queue.inherited), Relaxed);
+    }
+}
+
 struct Reader {
     cursor: Cursor,
     /// The tick in which it last read.
@@ -41,6 +48,8 @@ pub struct Queue<E> {
     events: VecDeque<E>,
     /// The number of the first of `events`.
     first: u64,
+    /// How many had been sent in the queue that this one is a copy of.
+    inherited: u64,
     readers: Vec<Reader>,
     polled: AtomicBool,
     ticks: u64,
@@ -55,6 +64,7 @@ impl<E> Queue<E> {
         Self {
             events: VecDeque::new(),
             first: 0,
+            inherited: 0,
             readers: Vec::new(),
             polled: AtomicBool::new(false),
             ticks: 0,
@@ -207,6 +217,7 @@ impl<E: Send + Sync + 'static> AnyQueue for Queue<E> {
         Some(Box::new(Self {
             events,
             first,
+            inherited: self.end(),
             readers,
             polled,
             ticks: self.ticks,
