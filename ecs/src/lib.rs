@@ -72,6 +72,8 @@ pub use component::{Component, ComponentInfo, Indexed, Name, Ordered};
 pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
 pub use entity::Entity;
 pub use error::{BoxError, Error, Failure, Report, Result};
+#[cfg(feature = "serde")]
+pub use error::SaveError;
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use hook::{Cause, Hook};
 pub use manager::EntityManager;
@@ -84,6 +86,8 @@ pub use raw::InstructionSet;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
 pub use relation::{ChildOf, Relation, Relations};
 pub use resource::Resource;
+#[cfg(feature = "serde")]
+pub use save::{Format, IdMap, Loader};
 pub use schedule::{Profile, Schedule, Timing};
 pub use snapshot::Snapshot;
 pub use system::{

@@ -126,11 +126,21 @@ impl EntityManager {
         self.check_unfrozen()?;
         self.check_alive(source)?;
         self.check_alive(target)?;
+        Ok(self.links_mut())
+    }
+
+    /// Makes a relation type known to this manager by name. Only a generic one needs it, before a
+    /// save that holds it is loaded.
+    pub fn register_relation<R: Relation>(&mut self) {
+        self.links_mut::<R>();
+    }
+
+    pub(crate) fn links_mut<R: Relation>(&mut self) -> &mut Links<R> {
         let descriptor = R::__DESCRIPTOR;
         let links = self.links.get_or_insert(descriptor.info(), || {
             Box::new(Links::<R>::new(descriptor.link_rules, &descriptor.vtable))
         });
-        Ok((&mut **links as &mut dyn Any).downcast_mut().expect("a type has one kind of links"))
+        (&mut **links as &mut dyn Any).downcast_mut().expect("a type has one kind of links")
     }
 
     /// Links `source` to `target`. Returns the value that this replaces: that of the same link,

@@ -69,6 +69,12 @@ impl EntityManager {
         None
     }
 
+    /// Makes a resource type known to this manager by name. Only a generic one needs it, before a
+    /// save that holds it is loaded.
+    pub fn register_resource<R: Resource>(&mut self) {
+        self.resources.get_or_insert(R::__DESCRIPTOR.info(), Slot::default);
+    }
+
     /// Takes a resource out.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
         self.resources.get_mut(R::__DESCRIPTOR.peek())?.value.take()?.downcast().ok()

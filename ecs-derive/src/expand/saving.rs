@@ -1,16 +1,54 @@
 //! The part of a descriptor that is about saves.
+//!
+//! The macro cannot know whether `ecs` has its `serde` feature, so it wraps this part in a macro of
+//! `ecs` that drops it when the feature is off.
 
 use proc_macro2::TokenStream;
-use syn::WherePredicate;
+use quote::{format_ident, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{WherePredicate, parse_quote};
 
 use crate::parse::described::{Kind, Options};
 
 /// What a generic type needs for its options.
-pub fn bounds(_options: &Options) -> Vec<WherePredicate> {
-    Vec::new()
+pub fn bounds(options: &Options) -> Vec<WherePredicate> {
+    let root = &options.root;
+    let mut bounds = Vec::new();
+    if options.has("serde") {
+        bounds.push(parse_quote!(Self: #root::__private::Saveable));
+    }
+    for (_, old) in &options.from {
+        bounds.push(parse_quote!(#old: #root::__private::Loadable));
+        bounds.push(parse_quote!(Self: ::core::convert::From<#old>));
+    }
+    bounds
 }
 
 /// The calls on `Describe`.
-pub fn settings(_kind: Kind, _options: &Options, _unit: bool) -> TokenStream {
-    TokenStream::new()
+pub fn settings(kind: Kind, options: &Options, unit: bool) -> TokenStream {
+    if kind == Kind::Event {
+        return TokenStream::new();
+    }
+    let root = &options.root;
+    let private = quote!(#root::__private);
+    let mut codec = match options.flag("serde") {
+        Some(at) => {
+            let own = quote_spanned!(at.span()=> Self);
+            quote!(#private::Codec::of::<#own>())
+        }
+        None => quote!(#private::Detect::<Self>::SERDE),
+    };
+    if unit {
+        codec = quote!(#private::Codec::or_unit(#codec, |pile| pile.push(Self {})));
+    }
+    let version = options.version.as_ref().map_or(quote!(1), |version| quote!(#version));
+    let older =
+        options.from.iter().map(|(version, old)| quote!((#version, #private::Decoder::of::<#old, Self>())));
+    let constructor = format_ident!("{}", kind.word());
+    quote! {
+        .saving(#private::if_serde!(const {
+            use #private::NoSerde as _;
+            &#private::Saving::#constructor::<Self>(#codec, #version, const { &[#(#older),*] })
+        }))
+    }
 }

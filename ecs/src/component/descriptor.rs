@@ -1,7 +1,7 @@
 //! Everything that a derive records about a type, as one constant.
 
 use alloc::boxed::Box;
-use core::any::TypeId;
+use core::any::{Any, TypeId};
 use core::marker::PhantomData;
 use core::mem::transmute;
 
@@ -111,6 +111,9 @@ pub struct Descriptor {
     pub(crate) unique: bool,
     pub(crate) casts: &'static [Cast],
     pub(crate) link_rules: LinkRules,
+    /// Only the `save` module knows what it is.
+    #[cfg(feature = "serde")]
+    pub(crate) saving: Option<&'static (dyn Any + Send + Sync)>,
 }
 
 impl Descriptor {
@@ -152,6 +155,8 @@ impl<T: Send + Sync + 'static> Describe<T> {
             unique: false,
             casts: &[],
             link_rules: LinkRules { single: false, acyclic: false, cascade: false },
+            #[cfg(feature = "serde")]
+            saving: None,
         };
         Self(descriptor, PhantomData)
     }
@@ -224,6 +229,16 @@ impl<T: Send + Sync + 'static> Describe<T> {
     /// The options of a relation.
     pub const fn link_rules(mut self, single: bool, acyclic: bool, cascade: bool) -> Self {
         self.0.link_rules = LinkRules { single, acyclic, cascade };
+        self
+    }
+
+    /// How it is saved; `None` without the `serde` feature.
+    #[cfg_attr(not(feature = "serde"), expect(unused_mut, unused_variables))]
+    pub const fn saving(mut self, saving: Option<&'static (dyn Any + Send + Sync)>) -> Self {
+        #[cfg(feature = "serde")]
+        {
+            self.0.saving = saving;
+        }
         self
     }
 

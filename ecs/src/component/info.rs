@@ -178,6 +178,12 @@ impl ComponentInfo {
         self.stored.transient
     }
 
+    /// Whether saves and checksums hold it: it is no event, and neither `transient` nor `no_save`.
+    #[must_use]
+    pub fn is_saved(&self) -> bool {
+        !self.descriptor.subject.unsaved && self.kind() != Kind::Event
+    }
+
     #[inline]
     pub(crate) fn id(&self) -> TypeNumber {
         self.stored.id

@@ -90,6 +90,16 @@ impl fmt::Display for Error {
                 "`{name}` cannot be cloned for a snapshot; derive `Clone` (a generic type also needs the \
                  option `clone`), or leave it out with the option `transient`"
             ),
+            Self::NotSaveable { name } => write!(
+                f,
+                "`{name}` cannot be saved or loaded; derive `Serialize` and `Deserialize` (a generic type also \
+                 needs the option `serde`), or leave it out with the option `no_save`"
+            ),
+            #[cfg(feature = "serde")]
+            Self::Save { error } => super::save::describe("save", error, f),
+            #[cfg(feature = "serde")]
+            Self::Load { error } => super::save::describe("load", error, f),
+            Self::InvalidData { message } => f.write_str(message),
             Self::AlreadyRunning { system } => write!(f, "system `{system}` cannot run inside itself"),
             Self::ScheduleCycle { systems } => {
                 f.write_str("`before` and `after` order these systems in a cycle: ")?;

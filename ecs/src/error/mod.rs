@@ -2,12 +2,16 @@
 
 mod message;
 mod report;
+#[cfg(feature = "serde")]
+mod save;
 
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use report::{Failure, Report};
+#[cfg(feature = "serde")]
+pub use save::SaveError;
 
 use crate::entity::Entity;
 
@@ -193,6 +197,32 @@ pub enum Error {
         /// The type's name.
         name: &'static str,
     },
+    /// A save, load or checksum met a type that lacks serde's traits.
+    #[non_exhaustive]
+    NotSaveable {
+        /// The type's name.
+        name: &'static str,
+    },
+    /// A save or checksum failed on a value, or could not be written.
+    #[cfg(feature = "serde")]
+    #[non_exhaustive]
+    Save {
+        /// Why, and where.
+        error: Box<SaveError>,
+    },
+    /// A save could not be read, or is not valid.
+    #[cfg(feature = "serde")]
+    #[non_exhaustive]
+    Load {
+        /// Why, and where.
+        error: Box<SaveError>,
+    },
+    /// The cause of a failed save or load: data that is malformed, or past a limit.
+    #[non_exhaustive]
+    InvalidData {
+        /// What is wrong with it.
+        message: String,
+    },
     /// A system tried to run itself.
     #[non_exhaustive]
     AlreadyRunning {
@@ -248,11 +278,14 @@ impl Error {
         }
     }
 
-    /// The error inside [`Other`](Self::Other), if it is an `E`.
+    /// The error inside [`Other`](Self::Other), if it is an `E`. For a failed save or load it looks
+    /// at the cause, which may be a `std::io::Error`.
     #[must_use]
     pub fn downcast_ref<E: core::error::Error + 'static>(&self) -> Option<&E> {
         match self {
             Self::Other { error } => error.downcast_ref(),
+            #[cfg(feature = "serde")]
+            Self::Save { error } | Self::Load { error } => error.cause.downcast_ref(),
             _ => None,
         }
     }
@@ -270,6 +303,8 @@ impl core::error::Error for Error {
         match self {
             Self::Other { error } => error.source(),
             Self::HookFailed { error, .. } => error.source(),
+            #[cfg(feature = "serde")]
+            Self::Save { error } | Self::Load { error } => error.cause.source(),
             _ => None,
         }
     }

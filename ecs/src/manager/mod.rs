@@ -8,6 +8,8 @@ mod invariants;
 mod lifecycle;
 mod pipeline;
 mod queues;
+#[cfg(feature = "serde")]
+mod replace;
 mod rules;
 mod states;
 

@@ -7,6 +7,8 @@ mod buffer;
 mod isa;
 mod once_map;
 mod parcel;
+#[cfg(feature = "serde")]
+mod pile;
 mod stopwatch;
 mod value;
 mod vtable;
@@ -15,6 +17,8 @@ pub use buffer::{Buffer, Cloned, copy_value};
 pub use isa::InstructionSet;
 pub use once_map::OnceMap;
 pub use parcel::Parcel;
+#[cfg(feature = "serde")]
+pub use pile::Pile;
 pub use stopwatch::Stopwatch;
 pub use value::{Owned, ValueMut, ValueRef};
 pub use vtable::{Cloner, Debugger, Vtable};

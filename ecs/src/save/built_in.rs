@@ -39,6 +39,7 @@ impl Visitor<'_> for IdVisitor {
     }
 }
 
+/// Inside a [`merge`](crate::EntityManager::merge) it gives the new id.
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {
@@ -46,6 +47,7 @@ impl<'de> Deserialize<'de> for Entity {
         } else {
             deserializer.deserialize_u64(IdVisitor)
         }
+        .map(super::id_map::remap)
     }
 }
 
@@ -63,12 +65,12 @@ impl<'de> Deserialize<'de> for Name {
 
 impl Serialize for ChildOf {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_unit()
+        serializer.serialize_unit_struct("ChildOf")
     }
 }
 
 impl<'de> Deserialize<'de> for ChildOf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        <()>::deserialize(deserializer).map(|()| Self)
+        deserializer.deserialize_unit_struct("ChildOf", super::strict::Nothing).map(|()| Self)
     }
 }

@@ -4,6 +4,9 @@
 //! target. So linking and unlinking take constant time, whatever the size of a family.
 #![deny(unsafe_code)]
 
+#[cfg(feature = "serde")]
+mod append;
+
 use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;

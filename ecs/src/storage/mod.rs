@@ -6,6 +6,8 @@
 //! - a store's `bases` point to its column in each table that has one, and are null elsewhere;
 //! - a sparse set holds only live entities.
 
+#[cfg(feature = "serde")]
+mod bulk;
 mod changes;
 mod copy;
 mod entities;

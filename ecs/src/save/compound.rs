@@ -1,0 +1,223 @@
+//! The encoder's lists and maps.
+
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use serde::{Serialize, ser};
+
+use super::encoder::{Encoder, Refusal, length, refuse};
+
+#[derive(Clone, Copy)]
+pub enum Container {
+    List,
+    Map,
+}
+
+impl Container {
+    /// Writes a MessagePack header.
+    #[inline(always)]
+    pub fn header(self, out: &mut Vec<u8>, len: usize) -> Result<(), Refusal> {
+        match (self, length(len)?) {
+            (Self::List, len @ 0..16) => out.push(rmp::Marker::FixArray(len as u8).to_u8()),
+            (Self::Map, len @ 0..16) => out.push(rmp::Marker::FixMap(len as u8).to_u8()),
+            (Self::List, len) => _ = rmp::encode::write_array_len(out, len),
+            (Self::Map, len) => _ = rmp::encode::write_map_len(out, len),
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn brackets(self) -> [u8; 2] {
+        match self {
+            Self::List => *b"[]",
+            Self::Map => *b"{}",
+        }
+    }
+}
+
+/// A container that is being written.
+pub struct Compound<'a> {
+    encoder: &'a mut Encoder,
+    container: Container,
+    header: Range<usize>,
+    announced: usize,
+    written: usize,
+    /// Whether the map of a variant closes with it.
+    in_variant: bool,
+}
+
+impl<'a> Compound<'a> {
+    #[inline(always)]
+    pub fn open(encoder: &'a mut Encoder, container: Container, announced: usize) -> Result<Self, Refusal> {
+        encoder.descend()?;
+        encoder.note(container.brackets()[0], 0);
+        let start = encoder.out.len();
+        if encoder.is_json() {
+            encoder.out.push(container.brackets()[0]);
+        } else {
+            container.header(&mut encoder.out, announced)?;
+        }
+        let header = start..encoder.out.len();
+        Ok(Self { encoder, container, header, announced, written: 0, in_variant: false })
+    }
+
+    /// Opens the value of a variant's map.
+    pub fn open_last(self, container: Container, announced: usize) -> Result<Self, Refusal> {
+        Ok(Self { in_variant: true, ..Self::open(self.encoder, container, announced)? })
+    }
+
+    #[inline(always)]
+    fn separate(&mut self) -> Result<(), Refusal> {
+        if self.written > 0 && self.encoder.is_json() {
+            self.encoder.put(", ");
+        }
+        self.written += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn key(&mut self, name: &str) -> Result<(), Refusal> {
+        self.separate()?;
+        self.encoder.note(b'k', name.len() << 8 | usize::from(name.bytes().next().unwrap_or(0)));
+        self.encoder.text(name)?;
+        if self.encoder.is_json() {
+            self.encoder.put(": ");
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Refusal> {
+        value.serialize(&mut *self.encoder)
+    }
+
+    #[inline(always)]
+    pub fn close(self) -> Result<(), Refusal> {
+        let encoder = self.encoder;
+        encoder.depth -= 1 + usize::from(self.in_variant);
+        encoder.note(b')', 0);
+        if encoder.is_json() {
+            encoder.out.push(self.container.brackets()[1]);
+            if self.in_variant {
+                encoder.put("}");
+            }
+        } else if self.written != self.announced {
+            return correct(&mut encoder.out, self.header, self.container, self.written);
+        }
+        Ok(())
+    }
+}
+
+/// Replaces a header whose length was unknown, or wrong.
+fn correct(out: &mut Vec<u8>, old: Range<usize>, container: Container, len: usize) -> Result<(), Refusal> {
+    let mut header = Vec::new();
+    container.header(&mut header, len)?;
+    out.splice(old, header);
+    Ok(())
+}
+
+macro_rules! compounds {
+    ($($Trait:ident::$method:ident($($key:ident)?) => $before:ident;)*) => {$(
+        impl ser::$Trait for Compound<'_> {
+            type Ok = ();
+            type Error = Refusal;
+
+            #[inline(always)]
+            fn $method<T>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), Refusal>
+            where
+                T: Serialize + ?Sized,
+            {
+                self.$before($($key)?)?;
+                self.value(value)
+            }
+
+            #[inline(always)]
+            fn end(self) -> Result<(), Refusal> {
+                self.close()
+            }
+        }
+    )*};
+}
+
+compounds! {
+    SerializeSeq::serialize_element() => separate;
+    SerializeTuple::serialize_element() => separate;
+    SerializeTupleStruct::serialize_field() => separate;
+    SerializeTupleVariant::serialize_field() => separate;
+    SerializeStruct::serialize_field(name) => key;
+    SerializeStructVariant::serialize_field(name) => key;
+}
+
+/// A map whose entries end up in the order of their keys' bytes.
+pub struct SortedMap<'a> {
+    map: Compound<'a>,
+    /// Where each entry starts, where its key ends, and where it ends.
+    entries: Vec<[usize; 3]>,
+}
+
+impl<'a> SortedMap<'a> {
+    pub fn new(map: Compound<'a>) -> Self {
+        Self { map, entries: Vec::new() }
+    }
+
+    fn end_key(&mut self, start: usize) -> Result<(), Refusal> {
+        let encoder = &mut *self.map.encoder;
+        if encoder.is_json() {
+            match encoder.out.get(start) {
+                Some(b'"') => {}
+                Some(b'0'..=b'9' | b'-' | b't' | b'f') => {
+                    encoder.out.insert(start, b'"');
+                    encoder.put("\"");
+                }
+                _ => {
+                    return refuse(
+                        "in JSON the key of a map is a text, a number, a boolean or a plain variant; save \
+                         as `Format::Binary`, or hold a list of pairs",
+                    );
+                }
+            }
+            encoder.put(": ");
+        }
+        self.entries.push([start, encoder.out.len(), encoder.out.len()]);
+        Ok(())
+    }
+}
+
+impl ser::SerializeMap for SortedMap<'_> {
+    type Ok = ();
+    type Error = Refusal;
+
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Refusal> {
+        self.map.separate()?;
+        let start = self.map.encoder.out.len();
+        self.map.value(key)?;
+        self.end_key(start)
+    }
+
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Refusal> {
+        self.map.value(value)?;
+        let Some(entry) = self.entries.last_mut() else { return refuse("a map has a value with no key") };
+        entry[2] = self.map.encoder.out.len();
+        Ok(())
+    }
+
+    fn end(mut self) -> Result<(), Refusal> {
+        let encoder = &mut *self.map.encoder;
+        let key = |&[start, end, _]: &[usize; 3]| &encoder.out[start..end];
+        if !self.entries.is_sorted_by(|a, b| key(a) < key(b)) {
+            self.entries.sort_unstable_by_key(key);
+            if self.entries.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
+                return refuse("a map has two entries whose keys are saved alike");
+            }
+            let base = self.map.header.end;
+            let unsorted = encoder.out.split_off(base);
+            for (position, [start, _, end]) in self.entries.into_iter().enumerate() {
+                if position > 0 && encoder.is_json() {
+                    encoder.put(", ");
+                }
+                encoder.out.extend_from_slice(&unsorted[start - base..end - base]);
+            }
+        }
+        self.map.close()
+    }
+}

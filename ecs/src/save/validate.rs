@@ -1,0 +1,140 @@
+//! The checks on a save as a whole: its ids, and the rules of its relations. All take linear time.
+
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use hashbrown::HashSet;
+
+use super::fault::{Context, Outcome, invalid};
+use super::stage::{Contents, LinkList};
+use crate::entity::Entity;
+use crate::error::Error;
+
+const UNUSED: u32 = u32::MAX;
+const FREE: u32 = u32::MAX - 1;
+
+/// The ids of a save, once they are known to be distinct and of one manager.
+pub struct Roster {
+    /// `None` if nothing in the save tells.
+    pub tag: Option<u8>,
+    /// By slot: the position of its entity in the save, `FREE` or `UNUSED`.
+    positions: Vec<u32>,
+}
+
+impl Roster {
+    pub fn new(contents: &Contents, max_gap: usize) -> Outcome<Self> {
+        let all = || contents.ids.iter().flatten().chain(&contents.free).copied();
+        let highest = all().max_by_key(|id| id.index());
+        let slots = contents.slots.max(highest.map_or(0, |id| u64::from(id.index()) + 1));
+        let listed = (contents.ids.len() + contents.free.len()) as u64;
+        if slots.saturating_sub(listed) > max_gap as u64 {
+            let culprit = highest.filter(|_| slots > contents.slots);
+            let position = contents.ids.iter().position(|&id| id.is_some() && id == culprit);
+            let message = format!(
+                "the save needs {slots} slots but lists {listed} ids, which leaves more than {max_gap} \
+                 unused; `Loader::max_id_gap` raises the limit"
+            );
+            return contents.about(position.unwrap_or(usize::MAX), invalid(message)).on(culprit);
+        }
+        let mut positions = Vec::new();
+        if slots + contents.ids.len() as u64 >= FREE.into() || positions.try_reserve(slots as usize).is_err() {
+            return Err(Error::Capacity { what: "that many entities" }.into());
+        }
+        positions.resize(slots as usize, UNUSED);
+        let mut roster = Self { tag: contents.tag.or(all().next().map(Entity::tag)), positions };
+        for (position, id) in contents.ids.iter().enumerate() {
+            if let Some(Err(fault)) = id.map(|id| roster.claim(id, position as u32)) {
+                return contents.about(position, Err(fault));
+            }
+        }
+        contents.free.iter().try_for_each(|&id| roster.claim(id, FREE).on(id))?;
+        Ok(roster)
+    }
+
+    #[inline]
+    fn claim(&mut self, id: Entity, position: u32) -> Outcome {
+        if let Some(tag) = self.tag.filter(|&tag| tag != id.tag()) {
+            return invalid(format!("this id has tag {}, and the save has tag {tag}", id.tag()));
+        }
+        if id.generation() > Entity::LAST_GENERATION {
+            return invalid(format!("no generation is above {}", Entity::LAST_GENERATION));
+        }
+        match core::mem::replace(&mut self.positions[id.index() as usize], position) {
+            UNUSED => Ok(()),
+            _ if position == FREE => invalid("this id is in the `free` list, but its slot is already listed"),
+            _ => invalid(format!("the save has two entities in slot {}; each id is given once", id.index())),
+        }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Where in the save the entity with this id is.
+    pub fn position(&self, contents: &Contents, id: Entity) -> Option<usize> {
+        let position = *self.positions.get(id.index() as usize)? as usize;
+        (*contents.ids.get(position)? == Some(id)).then_some(position)
+    }
+
+    /// Checks everything but the rules of components, which the manager's pipeline does.
+    pub fn check(&self, contents: &Contents) -> Outcome {
+        contents.check_distinct(contents.resources.iter().copied())?;
+        contents.check_distinct(contents.links.iter().map(|list| list.column))?;
+        contents.links.iter().try_for_each(|list| {
+            self.check_links(contents, list).of(contents.columns[list.column].info.name())
+        })
+    }
+
+    fn check_links(&self, contents: &Contents, list: &LinkList) -> Outcome {
+        let info = contents.columns[list.column].info;
+        let rules = info.descriptor.link_rules;
+        let about = |link: usize, result: Outcome| result.at(list.offsets.get(link).copied()).on(list.ends[link][0]);
+        if u32::try_from(list.ends.len()).is_err() {
+            return Err(Error::Capacity { what: "that many links" }.into());
+        }
+        let (mut seen, mut edges) = (HashSet::new(), Vec::with_capacity(list.ends.len()));
+        for (link, &[from, to]) in list.ends.iter().enumerate() {
+            let [Some(source), Some(target)] = [from, to].map(|id| self.position(contents, id)) else {
+                let absent = if self.position(contents, from).is_none() { from } else { to };
+                return about(link, invalid(format!("a link names entity {absent}, which is not in the save")));
+            };
+            if !seen.insert((source as u32, if rules.single { 0 } else { target as u32 })) {
+                let why = if rules.single { "the relation is `single`" } else { "it has that link already" };
+                return about(link, invalid(format!("it cannot have a second link, to {to}: {why}")));
+            }
+            edges.push([source, target]);
+        }
+        let Some(link) = rules.acyclic.then(|| edge_in_loop(contents.ids.len(), &edges)).flatten() else {
+            return Ok(());
+        };
+        let [from, to] = list.ends[link];
+        about(link, Err(Error::RelationCycle { from, relation: info.name(), to }.into()))
+    }
+}
+
+/// An edge that is part of a loop, if there is one. The search is depth first, on a stack of its own.
+fn edge_in_loop(nodes: usize, edges: &[[usize; 2]]) -> Option<usize> {
+    const END: usize = usize::MAX;
+    // The edges of each node that are still to follow, as linked lists.
+    let (mut first, mut next) = (vec![END; nodes], vec![END; edges.len()]);
+    for (edge, &[source, _]) in edges.iter().enumerate().rev() {
+        next[edge] = core::mem::replace(&mut first[source], edge);
+    }
+    let (mut on_path, mut path) = (vec![false; nodes], Vec::new());
+    for &[start, _] in edges {
+        path.push(start);
+        while let Some(&node) = path.last() {
+            let edge = first[node];
+            on_path[node] = edge != END;
+            if edge == END {
+                path.pop();
+            } else if on_path[edges[edge][1]] {
+                return Some(edge);
+            } else {
+                first[node] = next[edge];
+                path.push(edges[edge][1]);
+            }
+        }
+    }
+    None
+}
