@@ -5,9 +5,8 @@ mod saveable;
 pub use alloc::vec::Vec;
 
 pub use inventory::submit;
-pub use saveable::{Loadable, Saveable};
+pub use saveable::{Loadable, Saveable, if_serde};
 
-pub use crate::__if_serde as if_serde;
 pub use crate::access::{Access, Kind, Role, Rules, Site, Subject, blame};
 pub use crate::bundle::Sink;
 pub use crate::component::{Cast, Describe, Descriptor, Detect, InfoCell, NotDetected, Requirement};

@@ -1,4 +1,4 @@
-//! A typed entity-component system.
+#![doc = include_str!("lib.md")]
 #![no_std]
 #![deny(unsafe_code)]
 
@@ -71,16 +71,16 @@ pub use command::{Commands, ParCommands};
 pub use component::{Component, ComponentInfo, Indexed, Name, Ordered};
 pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
 pub use entity::Entity;
-pub use error::{BoxError, Error, Failure, Report, Result};
 #[cfg(feature = "serde")]
 pub use error::SaveError;
+pub use error::{BoxError, Error, Failure, Report, Result};
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use hook::{Cause, Hook};
 pub use manager::EntityManager;
 pub use meta::{MetaEntity, MetaEntityRef};
 pub use query::{
-    Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryIter, QueryMut, QueryRef, QuerySet,
-    ReadOnlyData, SliceData, With, Without,
+    Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
+    QuerySet, ReadOnlyData, SliceData, With, Without,
 };
 pub use raw::InstructionSet;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};

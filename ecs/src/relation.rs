@@ -101,6 +101,11 @@ impl<'w, R: Relation> Relations<'w, R> {
         self.0.and_then(|links| links.get(source, target)).ok_or_else(|| missing::<R>(source, target))
     }
 
+    /// Every link as source, value and target, oldest first. It sorts them, so it allocates.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &'w R, Entity)> + use<'w, R> {
+        or_empty(self.0.map(Links::all))
+    }
+
     /// As [`EntityManager::has_relation`].
     #[must_use]
     pub fn contains(&self, source: Entity, target: Entity) -> bool {
@@ -108,14 +113,16 @@ impl<'w, R: Relation> Relations<'w, R> {
     }
 }
 
-fn missing<R: Relation>(from: Entity, to: Entity) -> Error {
-    Error::MissingRelation { from, relation: R::__DESCRIPTOR.info().name(), to }
+fn missing<R: Relation>(source: Entity, target: Entity) -> Error {
+    Error::MissingRelation { source, relation: R::__DESCRIPTOR.info().name(), target }
 }
 
 /// Relations.
 impl EntityManager {
+    /// The links of `R`, as a system takes them.
     #[inline]
-    pub(crate) fn relations<R: Relation>(&self) -> Relations<'_, R> {
+    #[must_use]
+    pub fn relations<R: Relation>(&self) -> Relations<'_, R> {
         Relations(
             self.links.get(R::__DESCRIPTOR.peek()).and_then(|links| (&**links as &dyn Any).downcast_ref()),
         )
@@ -246,6 +253,12 @@ impl ParCommands<'_> {
 }
 
 impl<'w> MetaEntityRef<'w> {
+    /// As [`EntityManager::target`].
+    #[must_use]
+    pub fn target<R: Relation>(&self) -> Option<Entity> {
+        self.world.target::<R>(self.entity)
+    }
+
     /// As [`EntityManager::targets`].
     pub fn targets<R: Relation>(&self) -> impl Iterator<Item = (Entity, &'w R)> + use<'w, R> {
         self.world.targets(self.entity)
@@ -271,6 +284,12 @@ impl MetaEntity<'_> {
     /// As [`EntityManager::relate`] from this entity, but it drops the old value, so that calls chain.
     pub fn relate<R: Relation>(&mut self, value: R, target: Entity) -> Result<&mut Self> {
         self.world.relate(self.entity, value, target).map(|_| self)
+    }
+
+    /// As [`EntityManager::target`].
+    #[must_use]
+    pub fn target<R: Relation>(&self) -> Option<Entity> {
+        self.as_ref().target::<R>()
     }
 
     /// As [`EntityManager::unrelate`].

@@ -112,6 +112,15 @@ impl EntityManager {
         Ok(value.and_then(|value| value.as_mut().downcast()).expect("it was just found"))
     }
 
+    /// Borrows a resource mutably, first storing what `new` makes if the manager holds none.
+    #[doc(alias = "init_resource", alias = "get_resource_or_init")]
+    pub fn get_resource_or_insert_with<R: Resource>(&mut self, new: impl FnOnce() -> R) -> &mut R {
+        if !self.has_resource::<R>() {
+            self.insert_resource(new());
+        }
+        self.get_resource_mut().expect("it was just stored")
+    }
+
     /// Lends a resource and the rest of the manager at once.
     ///
     /// The resource is put back afterwards, also after a panic, unless `f` has inserted another.

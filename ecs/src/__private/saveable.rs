@@ -34,3 +34,5 @@ macro_rules! __if_serde {
         ::core::option::Option::None
     };
 }
+
+pub use __if_serde as if_serde;

@@ -214,6 +214,12 @@ impl PartialEq for ComponentInfo {
 
 impl Eq for ComponentInfo {}
 
+impl core::hash::Hash for ComponentInfo {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        self.path().hash(state);
+    }
+}
+
 impl fmt::Debug for ComponentInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ComponentInfo")

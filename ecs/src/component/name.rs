@@ -20,6 +20,7 @@ pub struct Name(Arc<str>);
 
 impl Name {
     /// The label `text`.
+    #[must_use]
     pub fn new(text: impl AsRef<str>) -> Self {
         Self(text.as_ref().into())
     }
@@ -42,6 +43,18 @@ impl Deref for Name {
 impl AsRef<str> for Name {
     fn as_ref(&self) -> &str {
         self
+    }
+}
+
+impl PartialEq<str> for Name {
+    fn eq(&self, text: &str) -> bool {
+        self.as_str() == text
+    }
+}
+
+impl PartialEq<&str> for Name {
+    fn eq(&self, text: &&str) -> bool {
+        self.as_str() == *text
     }
 }
 

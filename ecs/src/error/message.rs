@@ -1,8 +1,34 @@
 //! The sentence that each error prints.
 
+use alloc::string::String;
 use core::fmt;
 
 use super::{Error, short_name};
+
+/// A query's type without the empty filters that `.filter::<F>()` builds on.
+fn query_name(full: &str) -> String {
+    let mut name = short_name(full).replace(", ())", ")");
+    while let Some(start) = name.find("((), ") {
+        name.replace_range(start..start + "((), ".len(), "(");
+        unwrap_single(&mut name, start);
+    }
+    unwrap_single(&mut name, 0);
+    name
+}
+
+/// Drops the parentheses that open at `start`, if they hold one type.
+fn unwrap_single(name: &mut String, start: usize) {
+    let Some(inner) = name[start..].strip_prefix('(') else { return };
+    let mut depth = 0;
+    let end = inner.find(|letter| {
+        depth += i32::from("(<[".contains(letter)) - i32::from(")>]".contains(letter));
+        depth < 0 || depth == 0 && letter == ','
+    });
+    if let Some(end) = end.filter(|&end| end > 0 && inner[end..].starts_with(')')) {
+        name.remove(start + 1 + end);
+        name.remove(start);
+    }
+}
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -30,13 +56,13 @@ impl fmt::Display for Error {
             Self::ResourceLent { resource } => {
                 write!(f, "the resource `{resource}` is lent out; make this call outside `with_resource`")
             }
-            Self::MissingRelation { from, relation, to } => {
-                write!(f, "there is no `{relation}` link from {from} to {to}")
+            Self::MissingRelation { source, relation, target } => {
+                write!(f, "there is no `{relation}` link from {source} to {target}")
             }
             Self::UnknownComponent { name, suggestion } => {
                 write!(f, "no component is named `{name}`")?;
                 if let Some(nearest) = suggestion {
-                    write!(f, "; did you mean `{nearest}`?")?;
+                    return write!(f, "; did you mean `{nearest}`?");
                 }
                 f.write_str(
                     " (A generic type, one from a crate that the program never refers to, and any type on a \
@@ -48,10 +74,10 @@ impl fmt::Display for Error {
             }
             Self::Conflict { message } | Self::Unsupported { message } => f.write_str(message),
             Self::NoMatch { entity, query } => {
-                write!(f, "entity {entity} does not match `{}`", short_name(query))
+                write!(f, "entity {entity} does not match `{}`", query_name(query))
             }
             Self::NotSingle { count, query } => {
-                write!(f, "expected exactly one entity to match `{}`, but {count} do", short_name(query))
+                write!(f, "expected exactly one entity to match `{}`, but {count} do", query_name(query))
             }
             Self::RepeatedEntity { entity } => {
                 write!(f, "entity {entity} is named twice, and cannot be lent twice at once")
@@ -73,8 +99,8 @@ impl fmt::Display for Error {
             Self::NotUnique { component, owner } => {
                 write!(f, "`{component}` is unique, and entity {owner} already has this value")
             }
-            Self::RelationCycle { from, relation, to } => {
-                write!(f, "`{relation}` is acyclic, and a link from {from} to {to} would close a loop")
+            Self::RelationCycle { source, relation, target } => {
+                write!(f, "`{relation}` is acyclic, and a link from {source} to {target} would close a loop")
             }
             Self::Capacity { what } => write!(f, "there is no room for {what}"),
             Self::HookFailed { component, error } => {

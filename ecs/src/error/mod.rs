@@ -76,11 +76,11 @@ pub enum Error {
     #[non_exhaustive]
     MissingRelation {
         /// Where the link would start.
-        from: Entity,
+        source: Entity,
         /// The relation's name.
         relation: &'static str,
         /// Where the link would end.
-        to: Entity,
+        target: Entity,
     },
     /// No component type has this name.
     #[non_exhaustive]
@@ -99,7 +99,7 @@ pub enum Error {
         candidates: Box<[&'static str]>,
     },
     /// A system, query or bundle breaks a rule that the compiler could not decide, because it
-    /// involves a generic type.
+    /// involves a generic type or boxed components.
     #[non_exhaustive]
     Conflict {
         /// What the compile error would have said.
@@ -165,11 +165,11 @@ pub enum Error {
     #[non_exhaustive]
     RelationCycle {
         /// Where the link would start.
-        from: Entity,
+        source: Entity,
         /// The relation's name.
         relation: &'static str,
         /// Where the link would end.
-        to: Entity,
+        target: Entity,
     },
     /// A size is past a limit of the library, or more than the allocator can give.
     #[non_exhaustive]
@@ -265,6 +265,7 @@ pub enum Error {
 
 impl Error {
     /// Wraps an error of your own. An `Error` of this library stays as it is.
+    #[must_use]
     pub fn other(error: impl Into<BoxError>) -> Self {
         error.into().downcast().map_or_else(|error| Self::Other { error }, |ours| *ours)
     }

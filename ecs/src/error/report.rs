@@ -93,11 +93,23 @@ impl Failure {
         &self.error
     }
 
+    /// Whether it comes from a command that the system queued, and not from its body.
+    #[must_use]
+    pub fn is_from_command(&self) -> bool {
+        self.from_command
+    }
+
     /// How many errors this one stands for: 1, but the last one kept of a per-entity run also
     /// counts those after it. The sum over a system is its number of errors.
     #[must_use]
     pub fn count(&self) -> usize {
         self.count
+    }
+}
+
+impl core::error::Error for Failure {
+    fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
+        self.error.source()
     }
 }
 

@@ -1,7 +1,5 @@
 //! What a derive records for saves: how to write a type, read it, and put it into a manager.
 
-use core::any::Any;
-
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserializer, Serialize};
 
@@ -14,7 +12,6 @@ use crate::manager::EntityManager;
 use crate::raw::{Pile, ValueRef};
 use crate::relation::Relation;
 use crate::resource::Resource;
-use crate::storage::Links;
 
 pub type JsonSource<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
 pub type BinarySource<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
@@ -187,9 +184,7 @@ impl Saving {
 }
 
 fn list<'w, R: Relation>(world: &'w EntityManager, visit: LinkVisitor<'_, 'w>) {
-    let links = world.links.get(R::__DESCRIPTOR.peek());
-    let links = links.and_then(|links| (&**links as &dyn Any).downcast_ref::<Links<R>>());
-    for (source, value, target) in links.into_iter().flat_map(Links::all) {
+    for (source, value, target) in world.relations::<R>().iter() {
         visit([source, target], ValueRef::of(value, &R::__DESCRIPTOR.vtable));
     }
 }

@@ -49,13 +49,15 @@ impl Contents {
             slots += 1;
             Entity::first(slots as u32 - 1, tag)
         };
-        let ids: Vec<_> = self.ids.iter().map(|id| id.or_else(|| free.pop()).unwrap_or_else(&mut fresh)).collect();
+        let ids: Vec<_> =
+            self.ids.iter().map(|id| id.or_else(|| free.pop()).unwrap_or_else(&mut fresh)).collect();
         world.storage.set_allocator(slots, free)?;
 
         world.change(|world, scratch| Ok(self.spawn_as(&ids, world, scratch)))??;
         for (info, entities, offset) in &self.orders {
             if !world.storage.reorder_set(info.id(), entities, world.clock) {
-                let message = "its `order` does not list exactly the entities that have it; correct or remove it";
+                let message =
+                    "its `order` does not list exactly the entities that have it; correct or remove it";
                 return invalid(message).of(info.name()).at(*offset);
             }
         }
@@ -83,7 +85,9 @@ impl Contents {
             }
             for position in rows {
                 give(&run.columns, &self.columns, &mut self.piles, &mut scratch.incoming);
-                world.place(&mut Some(ids[position]), scratch).or_else(|error| self.blame(position, error))?;
+                world
+                    .place(&mut Some(ids[position]), scratch)
+                    .or_else(|error| self.blame(position, error))?;
             }
         }
         Ok(())

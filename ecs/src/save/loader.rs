@@ -56,7 +56,11 @@ enum Input<'a> {
 
 impl<'a> Input<'a> {
     fn detect(bytes: &'a [u8]) -> Result<Self> {
-        if binary::is_binary(bytes) { Ok(Self::Binary(bytes)) } else { json::decode(bytes).map(Self::Json).map_err(failed) }
+        if binary::is_binary(bytes) {
+            Ok(Self::Binary(bytes))
+        } else {
+            json::decode(bytes).map(Self::Json).map_err(failed)
+        }
     }
 
     /// Turns a fault's offset into a place.
@@ -199,7 +203,8 @@ impl Loader {
                 return Ok(bytes);
             }
         }
-        invalid(format!("the save has more than {limit} bytes; `Loader::max_bytes` raises the limit")).map_err(failed)
+        invalid(format!("the save has more than {limit} bytes; `Loader::max_bytes` raises the limit"))
+            .map_err(failed)
     }
 
     fn stage(

@@ -192,7 +192,9 @@ impl EntityManager {
     /// met. Sorted by name.
     #[must_use]
     pub fn unsaveable_types(&self) -> Vec<&'static ComponentInfo> {
-        self.types_where(|info| info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_none()))
+        self.types_where(|info| {
+            info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_none())
+        })
     }
 }
 
@@ -206,7 +208,8 @@ impl BoxedComponent {
         let codec = Saving::of(info).filter(is_component).and_then(|saving| saving.codec);
         let codec = codec.ok_or(Error::NotSaveable { name: info.name() })?;
         let (mut watch, mut pile) = (Watch::new(Loader::MAX_DEPTH, false), Pile::new(info.stored.vtable));
-        let read = codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(watch.over(value)), &mut pile);
+        let read =
+            codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(watch.over(value)), &mut pile);
         let read = read.or_else(|error| fault::invalid(error.to_string())).of(info.name());
         read.map(|()| Self { info, value: pile.take_owned() }).map_err(|error| Error::Load { error })
     }

@@ -86,7 +86,8 @@ impl<'w> Outline<'w> {
             let Some((saving, codec)) = saving.zip(saving.and_then(|saving| saving.codec.as_ref())) else {
                 return Err(Error::NotSaveable { name: info.name() });
             };
-            let twin = types.last_mut().filter(|e| (e.info.kind(), e.info.name()) == (info.kind(), info.name()));
+            let twin =
+                types.last_mut().filter(|e| (e.info.kind(), e.info.name()) == (info.kind(), info.name()));
             let key = twin.map_or(info.name(), |twin| {
                 twin.key = twin.info.path();
                 info.path()
@@ -123,7 +124,8 @@ impl<'w> Outline<'w> {
         let position = |stored| components.partition_point(|entry| entry.info.stored.order(stored).is_lt());
         let mut columns = Vec::new();
         for table in self.world.storage.ordered_tables().filter(|table| table.len() > 0) {
-            let own = table.components().enumerate().map(|(at, stored)| (position(stored), Source::Column(at)));
+            let own =
+                table.components().enumerate().map(|(at, stored)| (position(stored), Source::Column(at)));
             let own: Vec<_> = own.collect();
             let alike = |&a: &Entity, &b: &Entity| {
                 sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
@@ -194,7 +196,8 @@ impl<'a> Output<'a> {
         if let Err(refusal) = (entry.codec.encode)(value, &mut self.encoder) {
             return invalid(refusal.0).of(entry.key);
         }
-        if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape) {
+        if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape)
+        {
             return Ok(());
         }
         self.prove(position, start)
@@ -211,7 +214,8 @@ impl<'a> Output<'a> {
             proven.all.insert(shape);
         }
         let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
-        let (mut watch, mut pile) = (Watch::new(Loader::MAX_DEPTH, false), Pile::new(entry.info.stored.vtable));
+        let (mut watch, mut pile) =
+            (Watch::new(Loader::MAX_DEPTH, false), Pile::new(entry.info.stored.vtable));
         let read = if self.encoder.is_json() {
             let mut source: JsonSource<'_> = json::source(str::from_utf8(bytes).expect("JSON is text"));
             decoder.json(watch.over(&mut source), &mut pile).map_err(|error| json::message(&error))
@@ -220,7 +224,8 @@ impl<'a> Output<'a> {
             decoder.binary(watch.over(&mut source), &mut pile).map_err(|error| error.to_string())
         };
         read.or_else(|why| {
-            invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}")).of(entry.key)
+            invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}"))
+                .of(entry.key)
         })
     }
 }

@@ -22,7 +22,9 @@ pub const FORMAT: u32 = 1;
 pub fn check_format(format: u64) -> Outcome {
     match format.checked_sub(FORMAT.into()) {
         Some(0) => Ok(()),
-        Some(_) => invalid(format!("the save has format {format}, newer than this program's format {FORMAT}")),
+        Some(_) => {
+            invalid(format!("the save has format {format}, newer than this program's format {FORMAT}"))
+        }
         None => invalid(format!("there is no format {format}; formats count from 1")),
     }
 }
@@ -106,7 +108,8 @@ fn met(world: &EntityManager, kind: Kind) -> &[Info] {
 
 /// The type that answers to `key`. Of several, `path` picks one.
 pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>) -> Result<Info> {
-    let mut exact = registry::candidates(kind, key, met(world, kind)).filter(|info| Some(info.path()) == path);
+    let mut exact =
+        registry::candidates(kind, key, met(world, kind)).filter(|info| Some(info.path()) == path);
     match exact.next() {
         Some(info) if exact.all(|other| other == info) => Ok(info),
         _ => registry::resolve(kind, key, met(world, kind)),
@@ -119,12 +122,18 @@ fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> Outcome<T> {
     invalid(format!("no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first.)"))
 }
 
-fn decoder(saving: &'static Saving, current: &'static Decoder, saved: Option<u32>) -> Outcome<&'static Decoder> {
+fn decoder(
+    saving: &'static Saving,
+    current: &'static Decoder,
+    saved: Option<u32>,
+) -> Outcome<&'static Decoder> {
     let own = saving.version;
     let Some(saved) = saved.filter(|&saved| saved != own) else { return Ok(current) };
     match saving.older.iter().find(|older| older.0 == saved) {
         Some(older) => Ok(&older.1),
-        None if saved > own => invalid(format!("the save has version {saved}, newer than this program's {own}")),
+        None if saved > own => {
+            invalid(format!("the save has version {saved}, newer than this program's {own}"))
+        }
         None => invalid(format!(
             "the save has version {saved} and this program {own}; add the option `from({saved} = OldType)`"
         )),

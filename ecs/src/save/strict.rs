@@ -295,7 +295,8 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
         let repeated = matches!(key, Ok(Some(_)))
             && !text.is_empty()
             && !self.seen.insert(xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
-        let key = if repeated { Err(Error::custom(format_args!("the key {text} is given twice"))) } else { key };
+        let key =
+            if repeated { Err(Error::custom(format_args!("the key {text} is given twice"))) } else { key };
         if self.watch.in_keys == 0 {
             self.watch.key.clear();
         }

@@ -37,7 +37,8 @@ impl Roster {
             return contents.about(position.unwrap_or(usize::MAX), invalid(message)).on(culprit);
         }
         let mut positions = Vec::new();
-        if slots + contents.ids.len() as u64 >= FREE.into() || positions.try_reserve(slots as usize).is_err() {
+        if slots + contents.ids.len() as u64 >= FREE.into() || positions.try_reserve(slots as usize).is_err()
+        {
             return Err(Error::Capacity { what: "that many entities" }.into());
         }
         positions.resize(slots as usize, UNUSED);
@@ -88,7 +89,8 @@ impl Roster {
     fn check_links(&self, contents: &Contents, list: &LinkList) -> Outcome {
         let info = contents.columns[list.column].info;
         let rules = info.descriptor.link_rules;
-        let about = |link: usize, result: Outcome| result.at(list.offsets.get(link).copied()).on(list.ends[link][0]);
+        let about =
+            |link: usize, result: Outcome| result.at(list.offsets.get(link).copied()).on(list.ends[link][0]);
         if u32::try_from(list.ends.len()).is_err() {
             return Err(Error::Capacity { what: "that many links" }.into());
         }
@@ -96,7 +98,10 @@ impl Roster {
         for (link, &[from, to]) in list.ends.iter().enumerate() {
             let [Some(source), Some(target)] = [from, to].map(|id| self.position(contents, id)) else {
                 let absent = if self.position(contents, from).is_none() { from } else { to };
-                return about(link, invalid(format!("a link names entity {absent}, which is not in the save")));
+                return about(
+                    link,
+                    invalid(format!("a link names entity {absent}, which is not in the save")),
+                );
             };
             if !seen.insert((source as u32, if rules.single { 0 } else { target as u32 })) {
                 let why = if rules.single { "the relation is `single`" } else { "it has that link already" };
@@ -107,8 +112,8 @@ impl Roster {
         let Some(link) = rules.acyclic.then(|| edge_in_loop(contents.ids.len(), &edges)).flatten() else {
             return Ok(());
         };
-        let [from, to] = list.ends[link];
-        about(link, Err(Error::RelationCycle { from, relation: info.name(), to }.into()))
+        let [source, target] = list.ends[link];
+        about(link, Err(Error::RelationCycle { source, relation: info.name(), target }.into()))
     }
 }
 

@@ -202,6 +202,7 @@ impl Entities {
         }
     }
 
+    #[cfg(feature = "serde")]
     pub(super) fn reset(&mut self, slots: usize, free: Vec<Entity>) -> Result<()> {
         assert_eq!(self.live, 0);
         let mut new = Self::new(self.tag);

@@ -223,7 +223,7 @@ impl<R> Links<R> {
             return Ok(self.values[edge].replace(value));
         }
         if self.graph.rules.acyclic && self.graph.would_loop(from, to) {
-            return Err(Error::RelationCycle { from, relation, to });
+            return Err(Error::RelationCycle { source: from, relation, target: to });
         }
         if self.graph.edges.len() == NIL as usize {
             return Err(Error::Capacity { what: "that many links" });

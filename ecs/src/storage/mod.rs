@@ -152,6 +152,7 @@ impl Storage {
 
     /// Gives a storage with no entities `slots` slots, none in use. The ids in `free` are handed
     /// out, last first; every other slot counts as committed.
+    #[cfg(feature = "serde")]
     pub fn set_allocator(&mut self, slots: usize, free: Vec<Entity>) -> Result<()> {
         self.entities.reset(slots, free)
     }

@@ -243,6 +243,7 @@ impl Storage {
 
     /// Puts a sparse set into the order of `entities`. Returns `false`, having changed nothing,
     /// unless they are exactly its entities. All of its rows then count as added at `now`.
+    #[cfg(feature = "serde")]
     pub fn reorder_set(&mut self, id: TypeNumber, entities: &[Entity], now: Tick) -> bool {
         let Some(set) = self.set(id) else { return entities.is_empty() };
         let (mut wanted, mut held) = (entities.to_vec(), set.dense.entities.clone());

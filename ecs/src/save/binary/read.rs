@@ -94,7 +94,8 @@ impl<'b> Reader<'_, '_, 'b> {
     /// Reads the number of a type, and gives its key and column.
     fn column(&mut self, kind: Kind) -> Outcome<(&'b str, Option<usize>)> {
         let position = self.number::<usize>()?;
-        let Some((declared, column)) = self.types.get_mut(position).filter(|entry| entry.0.kind == kind) else {
+        let Some((declared, column)) = self.types.get_mut(position).filter(|entry| entry.0.kind == kind)
+        else {
             return expected("the number of a type of this kind");
         };
         if column.is_none() {
@@ -115,7 +116,8 @@ impl<'b> Reader<'_, '_, 'b> {
         let Stage { watch, contents, .. } = &mut *self.stage;
         let (decoder, pile) = (contents.columns[column].decoder, &mut contents.piles[column]);
         // In proportion to the bytes, however large a value is in memory.
-        _ = pile.try_reserve(count.min(bytes.len().saturating_mul(16) / pile.vtable().layout().size().max(1)));
+        _ = pile
+            .try_reserve(count.min(bytes.len().saturating_mul(16) / pile.vtable().layout().size().max(1)));
         let mut source = BinarySource::from_read_ref(bytes);
         // `Strict` has the limit that counts.
         source.set_max_depth(usize::MAX);
@@ -148,7 +150,8 @@ impl<'b> Reader<'_, '_, 'b> {
         let mut columns = Vec::new();
         self.each(2, |reader| reader.run(&mut columns))?;
         self.each(2, |reader| {
-            let (offset, (_, column), ids) = (reader.offset(), reader.column(Kind::Component)?, reader.ids()?);
+            let (offset, (_, column), ids) =
+                (reader.offset(), reader.column(Kind::Component)?, reader.ids()?);
             reader.stage.add_order(column, ids.collect(), offset);
             Ok(())
         })?;

@@ -98,7 +98,9 @@ impl Writer<'_> {
             self.list(3)?;
             self.number(position);
             self.ids(&links.iter().flat_map(|link| link.0).collect::<Vec<_>>())?;
-            self.values(|output| links.iter().try_for_each(|link| output.value(position, link.1).on(link.0[0])))?;
+            self.values(|output| {
+                links.iter().try_for_each(|link| output.value(position, link.1).on(link.0[0]))
+            })?;
         }
 
         self.list(outline.of_kind(Kind::Resource).count())?;
@@ -139,7 +141,9 @@ impl Writer<'_> {
                 self.number(position);
                 self.values(|output| {
                     let mut rows = run.entities().iter().enumerate();
-                    rows.try_for_each(|(row, &entity)| output.value(position, run.value(column, row)).on(entity))
+                    rows.try_for_each(|(row, &entity)| {
+                        output.value(position, run.value(column, row)).on(entity)
+                    })
                 })?;
             }
             Ok(())

@@ -100,11 +100,19 @@ impl<'t> Cursor<'t> {
 
     #[inline]
     pub fn object(&mut self) -> Outcome<Open> {
-        if self.eat(b'{') { Ok(Open { closer: b'}', started: false, seen: 0 }) } else { self.expected("an object") }
+        if self.eat(b'{') {
+            Ok(Open { closer: b'}', started: false, seen: 0 })
+        } else {
+            self.expected("an object")
+        }
     }
 
     pub fn list(&mut self) -> Outcome<Open> {
-        if self.eat(b'[') { Ok(Open { closer: b']', started: false, seen: 0 }) } else { self.expected("a list") }
+        if self.eat(b'[') {
+            Ok(Open { closer: b']', started: false, seen: 0 })
+        } else {
+            self.expected("a list")
+        }
     }
 
     /// Moves to the next element, or past the end.
@@ -167,11 +175,15 @@ impl<'t> Cursor<'t> {
 
     /// Lets `read` take one value.
     #[inline]
-    pub fn value<T>(&mut self, read: impl FnOnce(&mut JsonSource<'t>) -> serde_json::Result<T>) -> Outcome<T> {
+    pub fn value<T>(
+        &mut self,
+        read: impl FnOnce(&mut JsonSource<'t>) -> serde_json::Result<T>,
+    ) -> Outcome<T> {
         let (start, mut source) = (self.at, source(&self.text[self.at..]));
         match read(&mut source) {
             Ok(value) => {
-                self.at = self.text.ceil_char_boundary(start + source.into_iter::<IgnoredAny>().byte_offset());
+                self.at =
+                    self.text.ceil_char_boundary(start + source.into_iter::<IgnoredAny>().byte_offset());
                 Ok(value)
             }
             Err(error) => self.explain(&error),

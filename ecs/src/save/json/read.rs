@@ -39,7 +39,8 @@ pub fn read(text: &str, stage: &mut Stage<'_>) -> Outcome {
         return invalid("the save is empty");
     }
     let start = Cursor::new(text);
-    let mut reader = Reader { cursor: start, stage, types: HashMap::new(), recent: Vec::new(), columns: Vec::new() };
+    let mut reader =
+        Reader { cursor: start, stage, types: HashMap::new(), recent: Vec::new(), columns: Vec::new() };
     if let Some(types) = find_header(start)? {
         reader.cursor = types;
         reader.types()?;
@@ -110,7 +111,8 @@ impl<'t> Reader<'_, '_, 't> {
     fn column(&mut self, kind: Kind, key: &Text<'t>) -> Outcome<Option<usize>> {
         let Type { path, version, column } = self.types.entry((kind as u8, key.clone())).or_default();
         if column.is_none() {
-            *column = Some(self.stage.open(Declared { kind, key, path: path.as_deref(), version: *version })?);
+            *column =
+                Some(self.stage.open(Declared { kind, key, path: path.as_deref(), version: *version })?);
         }
         Ok(column.flatten())
     }
@@ -134,7 +136,8 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     fn save(&mut self) -> Outcome {
-        const KEYS: &[&str] = &["format", "types", "resources", "entities", "relations", "order", "allocator"];
+        const KEYS: &[&str] =
+            &["format", "types", "resources", "entities", "relations", "order", "allocator"];
         let (mut object, mut has_entities) = (self.cursor.object()?, false);
         while let Some(key) = self.cursor.field(&mut object, KEYS)? {
             match key {
