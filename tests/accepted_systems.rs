@@ -183,6 +183,32 @@ fn a_type_can_be_a_component_a_resource_and_an_event_at_once() -> ecs::Result<()
 }
 
 #[test]
+fn run_unless_runs_only_on_an_answer_of_false() {
+    #[derive(Resource)]
+    struct Absent;
+    system!(
+        fn add(a: &mut A) {
+            a.0 += 1;
+        }
+        fn answer<const IS: bool>() -> bool {
+            IS
+        }
+        fn unanswerable(_: Res<Absent>) -> bool {
+            false
+        }
+    );
+    assert_eq!(after(add.run_unless(answer::<false>)), [1; 4]);
+    assert_eq!(after(add.run_unless(answer::<true>)), [0; 4]);
+    assert_eq!(after(add.run_unless(EntityManager::is_empty)), [1; 4]);
+    assert_eq!(after(add.run_unless(|world: &EntityManager| world.len() == 4)), [0; 4]);
+
+    let mut world = EntityManager::new();
+    let entity = world.spawn(A(0)).unwrap();
+    assert!(world.run(add.run_unless(unanswerable)).is_err());
+    assert_eq!(world.get_component::<A>(entity).unwrap(), &A(0));
+}
+
+#[test]
 fn a_system_takes_sixteen_parameters() {
     system!(
         #[rustfmt::skip]

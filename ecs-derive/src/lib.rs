@@ -18,6 +18,22 @@ use syn::parse_macro_input;
 /// The type must be `Send + Sync + 'static`. `Debug`, `Clone` and serde's traits are detected, and
 /// a unit struct needs none of them.
 ///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, Default)]
+/// #[component(track)]
+/// struct Health(u32);
+///
+/// #[derive(Component)]
+/// #[component(requires(Health))]
+/// struct Player;
+///
+/// let mut world = EntityManager::new();
+/// let player = world.spawn(Player)?;
+/// assert_eq!(world.get_component::<Health>(player)?.0, 0);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+///
 /// | `#[component(…)]` | Meaning |
 /// | --- | --- |
 /// | `name = "Dialog"`, `alias = "Old"` | the name, and further names that look-up and loading accept |
@@ -25,7 +41,9 @@ use syn::parse_macro_input;
 /// | `track` | enables `Added`, `Changed` and `Removed` |
 /// | `requires(A, B)` | missing ones are added from `Default`, and cannot be removed while this is present |
 /// | `excludes(C)` | never on one entity with `C` |
-/// | `index`, `index(ordered)`, `index(unique)` | look-up by value; implies `immutable` |
+/// | `index` | look-up by value; needs `Hash + Eq + Clone`, and implies `immutable` |
+/// | `index(ordered)` | look-up by range too; needs `Ord + Clone` instead |
+/// | `index(unique)`, `index(ordered, unique)` | no two entities have equal values |
 /// | `immutable` | never lent as `&mut`; changed only by `add_component` |
 /// | `on_add = f`, `on_remove = f` | hooks, `fn(&T, &mut Hook)` |
 /// | `implements(Talk)` | can be reached as `dyn Talk` |
@@ -73,6 +91,19 @@ pub fn relation(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a struct of components, or of other bundles, a bundle. It takes `#[bundle(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(Bundle)]
+/// struct Monster {
+///     name: Name,
+///     health: Health,
+/// }
+///
+/// EntityManager::new().spawn(Monster { name: Name::new("rat"), health: Health(3) })?;
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[proc_macro_derive(Bundle, attributes(bundle))]
 pub fn bundle(input: TokenStream) -> TokenStream {
     expand::bundle::expand(&parse_macro_input!(input)).into()
@@ -82,6 +113,23 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 ///
 /// It has one lifetime, for its borrows. If a field writes, the struct is yielded only by the
 /// mutable methods of a query. It takes `#[query_data(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Armour(u32);
+/// #[derive(QueryData)]
+/// struct Target<'a> {
+///     health: &'a mut Health,
+///     armour: Option<&'a Armour>,
+/// }
+///
+/// system!(
+///     fn burn(target: Target) {
+///         target.health.0 = target.health.0.saturating_sub(u32::from(target.armour.is_none()));
+///     }
+/// );
+/// ```
 #[proc_macro_derive(QueryData, attributes(query_data))]
 pub fn query_data(input: TokenStream) -> TokenStream {
     expand::group::expand(expand::group::Group::QueryData, &parse_macro_input!(input)).into()
@@ -90,6 +138,22 @@ pub fn query_data(input: TokenStream) -> TokenStream {
 /// Makes a struct of once-per-run parameters usable as one.
 ///
 /// It has one lifetime, for its borrows. It takes `#[system_param(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(SystemParam)]
+/// struct Spawner<'w> {
+///     commands: Commands<'w>,
+///     count: Local<'w, u32>,
+/// }
+///
+/// system!(
+///     fn breed(mut spawner: Spawner) {
+///         *spawner.count += 1;
+///         spawner.commands.spawn(Name::new(format!("rat {}", spawner.count)));
+///     }
+/// );
+/// ```
 #[proc_macro_derive(SystemParam, attributes(system_param))]
 pub fn system_param(input: TokenStream) -> TokenStream {
     expand::group::expand(expand::group::Group::SystemParam, &parse_macro_input!(input)).into()
@@ -103,6 +167,28 @@ pub fn system_param(input: TokenStream) -> TokenStream {
 ///
 /// Each function becomes one of the same name and visibility, which is the system's handle for
 /// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Poisoned;
+/// # #[derive(Resource)] struct Paused;
+/// system!(
+///     fn heal(health: &mut Health, _: Without<Poisoned>) {
+///         health.0 += 1;
+///     }
+///
+///     fn paused(paused: Option<Res<Paused>>) -> bool {
+///         paused.is_some()
+///     }
+/// );
+///
+/// let mut world = EntityManager::new();
+/// let rat = world.spawn(Health(3))?;
+/// Schedule::new().add_system(heal.run_unless(paused)).run(&mut world)?;
+/// assert_eq!(world.get_component::<Health>(rat)?.0, 4);
+/// # Ok::<(), ecs::Error>(())
+/// ```
 #[proc_macro]
 pub fn system(input: TokenStream) -> TokenStream {
     expand::system::expand(parse_macro_input!(input)).into()

@@ -28,7 +28,7 @@ fn renamed(folder: &Path) -> Option<String> {
 
 fn rename_in(manifest: &str) -> Option<String> {
     // Every use of a macro comes here, and few manifests need the closer look.
-    if !manifest.contains("\"ecs\"") && !manifest.contains("'ecs'") {
+    if !["package =", "package=", "package  ", "package\t"].iter().any(|key| manifest.contains(key)) {
         return None;
     }
     let names_us = |rest: &str| rest.contains("package=\"ecs\"") || rest.contains("package='ecs'");

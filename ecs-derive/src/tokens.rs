@@ -56,6 +56,16 @@ pub fn rename_lifetimes(tokens: impl ToTokens, generics: &Generics, name: &str) 
     renamed.collect()
 }
 
+/// Whether `tokens` call a macro, which need not expand to the same thing twice.
+pub fn has_macro(tokens: impl ToTokens) -> bool {
+    let mut after_bang = false;
+    tokens.into_token_stream().into_iter().any(|token| {
+        let is_bang = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '!');
+        let is_arguments = std::mem::replace(&mut after_bang, is_bang);
+        matches!(token, TokenTree::Group(group) if is_arguments || has_macro(group.stream()))
+    })
+}
+
 /// Whether `generics` has a type or const parameter.
 pub fn is_generic(generics: &Generics) -> bool {
     generics.type_params().next().is_some() || generics.const_params().next().is_some()

@@ -178,7 +178,8 @@ impl Described<'_> {
         if self.generic {
             return quote!({
                 use #private::NotDetected as _;
-                &#descriptor.finish()
+                let __described = #descriptor;
+                &unsafe { __described.finish() }
             });
         }
         // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
@@ -195,7 +196,7 @@ impl Described<'_> {
             const fn __describe<'__a>() -> #private::Descriptor
             where for<'__b> #name: #private::build::#assumed<'__a> #key {
                 let __described = #descriptor;
-                unsafe { __described.cell(&__CELL) }.finish()
+                unsafe { __described.cell(&__CELL).finish() }
             }
             &#call
         })

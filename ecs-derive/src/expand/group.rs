@@ -6,7 +6,8 @@ use quote::{format_ident, quote};
 use syn::{DeriveInput, GenericParam, Generics, parse_quote};
 
 use crate::parse::structure::Structure;
-use crate::tokens::{Errors, is_generic, rename_lifetimes, type_arguments};
+use crate::parse::system::is_static_borrow;
+use crate::tokens::{Errors, has_macro, is_generic, rename_lifetimes, type_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -29,8 +30,28 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
         (format_ident!("{group:?}"), if group == Group::QueryData { "query_data" } else { "system_param" });
     let Structure { root, members, types, is_struct } =
         Structure::parse(input, &own_trait.to_string(), attribute, &mut errors);
-    if !is_struct {
+    // Each type is named twice below, with different lifetimes, and must mean the same both times.
+    let unclear = types.iter().find(|ty| has_macro(ty));
+    if let Some(ty) = unclear {
+        errors.add(
+            ty,
+            format!(
+                "a field of a `{own_trait}` struct cannot have a macro in its type. Name it with a type alias"
+            ),
+        );
+    }
+    if !is_struct || unclear.is_some() {
         return quote!(#errors);
+    }
+    let forever = types.iter().find(|ty| is_static_borrow(ty));
+    if let Some(ty) = forever {
+        errors.add(
+            ty,
+            format!(
+                "a field is lent for one use, not for `'static`. Give `{}` a lifetime, and borrow for that",
+                input.ident
+            ),
+        );
     }
     let (name, visibility, private) = (&input.ident, &input.vis, quote!(#root::__private));
     let with_lifetime = |tokens: TokenStream, lifetime| rename_lifetimes(tokens, &input.generics, lifetime);
@@ -42,12 +63,13 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     // A wrong field is reported once, on the field; all else is then built on a stand-in. Constants
     // cannot see type parameters, so a generic struct goes without.
     let check = (!is_generic(&input.generics)).then(|| {
+        let valid = forever.is_none();
         let question = if group == Group::QueryData { quote!(IS_DATA) } else { quote!(IS_ONCE_PER_RUN) };
         let (field, elided) = (format_ident!("{attribute}_field"), named("_"));
         let check = quote! {
             const __VALID: ::core::primitive::bool = {
                 use #private::NotAParam as _;
-                #private::Probe::<#fields>::#question
+                #valid && #private::Probe::<#fields>::#question
             };
             const _: () = { #(#private::build::#field::<#elided>();)* };
         };
@@ -154,7 +176,8 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
 
                 #[inline(always)]
                 unsafe fn item<'__w>(__cursor: &Self::Cursor, __offset: ::core::primitive::usize) -> Self::Item<'__w> {
-                    let #pattern = unsafe { #private::assemble::<#plain_fields, #item_fields>(&__cursor.0, __offset) };
+                    let __life = ::core::marker::PhantomData::<&'__w ()>;
+                    let #pattern = unsafe { #private::assemble::<#plain_fields, #item_fields>(&__cursor.0, __offset, __life) };
                     #name { #(#members: #values),* }
                 }
 

@@ -7,7 +7,7 @@ use syn::ext::IdentExt;
 use syn::{Attribute, GenericParam, Generics, ReturnType, Signature, Type};
 
 use crate::parse::system::{Role, System, Systems, bare, param_name};
-use crate::tokens::{Place, check, group, is_generic, rename_lifetimes, type_arguments};
+use crate::tokens::{Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments};
 
 pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
     let systems = systems.iter().map(|system| handle(&root, system));
@@ -97,7 +97,7 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     let type_arguments = type_arguments(generics);
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
     let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
-        if may_be_tied(&param.ty, generics) {
+        if may_be_tied(&param.ty, generics) && !has_macro(&param.ty) {
             quote!(unsafe { #private::build::untie(#slot, #slot, #argument) })
         } else {
             quote!(#argument)

@@ -223,7 +223,7 @@ fn generic_borrow(ty: &Type) -> Option<(String, bool)> {
     (!text.contains('$')).then(|| (text, reference.mutability.is_some()))
 }
 
-fn is_static_borrow(ty: &Type) -> bool {
+pub fn is_static_borrow(ty: &Type) -> bool {
     matches!(bare(ty), Type::Reference(to) if to.lifetime.as_ref().is_some_and(|life| life.ident == "static"))
 }
 

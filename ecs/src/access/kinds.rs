@@ -98,6 +98,9 @@ impl Site {
 
 /// How many leaves of `access` have one of `facts`, and one more if an earlier parameter does.
 const fn count(access: &Access, facts: Facts, earlier: Facts) -> usize {
+    if let Access::Optional(inner) = *access {
+        return count(inner, facts, earlier);
+    }
     let mut sum = earlier.has(facts) as usize;
     let Access::All(mut parts) = *access else { return sum + access.facts().has(facts) as usize };
     while let [part, rest @ ..] = parts {

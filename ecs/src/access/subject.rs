@@ -118,11 +118,17 @@ impl Subject {
 
     /// `requires` or `excludes`, of a generic type. They go into the key, so that instances with
     /// different rules are not taken for one.
+    #[track_caller]
     pub const fn with_rules(mut self, rules: &'static Rules) -> Self {
         let mut lists: &[&[&Subject]] = &[rules.requires, rules.excludes];
         while let [list, others @ ..] = lists {
             let mut subjects = *list;
             while let [subject, rest @ ..] = subjects {
+                if subject.unsaved {
+                    let why =
+                        "`, which is `transient` or `no_save`: a restore or a load could then break the rule";
+                    super::refuse(&["`", self.name, "` cannot require or exclude `", subject.name, why]);
+                }
                 self.key = mix(self.key, subject.key);
                 subjects = rest;
             }

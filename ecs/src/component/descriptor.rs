@@ -243,7 +243,10 @@ impl<T: Send + Sync + 'static> Describe<T> {
     }
 
     /// The descriptor.
-    pub const fn finish(self) -> Descriptor {
+    ///
+    /// # Safety
+    /// It is the one that the derived impl of `T` names.
+    pub const unsafe fn finish(self) -> Descriptor {
         self.0
     }
 }

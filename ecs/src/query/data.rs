@@ -36,9 +36,10 @@ pub unsafe trait QueryData: Param {
 /// Do not implement it by hand. Its items are lent from a shared borrow.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
-    label = "this writes, or is not query data",
+    label = "not read-only query data",
     note = "to write components, use `world.query_mut::<…>()?`, or `iter_mut`, `get_mut` or `single_mut` on a query",
-    note = "`&T` needs `#[derive(Component)]` on `T`, and a filter goes in `.filter::<…>()`"
+    note = "a component is read as `&T`, and needs `#[derive(Component)]`; a filter such as `With<T>` goes in \
+            `.filter::<…>()`"
 )]
 pub unsafe trait ReadOnlyData: QueryData {}
 

@@ -1,5 +1,6 @@
 //! The one trait behind query data, filters and system parameters.
 
+use core::marker::PhantomData;
 use core::ptr::NonNull;
 
 use super::Workers;
@@ -150,7 +151,8 @@ pub unsafe trait Param: Sized {
 }
 
 /// The fields of a derived struct, from the cursor of the same fields named with other lifetimes.
-/// A field may name the struct's lifetime inside a query, as in `Query<'w, &'w T>`.
+/// A field may name the struct's lifetime inside a query, as in `Query<'w, &'w T>`. The last
+/// argument names `'w`: left to inference, it would be `'static` for a field that asks for that.
 ///
 /// # Safety
 /// As for `Param::item`, and `Fields` differs from `P` only in lifetimes.
@@ -158,6 +160,7 @@ pub unsafe trait Param: Sized {
 pub unsafe fn assemble<'w, P: Param, Fields: Param>(
     cursor: &P::Cursor,
     offset: usize,
+    _: PhantomData<&'w ()>,
 ) -> Fields::Declared<'w> {
     // SAFETY: the caller's promise; the two cursors are one type, and hold no borrow.
     Fields::declare(unsafe { Fields::item(&*core::ptr::from_ref(cursor).cast(), offset) })

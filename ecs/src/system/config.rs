@@ -32,6 +32,19 @@ impl SystemConfig {
         steps[offset..].iter_mut().filter_map(|step| step.guard.as_mut()).for_each(|guard| *guard += offset);
     }
 
+    fn guarded_by(mut self, ConditionStep(mut condition): ConditionStep) -> Self {
+        let new = self.steps.len();
+        condition.guard = self.last_condition.replace(new);
+        // While frozen, a condition must not use up events for systems that will not run.
+        condition.stops_when_frozen = self.steps.iter().all(|step| step.stops_when_frozen);
+        self.steps
+            .iter_mut()
+            .filter(|step| step.guard == condition.guard)
+            .for_each(|step| step.guard = Some(new));
+        self.steps.push(condition);
+        self
+    }
+
     fn labels(&self) -> Vec<Label> {
         self.steps.iter().filter(|step| !step.is_condition).map(|step| step.label.clone()).collect()
     }
@@ -74,18 +87,14 @@ pub trait IntoSystem<Marker>: Sized {
     /// Runs only in the ticks in which `condition` holds. For a tuple it is asked once, before the
     /// first system. Of several conditions, each is asked only if those before it hold.
     fn run_if<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
-        let (mut config, mut condition) = (self.into_config(), condition.into_step().0);
-        let new = config.steps.len();
-        condition.guard = config.last_condition.replace(new);
-        // While frozen, a condition must not use up events for systems that will not run.
-        condition.stops_when_frozen = config.steps.iter().all(|step| step.stops_when_frozen);
-        config
-            .steps
-            .iter_mut()
-            .filter(|step| step.guard == condition.guard)
-            .for_each(|step| step.guard = Some(new));
-        config.steps.push(condition);
-        config
+        self.into_config().guarded_by(condition.into_step(true))
+    }
+
+    /// Runs only in the ticks in which `condition` answers `false`. If it cannot be asked, as when
+    /// its resource is missing, the system does not run.
+    #[doc(alias = "not")]
+    fn run_unless<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
+        self.into_config().guarded_by(condition.into_step(false))
     }
 
     /// Runs before every use of `other` in the schedule, moving up if it was added later.
@@ -108,11 +117,6 @@ pub trait IntoSystem<Marker>: Sized {
     }
 }
 
-fn function_step(function: SystemFn, is_condition: bool) -> Step {
-    let (id, name) = (function.type_id, *function.name);
-    Step::new(Work::Function(function), id, name.into(), is_condition)
-}
-
 /// A function is named after itself, and a closure after the function that it is in.
 fn closure_name<F>() -> String {
     let path = type_name::<F>().split('<').next().unwrap_or_default();
@@ -131,7 +135,8 @@ impl IntoSystem<marker::Built> for SystemConfig {
 #[diagnostic::do_not_recommend]
 impl IntoSystem<marker::Built> for SystemFn {
     fn into_config(self) -> SystemConfig {
-        SystemConfig::of(function_step(self, false))
+        let (id, name) = (self.type_id, *self.name);
+        SystemConfig::of(Step::new(Work::Function(self), id, name.into(), false))
     }
 }
 
@@ -206,25 +211,31 @@ pub struct ConditionStep(Step);
             `|world: &EntityManager| -> bool`"
 )]
 pub trait IntoCondition<Marker> {
+    /// The step that passes when the answer is `wanted`.
     #[doc(hidden)]
-    fn into_step(self) -> ConditionStep;
+    fn into_step(self, wanted: bool) -> ConditionStep;
+}
+
+impl ConditionStep {
+    fn new(work: Work, id: TypeId, name: &str, wanted: bool) -> Self {
+        let name = if wanted { name.into() } else { alloc::format!("not {name}") };
+        Self(Step::new(work, id, name.into(), true))
+    }
 }
 
 #[diagnostic::do_not_recommend]
 impl<F: FnOnce() -> ConditionFn> IntoCondition<marker::Handle> for F {
-    fn into_step(self) -> ConditionStep {
-        ConditionStep(function_step(self().0, true))
+    fn into_step(self, wanted: bool) -> ConditionStep {
+        let function = if wanted { self().0 } else { self().negated() };
+        let (id, name) = (function.type_id, *function.name);
+        ConditionStep::new(Work::Function(function), id, name, wanted)
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<F: FnMut(&EntityManager) -> bool + Send + 'static> IntoCondition<marker::Closure> for F {
-    fn into_step(self) -> ConditionStep {
-        ConditionStep(Step::new(
-            Work::Check(Box::new(self)),
-            TypeId::of::<F>(),
-            closure_name::<F>().into(),
-            true,
-        ))
+    fn into_step(mut self, wanted: bool) -> ConditionStep {
+        let check = Box::new(move |world: &EntityManager| self(world) == wanted);
+        ConditionStep::new(Work::Check(check), TypeId::of::<F>(), &closure_name::<F>(), wanted)
     }
 }

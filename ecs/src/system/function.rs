@@ -169,6 +169,24 @@ pub struct SystemFn {
 #[must_use = "a condition does nothing until it guards a system"]
 pub struct ConditionFn(pub(super) SystemFn);
 
+/// A condition's body, with the opposite answer.
+struct Negated(Box<dyn Body>);
+
+impl Body for Negated {
+    unsafe fn run(&self, cx: &Context, state: *mut u8, outbox: *mut Outbox, outcome: &mut Outcome) -> bool {
+        // SAFETY: the caller's promise.
+        let ran = unsafe { self.0.run(cx, state, outbox, outcome) };
+        outcome.passed = ran && !outcome.passed;
+        ran
+    }
+}
+
+impl ConditionFn {
+    pub(super) fn negated(self) -> SystemFn {
+        SystemFn { body: Box::new(Negated(self.0.body)), ..self.0 }
+    }
+}
+
 impl SystemFn {
     fn new<P: Param, B: Body + 'static>(
         role: Role,

@@ -76,14 +76,6 @@ impl<'w, R> ResMut<'w, R> {
     }
 }
 
-impl<R> Clone for Res<'_, R> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<R> Copy for Res<'_, R> {}
-
 macro_rules! derefs {
     ($($Borrow:ident),*) => {$(
         impl<T> Deref for $Borrow<'_, T> {
@@ -96,6 +88,12 @@ macro_rules! derefs {
         }
 
         impl<T: fmt::Debug> fmt::Debug for $Borrow<'_, T> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(f)
+            }
+        }
+
+        impl<T: fmt::Display> fmt::Display for $Borrow<'_, T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 self.0.fmt(f)
             }
@@ -128,6 +126,12 @@ impl<'w, T: Indexed> Lookup<'w, T> {
         self.0.find(value)
     }
 
+    /// As [`EntityManager::find_one`].
+    #[inline]
+    pub fn find_one(&self, value: &T) -> Option<Entity> {
+        self.0.find_one(value)
+    }
+
     /// As [`EntityManager::find_range`].
     pub fn find_range<R: RangeBounds<T>>(&self, range: R) -> impl Iterator<Item = Entity> + use<'w, T, R>
     where
@@ -136,6 +140,14 @@ impl<'w, T: Indexed> Lookup<'w, T> {
         self.0.find_range(range)
     }
 }
+
+impl<T> Clone for Lookup<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Lookup<'_, T> {}
 
 impl<T> fmt::Debug for Lookup<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
