@@ -186,7 +186,7 @@ impl EntityManager {
     ) -> Result<usize> {
         self.change(|world, scratch| {
             list(world, &mut scratch.victims)?;
-            world.destroy(scratch);
+            world.kill_victims(scratch);
             Ok(scratch.victims.len())
         })
     }

@@ -236,7 +236,7 @@ impl EntityManager {
     }
 
     /// Kills `scratch.victims`, which are alive and distinct, and whoever depends on them.
-    pub(crate) fn destroy(&mut self, scratch: &mut Scratch) {
+    pub(crate) fn kill_victims(&mut self, scratch: &mut Scratch) {
         self.add_dependants(scratch);
         let watched = self.watches;
         for &entity in scratch.victims.iter().filter(|_| watched) {

@@ -178,11 +178,12 @@ impl Schedule {
             none => none.insert(Plan::new(&mut self.steps, threaded)?),
         };
         // Timing each system would cost more than a light tick itself, so first the tick is timed.
-        let heavy = WORTHWHILE + Duration::from_nanos(500) * self.steps.len() as u32;
+        let in_waves =
+            threaded && self.last_tick > WORTHWHILE + Duration::from_nanos(500) * self.steps.len() as u32;
         let stopwatch = threaded.then(Stopwatch::start);
         let tick =
             Tick::new(&mut self.steps, plan, &mut self.outbox, &self.workers, &mut self.timings, world);
-        let report = tick.run(threaded && self.last_tick > heavy);
+        let report = tick.run(in_waves);
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
         }

@@ -23,6 +23,17 @@ struct Notes {
     failures: Vec<(usize, Failure)>,
 }
 
+impl Notes {
+    #[cold]
+    fn into_report(self) -> Report {
+        fn in_order<T>(mut entries: Vec<(usize, T)>) -> Vec<T> {
+            entries.sort_by_key(|entry| entry.0);
+            entries.into_iter().map(|entry| entry.1).collect()
+        }
+        Report { skipped: in_order(self.skipped), rejected: self.rejected, failures: in_order(self.failures) }
+    }
+}
+
 pub struct Tick<'a> {
     steps: &'a mut [Step],
     plan: &'a mut Plan,
@@ -31,13 +42,18 @@ pub struct Tick<'a> {
     /// One for each step and one for commands, or none.
     timings: &'a mut [Timing],
     world: &'a mut EntityManager,
-    notes: Notes,
+    notes: Option<Notes>,
+    ended: bool,
 }
 
 /// After a panic: pending commands are discarded, and their ids die.
 impl Drop for Tick<'_> {
+    #[inline]
     fn drop(&mut self) {
-        self.outbox.discard(self.world);
+        if !self.ended {
+            self.steps.iter_mut().for_each(Step::reset);
+            self.outbox.discard(self.world);
+        }
     }
 }
 
@@ -50,27 +66,37 @@ impl<'a> Tick<'a> {
         timings: &'a mut [Timing],
         world: &'a mut EntityManager,
     ) -> Self {
-        Self { steps, plan, outbox, workers, timings, world, notes: Notes::default() }
+        Self { steps, plan, outbox, workers, timings, world, notes: None, ended: false }
     }
 
+    #[inline]
     pub fn run(mut self, in_waves: bool) -> Report {
         self.bind();
         if in_waves {
             (0..self.plan.waves.len()).for_each(|wave| self.run_wave(wave));
         } else {
-            let timed = !self.timings.is_empty();
-            (0..self.plan.order.len()).for_each(|position| self.run_step(self.plan.order[position], timed));
+            self.run_in_order();
         }
         self.flush(usize::MAX);
         self.world.events.end_tick();
         self.world.removals.end_tick();
+        self.ended = true;
+        self.notes.take().map_or_else(Report::default, Notes::into_report)
+    }
 
-        fn in_order<T>(mut entries: Vec<(usize, T)>) -> Vec<T> {
-            entries.sort_by_key(|entry| entry.0);
-            entries.into_iter().map(|entry| entry.1).collect()
+    #[inline]
+    fn run_in_order(&mut self) {
+        let timed = !self.timings.is_empty();
+        for position in 0..self.plan.order.len() {
+            let index = self.plan.order[position];
+            let step = &mut self.steps[index];
+            // The usual system needs none of the questions that `run_step` asks.
+            if timed || self.world.is_frozen() || !step.run_if_plain(self.world, self.outbox, self.workers) {
+                self.run_step(index, timed);
+            } else if step.has_failed() {
+                self.note_failures(index);
+            }
         }
-        let Notes { skipped, rejected, failures } = core::mem::take(&mut self.notes);
-        Report { skipped: in_order(skipped), rejected, failures: in_order(failures) }
     }
 
     /// Due whenever something may have restored or replaced the manager.
@@ -83,16 +109,22 @@ impl<'a> Tick<'a> {
         }
     }
 
+    #[inline]
     fn flush(&mut self, position: usize) {
         if !self.outbox.queue.is_empty() {
-            let stopwatch = (!self.timings.is_empty()).then(Stopwatch::start);
-            self.outbox.queue.apply(self.world, &mut |setback| match setback {
-                Setback::Rejected(failure) => self.notes.rejected.push(failure),
-                Setback::Failed(failure) => self.notes.failures.push((position, failure)),
-            });
-            if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
-                commands.record(stopwatch.elapsed());
-            }
+            self.apply_commands(position);
+        }
+    }
+
+    #[inline(never)]
+    fn apply_commands(&mut self, position: usize) {
+        let stopwatch = (!self.timings.is_empty()).then(Stopwatch::start);
+        self.outbox.queue.apply(self.world, &mut |setback| match setback {
+            Setback::Rejected(failure) => self.notes.get_or_insert_default().rejected.push(failure),
+            Setback::Failed(failure) => self.notes.get_or_insert_default().failures.push((position, failure)),
+        });
+        if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
+            commands.record(stopwatch.elapsed());
         }
     }
 
@@ -112,12 +144,13 @@ impl<'a> Tick<'a> {
     fn skip(&mut self, index: usize) {
         if !self.steps[index].is_condition {
             self.notes
+                .get_or_insert_default()
                 .skipped
                 .push((self.plan.positions[index], self.steps[index].label.name.clone().into()));
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn run_step(&mut self, index: usize, timed: bool) {
         let is_barrier = self.steps[index].is_barrier();
         if is_barrier {
@@ -155,12 +188,15 @@ impl<'a> Tick<'a> {
         let may_skip = step.is_barrier();
         for failure in step.take_failures() {
             match failure.error {
-                Error::Frozen if may_skip => self.notes.skipped.push((position, failure.system)),
-                _ => self.notes.failures.push((position, failure)),
+                Error::Frozen if may_skip => {
+                    self.notes.get_or_insert_default().skipped.push((position, failure.system))
+                }
+                _ => self.notes.get_or_insert_default().failures.push((position, failure)),
             }
         }
     }
 
+    #[inline(never)]
     fn run_wave(&mut self, wave: usize) {
         let members = 0..self.plan.waves[wave].steps().len();
         let costs = self.plan.waves[wave].steps().iter().map(|&index| self.steps[index].cost);

@@ -190,6 +190,21 @@ impl Step {
         }
     }
 
+    /// Runs it if it is a system that needs no condition and only part of the manager.
+    #[inline(always)]
+    pub fn run_if_plain(
+        &mut self,
+        world: &mut EntityManager,
+        outbox: &mut Outbox,
+        workers: &Workers,
+    ) -> bool {
+        let plain = self.guard.is_none() && !self.is_condition && !self.is_barrier();
+        if plain {
+            self.run_in_place(world, outbox, workers);
+        }
+        plain
+    }
+
     /// Runs a function whose state can stay in the manager.
     #[inline(always)]
     fn run_in_place(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
@@ -223,7 +238,7 @@ impl Step {
     /// # Safety
     /// For the length of the call this step has what it accesses in `world`, its state, and
     /// `outbox` if it queues commands.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn call(
         &mut self,
         world: NonNull<EntityManager>,
@@ -239,9 +254,7 @@ impl Step {
             let cx = Context { world, since, marker, workers: workers.into(), commands, name: function.name };
             self.outcome.ran = function.body.run(&cx, state, outbox, &mut self.outcome);
             if !self.outcome.ran {
-                self.outcome.errors.extend(
-                    missing_resource(function.access, world.as_ref(), function.name).map(|e| (None, e)),
-                );
+                note_missing_resource(function, world.as_ref(), &mut self.outcome);
             }
         }
     }
@@ -285,6 +298,10 @@ impl Step {
 }
 
 #[cold]
+fn note_missing_resource(function: &SystemFn, world: &EntityManager, outcome: &mut Outcome) {
+    outcome.errors.extend(missing_resource(function.access, world, function.name).map(|error| (None, error)));
+}
+
 fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
     match *access {
         Access::All(parts) => parts.iter().find_map(|part| missing_resource(part, world, system)),
