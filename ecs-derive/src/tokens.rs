@@ -84,7 +84,11 @@ pub fn type_arguments(generics: &Generics) -> Vec<&Ident> {
 /// `tokens` with `ty` for each `Self`.
 pub fn replace_self(tokens: TokenStream, ty: &Ident) -> TokenStream {
     let replaced = tokens.into_iter().map(|token| match token {
-        TokenTree::Ident(ident) if ident == "Self" => ty.clone().into(),
+        TokenTree::Ident(ident) if ident == "Self" => {
+            let mut own = ty.clone();
+            own.set_span(ty.span().located_at(ident.span()));
+            own.into()
+        }
         TokenTree::Group(old) => group(old.delimiter(), replace_self(old.stream(), ty), old.span()),
         other => other,
     });

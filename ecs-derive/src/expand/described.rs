@@ -93,30 +93,25 @@ impl Described<'_> {
 
     fn subject(&self) -> TokenStream {
         let Self { options, private, input, .. } = self;
-        let (kind, name) = (format_ident!("{}", format!("{:?}", self.kind)), &options.name);
+        let name = &options.name;
         let (mut hasher, place) = (DefaultHasher::new(), input.ident.span().unwrap());
         (self.kind as u8, input.ident.to_string(), place.line(), place.column(), version()).hash(&mut hasher);
         let seed = proc_macro2::Literal::u64_unsuffixed(hasher.finish());
-        let number = format_ident!("{}_number", self.kind.word());
-        let mut subject = quote! {
-            #private::Subject::new(
-                #private::Kind::#kind, #name, #seed, ::core::module_path!(), #private::build::#number::<Self>,
-            )
-        };
+        let function = format_ident!("{}_subject", self.kind.word());
+        let mut subject = quote!(#private::build::#function::<Self>(#name, #seed, ::core::module_path!()));
         for param in input.generics.const_params().map(|param| &param.ident) {
             subject.extend(quote!(.with_const(#param as ::core::primitive::u128)));
         }
         let flags = [
-            (input.generics.type_params().next().is_some(), quote!(.generic())),
-            (
-                self.kind == Kind::Component && (options.has("sparse") || options.is_unsaved()),
-                quote!(.sparse()),
-            ),
-            (options.has("track"), quote!(.tracked())),
-            (options.has("immutable") || options.has("index"), quote!(.immutable())),
-            (options.is_unsaved(), quote!(.unsaved())),
+            ("generic", input.generics.type_params().next().is_some()),
+            ("sparse", self.kind == Kind::Component && (options.has("sparse") || options.is_unsaved())),
+            ("tracked", options.has("track")),
+            ("immutable", options.has("immutable") || options.has("index")),
+            ("unsaved", options.is_unsaved()),
         ];
-        subject.extend(flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1));
+        for flag in flags.into_iter().filter(|flag| flag.1).map(|flag| format_ident!("{}", flag.0)) {
+            subject.extend(quote!(.#flag()));
+        }
         let (requires, excludes) = (&options.requires, &options.excludes);
         if requires.is_empty() && excludes.is_empty() {
             return quote!(&#subject);
@@ -150,27 +145,25 @@ impl Described<'_> {
             Member::Unnamed(index) => index.index.to_string(),
         });
         let unit = fields.is_some_and(Fields::is_empty);
-        let forced = |flag: &str, forced: TokenStream, detected: TokenStream| match options.flag(flag) {
-            Some(at) => quote_spanned!(at.span()=> #forced),
-            None => detected,
+        let clone = match options.flag("clone") {
+            Some(at) => {
+                let own = quote_spanned!(at.span()=> Self);
+                quote!(#private::Cloner::<#own>::CLONE)
+            }
+            None => quote!(#private::Detect::<Self>::CLONE),
         };
-        let clone =
-            forced("clone", quote!(#private::Cloner::<Self>::CLONE), quote!(#private::Detect::<Self>::CLONE));
-        let debug = forced(
-            "debug",
-            quote!(#private::Debugger::<Self>::DEBUG),
-            quote!(#private::Detect::<Self>::DEBUG),
-        );
-        let version = version().map_or_else(|| quote!(None), |version| quote!(Some(#version)));
-        let as_unit = unit.then(|| quote!(.or(#private::Cloner::unit(|| Self {}))));
+        let debug = match options.flag("debug") {
+            Some(at) => {
+                let own = quote_spanned!(at.span()=> Self);
+                quote!(#private::Debugger::<#own>::DEBUG)
+            }
+            None => quote!(#private::Detect::<Self>::DEBUG),
+        };
+        let (version, as_unit) = (version(), unit.then(|| quote!(.or(#private::Cloner::unit(|| Self {})))));
         let mut descriptor = quote! {
-            #private::Describe::<Self>::new(
-                <Self as #own_trait>::__SUBJECT,
-                ::core::module_path!(),
-                #private::build::source(::core::option::Option::#version),
-                &[#(#names),*],
-                #private::Detect::<Self>::COPY.or(#clone) #as_unit,
-                #debug,
+            #private::build::describe(
+                <Self as #own_trait>::__SUBJECT, #version, &[#(#names),*],
+                #private::Detect::<Self>::COPY, #clone #as_unit, #debug,
             )
         };
         descriptor.extend(self.settings(unit));
@@ -290,6 +283,6 @@ impl Described<'_> {
 }
 
 /// The version of the user's crate, which tells apart the types of two versions in one program.
-fn version() -> Option<String> {
-    std::env::var("CARGO_PKG_VERSION").ok()
+fn version() -> String {
+    std::env::var("CARGO_PKG_VERSION").unwrap_or_default()
 }

@@ -93,7 +93,8 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     if attributes.is_empty() {
         attributes = quote!(#[inline(always)]);
     }
-    let inner = Signature { ident: format_ident!("__system"), ..signature.clone() };
+    let at_name = Span::call_site().located_at(signature.ident.span());
+    let inner = Signature { ident: Ident::new("__system", at_name), ..signature.clone() };
     let type_arguments = type_arguments(generics);
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
     let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
@@ -103,7 +104,6 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
             quote!(#argument)
         }
     });
-    let at_name = Span::call_site().located_at(signature.ident.span());
     let call = quote_spanned!(at_name=> __system::<#(#type_arguments),*>(#(#passed),*));
     let build = match (role, &signature.output) {
         (Role::Condition, _) => quote!(condition),

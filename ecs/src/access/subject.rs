@@ -35,6 +35,7 @@ unsafe impl Sync for RulesRef {}
 pub struct Subject {
     pub(crate) kind: Kind,
     pub(crate) name: &'static str,
+    pub(crate) module: &'static str,
     /// Stands for the type in the compiler.
     pub(crate) key: u64,
     /// Whether `key` is this type's alone; the instances of a generic type share one.
@@ -53,7 +54,13 @@ impl Subject {
     /// `seed` hashes the definition; the module and the caller's place tell apart the copies that
     /// one macro makes.
     #[track_caller]
-    pub const fn new(kind: Kind, name: &'static str, seed: u64, module: &str, number: fn() -> u32) -> Self {
+    pub const fn new(
+        kind: Kind,
+        name: &'static str,
+        seed: u64,
+        module: &'static str,
+        number: fn() -> u32,
+    ) -> Self {
         const NO_RULES: &Rules = &Rules { requires: &[], excludes: &[] };
         let place = core::panic::Location::caller();
         let mut key = mix(seed, (place.line() as u64) << 32 | place.column() as u64);
@@ -69,6 +76,7 @@ impl Subject {
         Self {
             kind,
             name,
+            module,
             key,
             exact: true,
             number,

@@ -96,7 +96,7 @@ pub(crate) fn get_mut<T: Component>(
     let Some(mut value) = storage.find::<T>(entity, number::<T>(), T::__SUBJECT.sparse) else {
         return Err(storage);
     };
-    if T::__SUBJECT.tracked {
+    if const { T::__SUBJECT.tracked } {
         storage.value_mut(entity, number::<T>(), now);
     }
     // SAFETY: `find` gives a live `T`, and the whole storage is borrowed mutably.

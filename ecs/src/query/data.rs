@@ -54,6 +54,8 @@ pub unsafe trait ReadOnlyData: QueryData {}
 pub unsafe trait SliceData: QueryData {}
 
 /// Where the values of a component are, for the length of a run.
+///
+/// Options are tested in `const` blocks, so that only the branch that is taken is compiled.
 #[derive(Clone, Copy)]
 pub union Source {
     /// For a table component: its columns, by table.
@@ -69,7 +71,7 @@ impl Source {
     pub(super) unsafe fn of<T: Component>(cx: &Context) -> Self {
         // SAFETY: the caller's promise.
         let storage = unsafe { cx.storage() };
-        if T::__SUBJECT.sparse {
+        if const { T::__SUBJECT.sparse } {
             Self { set: storage.set(component::number::<T>()).map(NonNull::from) }
         } else {
             Self { bases: storage.bases(component::number::<T>()) }
@@ -84,7 +86,7 @@ impl Source {
     unsafe fn row<T: Component>(self, at: Place) -> Option<(NonNull<u8>, usize)> {
         // SAFETY: `of` wrote the field that is read, and the storage has not changed since.
         unsafe {
-            if T::__SUBJECT.sparse {
+            if const { T::__SUBJECT.sparse } {
                 let set = self.set?.as_ref();
                 Some((NonNull::new_unchecked(set.base()), set.position(*at.entity)?))
             } else {
@@ -113,7 +115,7 @@ impl Source {
     ) -> Option<(&'w Changes, usize)> {
         // SAFETY: as in `row`; a current place names a table that exists.
         unsafe {
-            if T::__SUBJECT.sparse {
+            if const { T::__SUBJECT.sparse } {
                 let set = self.set?.as_ref();
                 Some((set.changes()?, set.position(*at.entity)?))
             } else {
@@ -216,11 +218,12 @@ unsafe impl<T: Component> Param for &mut T {
         // SAFETY: the caller's promise.
         unsafe {
             let value = source.find(at)?;
-            if !T::__SUBJECT.tracked {
-                return Some((value, None));
+            if const { T::__SUBJECT.tracked } {
+                let (changes, row) = source.changes::<T>(cx, at)?;
+                Some((value, Some(Pen { log: (&changes.changed).into(), row, marker: cx.marker })))
+            } else {
+                Some((value, None))
             }
-            let (changes, row) = source.changes::<T>(cx, at)?;
-            Some((value, Some(Pen { log: (&changes.changed).into(), row, marker: cx.marker })))
         }
     }
 
@@ -228,7 +231,9 @@ unsafe impl<T: Component> Param for &mut T {
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> &'w mut T {
         // SAFETY: the caller's promise.
         unsafe {
-            if let (true, Some(pen)) = (T::__SUBJECT.tracked, &cursor.1) {
+            if const { T::__SUBJECT.tracked }
+                && let Some(pen) = &cursor.1
+            {
                 pen.mark(offset);
             }
             &mut *cursor.0.as_ptr().add(offset)

@@ -7,15 +7,16 @@ use core::hash::Hash;
 use core::panic::Location;
 
 use super::SystemParam;
-use crate::access::{Access, Role, Site, Subject, Term, blame};
-use crate::component::{Component, Descriptor, Requirement};
+use crate::access::{Access, Kind, Role, Site, Subject, Term, blame};
+use crate::component::{Component, Describe, Descriptor, Requirement};
 use crate::event::Event;
 use crate::query::QueryData;
+use crate::raw::{Cloner, Debugger};
 use crate::relation::Relation;
 use crate::resource::Resource;
 
 macro_rules! accessors {
-    ($($Kind:ident: $descriptor:ident, $number:ident, $Assumed:ident;)*) => {$(
+    ($($Kind:ident: $descriptor:ident, $subject:ident, $Assumed:ident;)*) => {$(
         /// As a bound, lets a function take `Send + Sync` for granted, so that their absence is
         /// reported only on the impl. The lifetime keeps the compiler from testing that early.
         pub trait $Assumed<'a>: $Kind {}
@@ -27,25 +28,35 @@ macro_rules! accessors {
             T::__DESCRIPTOR
         }
 
-        /// The number of `T`.
-        pub fn $number<T: $Kind>() -> u32 {
-            T::__DESCRIPTOR.number()
+        /// The subject of `T`, before its options. The caller's place goes into its key.
+        #[track_caller]
+        pub const fn $subject<T: $Kind>(name: &'static str, seed: u64, module: &'static str) -> Subject {
+            Subject::new(Kind::$Kind, name, seed, module, || T::__DESCRIPTOR.number())
         }
     )*};
 }
 
 accessors! {
-    Component: component, component_number, AssumeComponent;
-    Resource: resource, resource_number, AssumeResource;
-    Event: event, event_number, AssumeEvent;
-    Relation: relation, relation_number, AssumeRelation;
+    Component: component, component_subject, AssumeComponent;
+    Resource: resource, resource_subject, AssumeResource;
+    Event: event, event_subject, AssumeEvent;
+    Relation: relation, relation_subject, AssumeRelation;
 }
 
-/// The caller's file, line and column, and its crate's `version`.
+/// Begins the descriptor of a `T` that is defined at the caller, in a crate of `version`.
 #[track_caller]
-pub const fn source(version: Option<&'static str>) -> (&'static str, u32, u32, Option<&'static str>) {
+pub const fn describe<T: Send + Sync + 'static>(
+    subject: &'static Subject,
+    version: &'static str,
+    fields: &'static [&'static str],
+    copier: Cloner<T>,
+    cloner: Cloner<T>,
+    debugger: Debugger<T>,
+) -> Describe<T> {
     let place = Location::caller();
-    (place.file(), place.line(), place.column(), version)
+    let source =
+        (place.file(), place.line(), place.column(), if version.is_empty() { None } else { Some(version) });
+    Describe::new(subject, subject.module, source, fields, copier.or(cloner), debugger)
 }
 
 /// Fails the build if the rules of `T`, with those of the components they lead to, contradict
