@@ -37,7 +37,8 @@ impl Roster {
             return contents.about(position.unwrap_or(usize::MAX), invalid(message)).on(culprit);
         }
         let mut positions = Vec::new();
-        if slots + contents.ids.len() as u64 >= FREE.into() || positions.try_reserve(slots as usize).is_err()
+        if slots.saturating_add(contents.ids.len() as u64) >= FREE.into()
+            || positions.try_reserve(slots as usize).is_err()
         {
             return Err(Error::Capacity { what: "that many entities" }.into());
         }
