@@ -8,7 +8,7 @@ use ecs::prelude::*;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Position(pub f32);
 
-/// A module of its own is compiled to an object file of its own, which nothing refers to.
+/// In an incremental build this is an object file that nothing refers to.
 pub mod unused {
     /// No code names this type: it is known only by its registration.
     #[derive(ecs::Component)]
