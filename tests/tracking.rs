@@ -317,7 +317,7 @@ fn readers_at_any_pace_see_exactly_what_changed<T: Value>() -> Result<()> {
                 world.get_component_mut::<T>(entity)?.bump();
                 unseen.iter_mut().for_each(|set| _ = set.insert(entity.index()));
             }
-            35..55 => drop(world.add_component(entity, Tag)?),
+            35..55 => world.add_components(entity, Tag)?,
             55..60 => world.remove_components::<Tag>(entity)?,
             60..70 => {
                 world.kill_entity(entities.swap_remove(at))?;
