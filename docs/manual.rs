@@ -21,6 +21,10 @@ mod components {}
 mod entities {}
 
 #[cfg(doctest)]
+#[doc = include_str!("guide.md")]
+mod guide {}
+
+#[cfg(doctest)]
 #[doc = include_str!("queries.md")]
 mod queries {}
 
@@ -31,6 +35,14 @@ mod reacting {}
 #[cfg(doctest)]
 #[doc = include_str!("relations.md")]
 mod relations {}
+
+#[cfg(doctest)]
+#[doc = include_str!("save-format.md")]
+mod save_format {}
+
+#[cfg(doctest)]
+#[doc = include_str!("saves.md")]
+mod saves {}
 
 #[cfg(doctest)]
 #[doc = include_str!("schedules.md")]
