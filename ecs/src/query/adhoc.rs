@@ -20,6 +20,7 @@ const fn site<Q: Param>() -> Site {
 }
 
 /// Fails the build if the query is a bad one.
+#[track_caller]
 const fn check<Q: Param>() {
     blame(&site::<Q>().check(), 0);
 }
@@ -171,6 +172,7 @@ impl<'w, D: ReadOnlyData, F: QueryFilter> QueryRef<'w, D, F> {
     where
         D: SliceData,
     {
+        const { RawQuery::<D, F>::assert_sliceable() };
         // SAFETY: see the module's comment.
         unsafe { self.0.slices() }
     }
@@ -340,6 +342,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
     where
         D::ReadOnly: SliceData,
     {
+        const { RawQuery::<D, F>::assert_sliceable() };
         // SAFETY: see the module's comment.
         unsafe { self.read_only().0.slices() }
     }
@@ -349,6 +352,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
     where
         D: SliceData,
     {
+        const { RawQuery::<D, F>::assert_sliceable() };
         // SAFETY: see the module's comment.
         unsafe { self.0.slices() }
     }

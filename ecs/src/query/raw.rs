@@ -323,19 +323,22 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     }
 
     /// Fails the build unless whole tables match.
-    pub(super) const SLICEABLE: () = assert!(
-        matches!(Self::ACCESS.shape(), Shape::Tables),
-        "`slices` lends the columns of whole tables, but this query has a sparse, `Added` or `Changed` term, \
-         which is decided entity by entity. Use `for_each` instead."
-    );
+    #[track_caller]
+    pub(super) const fn assert_sliceable() {
+        assert!(
+            matches!(Self::ACCESS.shape(), Shape::Tables),
+            "`slices` lends the columns of whole tables, but this query has a sparse, `Added` or `Changed` term, \
+             which is decided entity by entity. Use `for_each` instead."
+        );
+    }
 
     /// # Safety
+    /// [`assert_sliceable`](Self::assert_sliceable) has passed.
     /// As for [`iter`](Self::iter).
     pub(super) unsafe fn slices<'w>(&self) -> impl Iterator<Item = D::Lane<'w>> + use<'w, D, F>
     where
         D: SliceData,
     {
-        let () = Self::SLICEABLE;
         let query = *self;
         // SAFETY: the caller's promise. Each table comes once, and all of its rows match.
         unsafe {

@@ -155,6 +155,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D::ReadOnly: ReadOnlyData + SliceData,
     {
+        const { RawQuery::<D, F>::assert_sliceable() };
         // SAFETY: see the module's comment.
         unsafe { self.0.read_only().slices() }
     }
@@ -164,6 +165,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     where
         D: SliceData,
     {
+        const { RawQuery::<D, F>::assert_sliceable() };
         // SAFETY: see the module's comment.
         unsafe { self.0.slices() }
     }
