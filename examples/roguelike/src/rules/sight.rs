@@ -9,7 +9,7 @@ use crate::model::{Map, Player, Point, Sight, Standing};
 const RADIUS: i32 = 8;
 
 system!(
-    /// Lights the open tiles with a clear line to the hero, and the walls that touch them.
+    /// Lights each clear line from the hero, whole so that it has no gaps, and the walls beside it.
     pub fn look_around(
         &Standing(eye): &Standing,
         _: With<Player>,
@@ -17,8 +17,9 @@ system!(
         mut sight: ResMut<Sight>,
     ) {
         let near = Map::points().filter(|at| at.distance_squared(eye) <= RADIUS * RADIUS);
+        let lines = near.flat_map(|at| [line(eye, at), line(at, eye)]);
         let lit: BTreeSet<_> =
-            near.filter(|&at| is_clear(&map, eye, at) || is_clear(&map, at, eye)).collect();
+            lines.filter(|line| line.clone().all(|at| map.is_open(at))).flatten().collect();
         let walls = lit.iter().flat_map(|at| at.neighbours()).filter(|&at| !map.is_open(at));
         sight.0 = lit.iter().copied().chain(walls).collect();
         for &at in &sight.0 {
@@ -27,12 +28,12 @@ system!(
     }
 );
 
-/// Whether every tile on the line is open, its ends included. Halves round towards `from`, so the
-/// way back can differ.
-fn is_clear(map: &Map, from: Point, to: Point) -> bool {
+/// The tiles of a line, its ends included. Halves round towards `from`, so the way back can differ.
+fn line(from: Point, to: Point) -> impl Iterator<Item = Point> + Clone {
     let (dx, dy) = (to.0 - from.0, to.1 - from.1);
-    let steps = dx.abs().max(dy.abs()).max(1);
-    let along =
-        |distance: i32, step: i32| (2 * distance.abs() * step + steps - 1) / (2 * steps) * distance.signum();
-    (0..=steps).all(|step| map.is_open(from + Point(along(dx, step), along(dy, step))))
+    let steps = dx.abs().max(dy.abs());
+    let along = move |distance: i32, step: i32| {
+        (2 * distance.abs() * step + steps - 1).checked_div(2 * steps).unwrap_or(0) * distance.signum()
+    };
+    (0..=steps).map(move |step| from + Point(along(dx, step), along(dy, step)))
 }
