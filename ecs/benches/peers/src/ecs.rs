@@ -1,5 +1,6 @@
 //! ecs, written as a user would: systems in a schedule, and the manager's ordinary calls.
 
+use ::ecs::Format;
 use ::ecs::prelude::*;
 
 use crate::data::*;
@@ -77,6 +78,10 @@ pub const ENTRIES: &[Entry] = &[
         };
         fresh_case(new, |(world, root)| world.kill_entity(*root).unwrap(), |(world, _)| sum_two(world))
     }),
+    (Kind::SaveJson, "", |w| save(w, Format::Json)),
+    (Kind::SaveBinary, "", |w| save(w, Format::Binary)),
+    (Kind::LoadJson, "", |w| load(w, Format::Json)),
+    (Kind::LoadBinary, "", |w| load(w, Format::Binary)),
     (Kind::Find, "", find),
     (Kind::Snapshot, "", |w| {
         let world = twos(w.n);
@@ -335,9 +340,24 @@ fn walk(world: &EntityManager, root: Entity) -> u64 {
     world.descendants::<ChildOf>(root).map(|id| read(positions.get(id).unwrap())).sum()
 }
 
+fn save(w: &Workload, format: Format) -> Case {
+    let world = twos(w.n);
+    let step = move |bytes: &mut Vec<u8>| {
+        bytes.clear();
+        world.save(bytes, format).unwrap();
+    };
+    case(Vec::new(), step, |bytes| sum_two(&mut EntityManager::load(&bytes[..]).unwrap()))
+}
+
+fn load(w: &Workload, format: Format) -> Case {
+    let mut bytes = Vec::new();
+    twos(w.n).save(&mut bytes, format).unwrap();
+    fresh_case(|| None, move |world| *world = EntityManager::load(&bytes[..]).ok(), |world| sum_two(world.as_mut().unwrap()))
+}
+
 fn find(w: &Workload) -> Case {
     let cell = |i: usize| Cell(i as u32 % 300, i as u32 / 300);
     let (world, keys) = (populated(w.n, cell).0, shuffled((0..w.n).map(cell)));
-    let step = move |sum: &mut u64| *sum = keys.iter().map(|key| u64::from(world.find(key).next().unwrap().index())).sum();
+    let step = move |sum: &mut u64| *sum = keys.iter().map(|key| u64::from(world.find_one(key).unwrap().index())).sum();
     case(0, step, |sum| *sum)
 }

@@ -45,10 +45,14 @@ const COMPARISONS: &[(&str, &str, &[&str])] = &[
     ("clone_100k", "ecs", &["shipyard", "hecs/column_batch_same_ids"]),
     ("snapshot_into_100k", "ecs", &["plain"]),
     ("restore_100k", "ecs", &["plain"]),
-    ("save_json_1m", "ecs", &["hecs"]),
-    ("load_json_1m", "ecs", &["hecs"]),
-    ("save_binary_1m", "ecs", &["hecs"]),
-    ("load_binary_1m", "ecs", &["hecs"]),
+    ("save_json_1m", "ecs", &["hecs/rows"]),
+    ("save_json_1m", "ecs", &["hecs/columns"]),
+    ("load_json_1m", "ecs", &["hecs/rows"]),
+    ("load_json_1m", "ecs", &["hecs/columns"]),
+    ("save_binary_1m", "ecs", &["hecs/rows"]),
+    ("save_binary_1m", "ecs", &["hecs/columns"]),
+    ("load_binary_1m", "ecs", &["hecs/rows"]),
+    ("load_binary_1m", "ecs", &["hecs/columns"]),
 ];
 
 struct Row<'a> {
