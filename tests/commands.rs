@@ -190,7 +190,7 @@ fn a_command_that_breaks_a_constraint_is_a_failure_and_the_rest_apply() -> Resul
     let entity = world.spawn(Alive)?;
     let error = world.run(haunt).unwrap_err();
     let [first, second] = error.report().unwrap().failures() else { panic!("{error}") };
-    assert!(matches!(first.error(), Error::Excluded { .. }));
+    assert!(first.is_from_command() && matches!(first.error(), Error::Excluded { .. }));
     assert!(matches!(second.error(), Error::RelationCycle { .. }));
     assert_eq!((first.system(), first.entity()), ("haunt", Some(entity)));
     assert!(world.has_component::<Health>(entity) && world.is_alive(promised(&world)[0]));

@@ -288,6 +288,13 @@ fn a_manager_holds_one_resource_of_each_type() -> Result<()> {
 }
 
 #[test]
+fn a_resource_is_made_on_demand_only_once() {
+    let mut world = EntityManager::new();
+    world.get_resource_or_insert_with(|| Score(1)).0 += 1;
+    assert_eq!(world.get_resource_or_insert_with(|| Score(9)), &Score(2));
+}
+
+#[test]
 fn with_resource_lends_both_and_puts_it_back_even_after_a_panic() -> Result<()> {
     let mut world = EntityManager::new();
     world.insert_resource(Score(1));

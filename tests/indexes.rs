@@ -118,6 +118,7 @@ fn a_system_looks_up_what_the_last_flush_left() -> Result<()> {
             commands.spawn((Cell(1, 1), Level(3)));
         }
         fn look(cells: Lookup<Cell>, levels: Lookup<Level>, mut counts: ResMut<Counts>) {
+            assert_eq!(cells.find_one(&Cell(1, 1)), cells.find(&Cell(1, 1)).next());
             counts.0.push([cells.find(&Cell(1, 1)).count(), levels.find_range(..Level(4)).count()]);
         }
     );

@@ -69,6 +69,20 @@ fn the_links_of_an_entity_are_listed_by_name_and_then_by_age() -> Result<()> {
 }
 
 #[test]
+fn every_link_of_a_relation_can_be_listed() -> Result<()> {
+    let (mut world, [a, b, c]) = world_of();
+    assert_eq!(world.relations::<Likes>().iter().count(), 0);
+    for (source, n, target) in [(b, 1, a), (a, 2, c), (a, 3, b)] {
+        world.relate(source, Likes(n), target)?;
+    }
+    world.kill_entity(c)?;
+    let links = world.relations::<Likes>().iter().map(|(source, likes, target)| (source, likes.0, target));
+    assert_eq!(sorted(links), [(a, 3, b), (b, 1, a)]);
+    assert_eq!(world.meta_ref(b)?.target::<Likes>(), Some(a));
+    Ok(())
+}
+
+#[test]
 fn links_do_not_split_tables() -> Result<()> {
     let mut world = EntityManager::new();
     let entities = world.spawn_batch([Tag, Tag, Tag])?;

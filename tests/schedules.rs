@@ -137,6 +137,23 @@ fn nested_and_repeated_conditions_must_all_hold() {
 }
 
 #[test]
+fn run_unless_runs_only_when_its_condition_was_asked_and_said_no() -> Result<()> {
+    let (mut world, mut schedule) = (logging_world(), Schedule::new());
+    schedule.add_system((say::<'p'>.run_if(playing), say::<'m'>.run_unless(playing)));
+    schedule.add_system(say::<'x'>.run_unless(playing).run_if(clicked));
+    schedule.add_system(say::<'y'>.run_if(clicked).run_unless(playing));
+    assert!(schedule.run(&mut world).is_err());
+    for playing in [true, false] {
+        world.insert_resource(Playing(playing));
+        schedule.run(&mut world)?;
+    }
+    world.send(Click);
+    schedule.run(&mut world)?;
+    assert_eq!(take_log(&mut world).concat(), "pmmxy");
+    Ok(())
+}
+
+#[test]
 fn a_condition_moves_with_its_system() {
     let after_b = |world: &EntityManager| world.get_resource::<Log>().unwrap().0 == ["b"];
     assert_eq!(said((say::<'a'>.run_if(after_b).after(say::<'b'>), say::<'b'>)), "ba");

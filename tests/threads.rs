@@ -2,6 +2,9 @@
 //!
 //! Work goes to other threads only if it is slow, so these systems sleep. No result depends on how
 //! long they take.
+//!
+//! To test the build without threads, pass `-p ecs-workspace` with `--no-default-features`: the
+//! other members of the workspace would turn `parallel` on again.
 
 mod common;
 
