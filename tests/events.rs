@@ -49,13 +49,13 @@ fn read(world: &EntityManager, cursor: &mut EventCursor<Ping>) -> Vec<usize> {
 fn each_cursor_sees_each_event_once_in_order() {
     let mut world = EntityManager::new();
     let (mut early, mut late) = (EventCursor::default(), EventCursor::default());
-    assert_eq!(read(&world, &mut early), []);
+    assert!(read(&world, &mut early).is_empty());
     world.send(Ping(1));
     world.send(Ping(2));
     assert_eq!(read(&world, &mut early), [1, 2]);
     world.send(Ping(3));
     assert_eq!(read(&world, &mut early), [3]);
-    assert_eq!(read(&world, &mut early), []);
+    assert!(read(&world, &mut early).is_empty());
     assert_eq!(read(&world, &mut late), [1, 2, 3]);
     assert_eq!((early.missed(), late.missed()), (0, 0));
 }
@@ -67,7 +67,7 @@ fn a_reader_sees_what_was_sent_before_its_first_run() -> Result<()> {
         world.run(count_up)?;
     }
     assert_eq!(received::<0>(&mut world).pings, Vec::from_iter(0..50));
-    assert_eq!(received::<0>(&mut world).pings, []);
+    assert!(received::<0>(&mut world).pings.is_empty());
     assert_eq!(received::<1>(&mut world).pings, Vec::from_iter(0..50));
     Ok(())
 }

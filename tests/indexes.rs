@@ -44,8 +44,8 @@ fn a_range_comes_by_value_and_then_by_id() -> Result<()> {
     assert_eq!(find(Bound::Unbounded, Bound::Unbounded), [4, 1, 3, 2, 0]);
     assert_eq!(find(Bound::Excluded(Level(2)), Bound::Included(Level(5))), [2, 0]);
     assert_eq!(find(Bound::Included(Level(2)), Bound::Included(Level(2))), [1, 3]);
-    assert_eq!(find(Bound::Excluded(Level(2)), Bound::Excluded(Level(2))), []);
-    assert_eq!(find(Bound::Included(Level(5)), Bound::Included(Level(2))), []);
+    assert!(find(Bound::Excluded(Level(2)), Bound::Excluded(Level(2))).is_empty());
+    assert!(find(Bound::Included(Level(5)), Bound::Included(Level(2))).is_empty());
     Ok(())
 }
 

@@ -47,7 +47,7 @@ fn filters_select_by_presence() {
     assert_eq!(passing::<Or<(With<A>, With<B>)>>(&world), [1, 2, 3, 5, 6, 7]);
     assert_eq!(passing::<Or<((With<A>, With<B>), Without<C>)>>(&world), [0, 1, 2, 3, 7]);
     assert_eq!(passing::<(With<C>, Or<(Without<A>, Or<(With<B>, With<Unused>)>)>)>(&world), [4, 6, 7]);
-    assert_eq!(passing::<With<Unused>>(&world), []);
+    assert!(passing::<With<Unused>>(&world).is_empty());
     assert_eq!(passing::<Without<Unused>>(&world).len(), 8);
 }
 
@@ -230,7 +230,7 @@ fn a_query_in_a_system_has_every_method() -> Result<()> {
             let [(_, x), (_, y)] = all.get_disjoint_mut([low, high])?;
             y.0 += x.0;
             one.single_mut()?.0 = all.get(high)?.1.0 + one.single()?.0;
-            assert_eq!((&all).into_iter().count(), all.slices().map(|(ids, _)| ids.len()).sum());
+            assert_eq!((&all).into_iter().count(), all.slices().map(|(ids, _)| ids.len()).sum::<usize>());
             Ok(())
         }
     );

@@ -77,7 +77,7 @@ fn every_link_of_a_relation_can_be_listed() -> Result<()> {
     }
     world.kill_entity(c)?;
     let links = world.relations::<Likes>().iter().map(|(source, likes, target)| (source, likes.0, target));
-    assert_eq!(sorted(links), [(a, 3, b), (b, 1, a)]);
+    assert_eq!(Vec::from_iter(links), [(b, 1, a), (a, 3, b)]);
     assert_eq!(world.meta_ref(b)?.target::<Likes>(), Some(a));
     Ok(())
 }
