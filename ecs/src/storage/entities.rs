@@ -35,11 +35,10 @@ impl Slots<'_> {
     #[inline(always)]
     pub fn locate(self, entity: Entity) -> Option<Location> {
         let slot = *self.slots.get(entity.index() as usize)?;
-        if (slot >> GENERATION_SHIFT) as u32 != entity.stamp() ^ self.tag {
-            return None;
-        }
-        let table = TableId((slot >> ROW_BITS) as u32 & ((1 << TABLE_BITS) - 1));
-        Some(Location { table, row: slot as usize & ((1 << ROW_BITS) - 1) })
+        // The generation and the tag cancel if they match, and leave the table.
+        let table = slot >> ROW_BITS ^ u64::from(entity.stamp() ^ self.tag) << TABLE_BITS;
+        let row = slot as usize & ((1 << ROW_BITS) - 1);
+        if table < 1 << TABLE_BITS { Some(Location { table: TableId(table as u32), row }) } else { None }
     }
 }
 
