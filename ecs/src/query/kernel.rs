@@ -31,7 +31,7 @@ macro_rules! kernel {
     }};
     (@version $name:ident, [$attribute:meta]; $($P:ident $n:tt),*) => {
         #[$attribute]
-        #[allow(clippy::too_many_arguments)]
+        #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
         unsafe fn $name<'w, $($P: Param,)* Body: FnMut(($($P::Item<'w>,)*), *const Entity)>(
             len: usize,
             body: &mut Body,

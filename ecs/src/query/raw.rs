@@ -21,7 +21,7 @@ pub struct RawQuery<D, F> {
     pub(super) cx: Context,
     stash: Stash,
     /// Invariant: a subtype of a component is another component.
-    types: PhantomData<fn(D, F) -> (D, F)>,
+    types: PhantomData<*mut (D, F)>,
 }
 
 impl<D, F> Clone for RawQuery<D, F> {
@@ -154,8 +154,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
 
     #[inline(always)]
     pub(super) fn fetch(&self) -> (D::Fetch, F::Fetch) {
-        // SAFETY: `new` wrote it, for types that have the same fetch.
         if Self::FITS {
+            // SAFETY: `new` wrote it, for types that have the same fetch.
             unsafe { self.stash.as_ptr().cast::<(D::Fetch, F::Fetch)>().read() }
         } else {
             self.look_up()

@@ -98,10 +98,12 @@ impl Storage {
         let from = self.location(entity);
         let to = self.table_beside(from.table, incoming.tags().map(|tag| *tag.as_ref()), true).expect(ROOM);
         assert!(to == from.table || self.tables[to.index()].spare() > 0, "{ROOM}");
-        // SAFETY: there is room, and every column that `to` adds has a value in `incoming`, which
-        // the loop below writes.
-        let row =
-            if to == from.table { from.row } else { unsafe { self.move_row::<true>(entity, from, to) } };
+        let mut row = from.row;
+        if to != from.table {
+            // SAFETY: there is room, and every column that `to` adds has a value in `incoming`,
+            // which the loop below writes.
+            row = unsafe { self.move_row::<true>(entity, from, to) };
+        }
 
         for index in 0..incoming.len() {
             let id = incoming.tag(index).as_ref().id;
