@@ -21,6 +21,10 @@ mod components {}
 mod entities {}
 
 #[cfg(doctest)]
+#[doc = include_str!("guarantees.md")]
+mod guarantees {}
+
+#[cfg(doctest)]
 #[doc = include_str!("guide.md")]
 mod guide {}
 

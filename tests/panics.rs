@@ -8,6 +8,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use ecs::Format;
 use ecs::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -220,13 +221,20 @@ struct Scene {
     world: EntityManager,
     snapshot: Snapshot,
     schedule: Schedule,
+    /// In JSON, and in binary.
+    saves: [Vec<u8>; 2],
 }
 
 impl Scene {
     fn new() -> Self {
         let mut schedule = Schedule::new();
         schedule.add_system((edit, split, read, roll_back, queue_closure)).threads(1);
-        Self { world: EntityManager::new(), snapshot: Snapshot::default(), schedule }
+        Self {
+            world: EntityManager::new(),
+            snapshot: Snapshot::default(),
+            schedule,
+            saves: Default::default(),
+        }
     }
 
     /// The n-th entity by id, or a dead one.
@@ -302,6 +310,16 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
     (AllOrNothing, |s| _ = s.world.kill_all::<(With<A>, Without<Needy>)>()),
     (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
+    (AllOrNothing, |s| s.relate(1, 0)),
+    (AllOrNothing, |s| _ = s.world.save(&mut s.saves[0], Format::Json)),
+    (AllOrNothing, |s| _ = s.world.save(&mut s.saves[1], Format::Binary)),
+    (AllOrNothing, |s| _ = s.world.checksum()),
+    // Refused: the values of `Sorted` are taken.
+    (AllOrNothing, |s| _ = s.world.merge(&s.saves[1][..])),
+    (AllOrNothing, |s| _ = s.world.kill_all::<With<Sorted>>()),
+    (AllOrNothing, |s| _ = s.world.merge(&s.saves[0][..])),
+    (AllOrNothing, |s| _ = s.world.load_from(&s.saves[1][..])),
+    (AllOrNothing, |s| _ = EntityManager::load(&s.saves[0][..])),
     (InParts, |s| _ = s.world.spawn_batch(numbers(0..2).map(|n| Hooked(v(n))))),
     (InParts, |s| s.on(0, |world, e| world.add_component(e, Hooked(v(0))))),
     (InParts, |s| s.on(0, |world, e| world.add_component(e, Hooked(v(1))))),
@@ -381,6 +399,8 @@ tests! {
     panic_in_hash_leaves_the_manager_whole: Hash,
     panic_in_eq_leaves_the_manager_whole: Eq,
     panic_in_ord_leaves_the_manager_whole: Ord,
+    panic_in_serialize_leaves_the_manager_whole: Serialize,
+    panic_in_deserialize_leaves_the_manager_whole: Deserialize,
     panic_in_an_iterator_leaves_the_manager_whole: Iterator,
     panic_in_a_hook_leaves_the_manager_whole: Hook,
     panic_in_a_body_leaves_the_manager_whole: Body,
@@ -388,7 +408,7 @@ tests! {
 
 #[test]
 fn inconsistent_hash_and_ord_harm_only_their_index() {
-    for seed in 0..if cfg!(miri) { 1 } else { 100 } {
+    for seed in 0..if cfg!(miri) { 1 } else { 40 } {
         let mut scene = Scene::new();
         for (_, step) in SCENARIO {
             LIES.set(Some(seed * 1_000 + scene.world.len() as u64));

@@ -1,13 +1,13 @@
 //! Takes a step on the manager and on the model, and compares what the two answer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
 use ecs::prelude::*;
 
 use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
 use crate::compare;
-use crate::model::{Answer, Model, Name, Refusal, kept};
+use crate::model::{Answer, Model, Name, Refusal, UNSAVED, kept};
 use crate::steps::{Edit, Pick, Step};
 use crate::types::*;
 
@@ -26,6 +26,8 @@ pub struct Driver {
     /// One schedule serves every manager of a sequence.
     watcher: Schedule,
     snapshot: Option<Kept<Snapshot>>,
+    /// With its checksum.
+    save: Option<Kept<(Vec<u8>, u64)>>,
 }
 
 /// The entities that picks choose from.
@@ -116,7 +118,7 @@ impl Driver {
         let mut watcher = Schedule::new();
         watcher.add_system(compare::watch);
         let (world, model, refusals, known, order) = Default::default();
-        Self { world, model, refusals, known, order, watcher, snapshot: None }
+        Self { world, model, refusals, known, order, watcher, snapshot: None, save: None }
     }
 
     /// How many counted values should exist.
@@ -308,10 +310,45 @@ impl Driver {
                 other.restore(&world.snapshot().unwrap()).unwrap();
                 self.go_on_with(other);
             }
+            Step::Save(format) => {
+                let (mut bytes, mut again) = (Vec::new(), Vec::new());
+                world.save(&mut bytes, format).unwrap();
+                EntityManager::load(&bytes[..]).unwrap().save(&mut again, format).unwrap();
+                assert!(bytes == again, "save, load, save gives the same bytes");
+                let order = compare::order(world, &UNSAVED);
+                self.save = Some(Kept((bytes, world.checksum().unwrap()), self.model.loaded(), order));
+            }
+            Step::Load | Step::LoadFrom | Step::Merge => {
+                let Some(kept) = self.save.take() else { return };
+                self.read_save(step, &kept);
+                self.save = Some(kept);
+            }
         }
     }
 
+    fn read_save(&mut self, step: &Step, Kept((bytes, checksum), saved, order): &Kept<(Vec<u8>, u64)>) {
+        match step {
+            Step::Merge => {
+                let found = self.world.merge(&bytes[..]);
+                let ids = BTreeMap::from_iter(found.iter().flat_map(|ids| ids.iter()));
+                return self.agree(found.map(drop), |model| model.merge(saved, |old| ids[&old]));
+            }
+            Step::LoadFrom => {
+                let found = self.world.load_from(&bytes[..]);
+                self.agree(found, |model| model.unfrozen());
+                if self.model.frozen {
+                    return;
+                }
+            }
+            _ => self.world = EntityManager::load(&bytes[..]).unwrap(),
+        }
+        self.model = saved.clone();
+        assert_eq!(&compare::order(&self.world, &UNSAVED), order);
+        assert_eq!(self.world.checksum().unwrap(), *checksum);
+    }
+
     fn go_on_with(&mut self, copy: EntityManager) {
+        assert_eq!(copy.checksum().unwrap(), self.world.checksum().unwrap());
         assert_eq!(compare::order(&copy, &["Glow"]), compare::order(&self.world, &["Glow"]));
         (self.world, self.model) = (copy, self.model.without(&["Glow"]));
     }

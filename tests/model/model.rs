@@ -11,6 +11,9 @@ use crate::types::{COUNTED, HOOK_CALLS};
 pub type Name = &'static str;
 pub type Answer<T = ()> = Result<T, Refusal>;
 
+/// The components that a save leaves out.
+pub const UNSAVED: [Name; 2] = ["Glow", "Memo"];
+
 /// Why a call fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusal {
@@ -40,6 +43,7 @@ impl Refusal {
             Error::Excluded { .. } | Error::NotUnique { .. } => Self::Clash,
             Error::Required { .. } => Self::Required,
             Error::RelationCycle { .. } => Self::Cycle,
+            Error::Load { error, .. } => Self::of(error.cause()),
             other => panic!("unexpected error: {other}"),
         }
     }
@@ -264,6 +268,32 @@ impl Model {
         let mut copy = Self { frozen: false, ..self.clone() };
         copy.entities.values_mut().for_each(|components| components.retain(|name, _| !names.contains(name)));
         copy
+    }
+
+    /// What a load of a save of this gives: to systems, all is new.
+    pub fn loaded(&self) -> Self {
+        let Self { mut entities, edges, issued, score, .. } = self.without(&UNSAVED);
+        for held in entities.values_mut().flat_map(|components| components.values_mut()) {
+            (held.added, held.changed) = (true, true);
+        }
+        Self { entities, edges, issued, score, ..Self::default() }
+    }
+
+    /// Adds a loaded model, under the ids that `new` gives.
+    pub fn merge(&mut self, saved: &Self, new: impl Fn(Entity) -> Entity) -> Answer {
+        self.unfrozen()?;
+        saved.all("Rank").into_iter().try_for_each(|(_, rank)| self.admits(None, &["Rank"], rank))?;
+        for (&old, components) in &saved.entities {
+            self.issue(new(old));
+            self.entities.insert(new(old), components.clone());
+        }
+        self.edges.extend(saved.edges.iter().map(|&edge| Edge {
+            from: new(edge.from),
+            to: new(edge.to),
+            ..edge
+        }));
+        saved.all("Hooked").into_iter().for_each(|(old, value)| self.announce(new(old), value, "Added"));
+        Ok(())
     }
 
     pub fn restore(&mut self, snapshot: &Self) -> Answer {

@@ -1,5 +1,6 @@
 //! The steps of a sequence, and how often each is drawn.
 
+use ecs::Format;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -64,6 +65,11 @@ pub enum Step {
     Fork,
     /// Goes on with a manager that spawned these bundles, and then restored a snapshot of this one.
     Transplant(Vec<usize>),
+    Save(Format),
+    /// Goes on with a new manager, loaded from the last save.
+    Load,
+    LoadFrom,
+    Merge,
 }
 
 /// Mostly the same few entities, so that steps meet.
@@ -116,6 +122,10 @@ fn step() -> impl Strategy<Value = Step> {
         3 => any::<bool>().prop_map(|reuse| Step::Snapshot { reuse }),
         3 => Just(Step::Restore),
         1 => Just(Step::Fork),
+        3 => prop_oneof![Just(Format::Json), Just(Format::Binary)].prop_map(Step::Save),
+        1 => Just(Step::Load),
+        1 => Just(Step::LoadFrom),
+        2 => Just(Step::Merge),
         1 => vec(shape(), 0..4).prop_map(Step::Transplant),
     ]
 }
