@@ -305,7 +305,7 @@ fn derives_take_bounds_defaults_constants_and_where_clauses() -> ecs::Result<()>
     #[derive(QueryData)]
     struct Id(Entity);
     #[derive(SystemParam)]
-    struct Group<'w, 's, T: Component, F: QueryFilter = ()> {
+    struct Group<'w, 's, T: Component, F = ()> {
         data: Query<'w, (Data<'w, T>, Id), F>,
         runs: Local<'s, u32>,
     }
@@ -328,6 +328,21 @@ fn derives_take_bounds_defaults_constants_and_where_clauses() -> ecs::Result<()>
     world.run(sum)?;
     assert_eq!(world.get_component::<A>(entity)?.0, 6 + entity.index());
     Ok(())
+}
+
+#[test]
+fn a_generic_system_can_take_generic_structs() {
+    #[derive(QueryData)]
+    struct Other<'a, T>(&'a T, Has<A>);
+    #[derive(SystemParam)]
+    struct Others<'w, T>(Query<'w, Other<'w, T>>);
+    system!(
+        fn count<T: Component>(a: &mut A, own: Other<T>, others: Others<T>) {
+            let same = others.0.iter().filter(|other| *other.1 && std::ptr::eq(other.0, own.0));
+            a.0 = same.count() as u32;
+        }
+    );
+    assert_eq!(after(count::<C>), [0, 0, 1, 0]);
 }
 
 #[test]

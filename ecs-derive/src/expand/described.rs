@@ -135,7 +135,8 @@ impl Described<'_> {
     }
 
     fn descriptor(&self) -> TokenStream {
-        let Self { options, private, own_trait, .. } = self;
+        // A short name, because `cargo check` pays for each segment of each path.
+        let (Self { options, own_trait, private: full, .. }, private) = (self, quote!(__ecs));
         let fields = match &self.input.data {
             Data::Struct(data) => Some(&data.fields),
             _ => None,
@@ -170,7 +171,7 @@ impl Described<'_> {
         descriptor.extend(saving::settings(self.kind, options, unit));
         if self.generic {
             return quote!({
-                use #private::NotDetected as _;
+                use #full::{self as __ecs, NotDetected as _};
                 let __described = #descriptor;
                 &unsafe { __described.finish() }
             });
@@ -184,7 +185,7 @@ impl Described<'_> {
             None => quote!(__describe()),
         };
         quote!({
-            use #private::NotDetected as _;
+            use #full::{self as __ecs, NotDetected as _};
             static __CELL: #private::InfoCell = #private::InfoCell::new();
             const fn __describe<'__a>() -> #private::Descriptor
             where for<'__b> #name: #private::build::#assumed<'__a> #key {

@@ -61,26 +61,30 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let (mut fields, mut item_fields) = (tuple(&named("static")), tuple(&named("__w")));
 
     // A wrong field is reported once, on the field; all else is then built on a stand-in. Constants
-    // cannot see type parameters, so a generic struct goes without.
+    // cannot see type parameters, so a generic struct is checked where it is used.
     let check = (!is_generic(&input.generics)).then(|| {
         let valid = forever.is_none();
         let question = if group == Group::QueryData { quote!(IS_DATA) } else { quote!(IS_ONCE_PER_RUN) };
         let (field, elided) = (format_ident!("{attribute}_field"), named("_"));
         let check = quote! {
+            type __Fields<'__w> = #item_fields;
             const __VALID: ::core::primitive::bool = {
                 use #private::NotAParam as _;
-                #valid && #private::Probe::<#fields>::#question
+                #valid && #private::Probe::<__Fields<'static>>::#question
             };
             const _: () = { #(#private::build::#field::<#elided>();)* };
         };
-        for tuple in [&mut fields, &mut item_fields] {
-            *tuple = quote!(#private::build::Checked<__VALID, #tuple>);
-        }
+        fields = quote!(#private::build::Checked<__VALID, __Fields<'static>>);
+        item_fields = quote!(#private::build::Checked<__VALID, __Fields<'__w>>);
         check
     });
     let mut generics = input.generics.clone();
     for param in input.generics.type_params().map(|param| &param.ident) {
         generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
+    }
+    if check.is_none() {
+        let valid = parse_quote!(for<'__w> #item_fields: #private::Param<Declared<'__w> = #item_fields>);
+        generics.make_where_clause().predicates.push(valid);
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let item = with_lifetime(quote!(#name #arguments), "__w");
@@ -126,14 +130,14 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let predicates = quote!(#(#predicates,)*);
     let marker = match group {
         Group::QueryData => quote! {
-            unsafe impl #parameters #root::QueryData for #name #arguments where #predicates #fields: #root::QueryData {
+            unsafe impl #parameters #root::QueryData for #name #arguments where #predicates for<'__w> #item_fields: #root::QueryData {
                 type ReadOnly = Self;
             }
             unsafe impl #parameters #root::ReadOnlyData for #name #arguments
-            where #predicates for<'__w> #fields: #root::ReadOnlyData {}
+            where #predicates for<'__w> #item_fields: #root::ReadOnlyData {}
         },
         Group::SystemParam => quote! {
-            impl #parameters #root::SystemParam for #name #arguments where #predicates #fields: #root::SystemParam {}
+            impl #parameters #root::SystemParam for #name #arguments where #predicates for<'__w> #item_fields: #root::SystemParam {}
         },
     };
     let (plain_fields, fields) = (&fields, quote!(<#fields as #private::Param>));

@@ -59,7 +59,8 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
 
 fn inside(root: &TokenStream, system: &System) -> TokenStream {
     let System { signature, body, role, .. } = system;
-    let (private, generics) = (quote!(#root::__private), &signature.generics);
+    // A short name, because `cargo check` pays for each segment of each path.
+    let (private, generics) = (quote!(__ecs), &signature.generics);
     let title = signature.ident.unraw().to_string();
     let names: Vec<_> = system.params().map(param_name).collect();
     let types: Vec<_> = system.params().map(|param| rename_lifetimes(&param.ty, generics, "_")).collect();
@@ -116,12 +117,12 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     };
     quote! {
         #attributes
-        #[allow(clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref, clippy::too_many_arguments)]
-        #[allow(clippy::type_complexity, clippy::inline_always)]
+        #[allow(clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref, clippy::too_many_arguments,
+            clippy::type_complexity, clippy::inline_always)]
         #inner #body
 
         #check
-        use #private::NotAParam as _;
+        use #root::__private::{self as __ecs, NotAParam as _};
         #private::build::#build(
             &#title,
             &[#(#names),*],

@@ -78,7 +78,8 @@ pub struct Place {
     label = "not a system parameter",
     note = "a component is taken as `&T` or `&mut T`, and needs `#[derive(Component)]`",
     note = "a resource is taken as `Res<R>` or `ResMut<R>`, and needs `#[derive(Resource)]`",
-    note = "other entities are reached through `Query<Data, Filter>`"
+    note = "other entities are reached through a `Query<Data, Filter>`, taken by value",
+    note = "`Or` takes a tuple of filters, and `QuerySet` a tuple of queries"
 )]
 pub unsafe trait Param: Sized {
     /// What it touches.

@@ -45,6 +45,15 @@ struct Plain;
 //~
 #[derive(SystemParam)] struct PerEntity<'w> { commands: Commands<'w>, health: &'w Health }
 
+// A generic struct is checked where it is used.
+#[derive(SystemParam)]
+struct All<'w, T>(Query<'w, &'w T>);
+
+system!(
+    //~
+    fn generic(all: All<Plain>) {}
+);
+
 // None of these is a second error.
 system!(
     fn uses(_: &Label<'static>, _: &Bits, _: Loose, _: Query<Filtered>, _: PerEntity) {}

@@ -50,6 +50,12 @@ system!(
 //~
 #[derive(SystemParam)] struct Held { all: Forever }
 
+#[derive(QueryData)]
+struct KeptOf<T: 'static> { value: Option<&'static T> }
+
+//~
+system!(fn generic(_: Entity, kept: KeptOf<Health>) {});
+
 macro_rules! borrow {
     ($life:lifetime) => { &$life Health };
 }

@@ -34,10 +34,15 @@ system!(
     //~
     fn no_default(state: Local<Plain>) {}
     //~
+    fn borrowed_query(all: &mut Query<&Position>) {}
+    //~
     fn no_bound<T>(value: &T) {}
     //~
     fn misspelt(position: &Postion) {}
 );
+
+//~
+#[derive(QueryData)] struct Misspelt<'a> { time: &'a Speed }
 
 fn main() {
     Schedule::new().add_system((underived, by_value, misspelt));
