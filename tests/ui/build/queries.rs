@@ -1,3 +1,5 @@
+#![allow(unused)]
+
 use ecs::prelude::*;
 
 #[derive(Component)]
