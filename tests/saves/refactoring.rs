@@ -34,6 +34,28 @@ fn a_type_whose_name_another_has_since_taken_is_told_by_its_path() -> ecs::Resul
     Ok(())
 }
 
+mod garden {
+    #[derive(ecs::Component)]
+    #[component(alias = "saves::refactoring::meadow::Gate")]
+    pub struct Gate;
+}
+
+mod castle {
+    #[derive(ecs::Component)]
+    pub struct Gate;
+}
+
+#[test]
+fn a_type_that_moved_while_another_has_its_name_is_told_by_its_old_path() -> ecs::Result<()> {
+    for format in FORMATS {
+        for bytes in [save_of(garden::Gate, format), save_of((garden::Gate, castle::Gate), format)] {
+            assert!(load(edited(&bytes, b"garden", b"meadow"))?.has_component::<garden::Gate>(id("0v1")));
+            assert_says(refusal(edited(&bytes, b"garden", b"forest")), &["Gate"]);
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn two_types_that_no_load_could_tell_apart_are_refused() {
     {

@@ -148,3 +148,16 @@ impl fmt::Debug for Error {
         fmt::Display::fmt(self, f)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::query_name;
+
+    #[test]
+    fn a_query_is_named_without_its_empty_filters() {
+        assert_eq!(query_name("(&a::U, ())"), "&U");
+        assert_eq!(query_name("((&U, &V), ())"), "(&U, &V)");
+        assert_eq!(query_name("(&U, ((), Without<T>))"), "(&U, Without<T>)");
+        assert_eq!(query_name("(&U, (((), With<P<A, B>>), With<C>))"), "(&U, (With<P<A, B>>, With<C>))");
+    }
+}

@@ -106,10 +106,11 @@ fn met(world: &EntityManager, kind: Kind) -> &[Info] {
     }
 }
 
-/// The type that answers to `key`. Of several, `path` picks one.
+/// The type that answers to `key`. Of several, it is the one with `path` as its path or an alias.
 pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>) -> Result<Info> {
-    let mut exact =
-        registry::candidates(kind, key, met(world, kind)).filter(|info| Some(info.path()) == path);
+    let had_path =
+        |info: &Info| path.is_some_and(|path| info.path() == path || info.aliases().contains(&path));
+    let mut exact = registry::candidates(kind, key, met(world, kind)).filter(had_path);
     match exact.next() {
         Some(info) if exact.all(|other| other == info) => Ok(info),
         _ => registry::resolve(kind, key, met(world, kind)),
