@@ -77,6 +77,13 @@ fn failed(error: Fault) -> Error {
     Error::Load { error }
 }
 
+/// Rust leaks what a function is returning if one of its locals then panics in `Drop`. So values
+/// that were read and not used are dropped first.
+fn after_dropping<T>(values: impl Sized, result: T) -> T {
+    drop(values);
+    result
+}
+
 impl Loader {
     /// The default of [`max_bytes`](Self::max_bytes): 1 GiB.
     pub const MAX_BYTES: u64 = 1 << 30;
@@ -215,10 +222,13 @@ impl Loader {
         ids: Option<Rc<IdMap>>,
     ) -> Result<Contents> {
         let mut stage = Stage::new(world, scope, Watch::new(self.max_depth, self.skip_unknown));
-        input.locate(remapping(ids, || match input {
+        let read = remapping(ids, || match input {
             Input::Json(text) => json::read(text, &mut stage),
             Input::Binary(bytes) => binary::read(bytes, &mut stage),
-        }))?;
+        });
+        if let Err(fault) = read {
+            return after_dropping(stage, input.locate(Err(fault)));
+        }
         self.skipped = core::mem::take(&mut stage.contents.skipped).into_iter().collect();
         Ok(stage.contents)
     }
@@ -226,8 +236,9 @@ impl Loader {
     fn build(&mut self, old: &EntityManager, bytes: &[u8]) -> Result<EntityManager> {
         let input = Input::detect(bytes)?;
         let mut contents = self.stage(old, &input, Scope::All, None)?;
-        let roster = input.locate(Roster::new(&contents, self.max_id_gap))?;
-        input.locate(roster.check(&contents).and_then(|()| contents.build(&roster, old)))
+        let built = Roster::new(&contents, self.max_id_gap)
+            .and_then(|roster| roster.check(&contents).and_then(|()| contents.build(&roster, old)));
+        after_dropping(contents, input.locate(built))
     }
 
     fn replace(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<()> {
@@ -250,8 +261,10 @@ impl Loader {
         drop(listed);
 
         let mut contents = self.stage(world, &input, Scope::Entities, Some(ids.clone()))?;
-        input.locate(roster.check(&contents))?;
-        input.locate(contents.merge_into(&roster, world)?)?;
+        let merged = input
+            .locate(roster.check(&contents))
+            .and_then(|()| input.locate(contents.merge_into(&roster, world)?));
+        after_dropping(contents, merged)?;
         Ok(Rc::unwrap_or_clone(ids))
     }
 }
