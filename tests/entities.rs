@@ -41,9 +41,23 @@ fn an_id_goes_through_text_and_bits_unchanged() -> Result<()> {
 
 #[test]
 fn text_that_is_no_id_is_refused() {
-    for text in
-        ["", "12", "v1", "12v", "12v0", "-1v1", "+1v1", " 1v1", "1v1@", "1v1@256", "4294967296v1", "1v1v1"]
-    {
+    for text in [
+        "",
+        "12",
+        "v1",
+        "12v",
+        "12v0",
+        "-1v1",
+        "+1v1",
+        " 1v1",
+        "1v1@",
+        "1v1@256",
+        "4294967296v1",
+        "1v1v1",
+        "1v1@1@1",
+        "1v1 ",
+        "1v16777216",
+    ] {
         assert_fails!(text.parse::<Entity>(), Error::InvalidId { .. });
     }
 }

@@ -132,13 +132,17 @@ impl FromStr for Entity {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        fn digits<T: FromStr>(text: &str) -> Option<T> {
-            text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+        /// The number at the start, and what follows it.
+        fn number(text: &[u8]) -> Option<(u32, &[u8])> {
+            let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
+            let push = |number: u32, digit: &u8| number.checked_mul(10)?.checked_add((digit - b'0').into());
+            Some((digits.iter().try_fold(0, push).filter(|_| !digits.is_empty())?, rest))
         }
         let parse = || {
-            let (index, rest) = text.split_once('v')?;
-            let (generation, tag) = rest.split_once('@').unwrap_or((rest, "0"));
-            Self::from_parts(digits(index)?, digits(generation)?, digits(tag)?)
+            let (index, rest) = number(text.as_bytes())?;
+            let (generation, rest) = number(rest.strip_prefix(b"v")?)?;
+            let (tag, rest) = rest.strip_prefix(b"@").map_or(Some((0, rest)), number)?;
+            Self::from_parts(index, generation, tag.try_into().ok()?).filter(|_| rest.is_empty())
         };
         parse().ok_or_else(|| Error::InvalidId { text: text.into() })
     }

@@ -79,8 +79,16 @@ impl<'a> Compound<'a> {
     pub fn key(&mut self, name: &str) -> Result<(), Refusal> {
         self.separate()?;
         self.encoder.note(b'k', name.len() << 8 | usize::from(name.bytes().next().unwrap_or(0)));
-        self.encoder.text(name)?;
-        if self.encoder.is_json() {
+        if !self.encoder.is_json() {
+            return self.encoder.text(name);
+        }
+        // A field's name is a constant, so this is decided when the type is compiled.
+        if name.bytes().all(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)) {
+            self.encoder.put("\"");
+            self.encoder.put(name);
+            self.encoder.put("\": ");
+        } else {
+            self.encoder.json(name);
             self.encoder.put(": ");
         }
         Ok(())

@@ -187,7 +187,7 @@ impl<'w> Stage<'w> {
     #[inline]
     pub fn add_run(&mut self, len: usize, columns: &[usize]) -> Outcome {
         match self.contents.runs.last_mut() {
-            Some(last) if last.columns == columns => last.len += len,
+            Some(last) if last.columns.iter().eq(columns) => last.len += len,
             _ => {
                 self.contents.check_distinct(columns.iter().copied())?;
                 self.contents.runs.push(Run { len, columns: columns.into() });

@@ -130,25 +130,49 @@ impl<'t> Cursor<'t> {
     /// The next key of an object and its offset, leaving the cursor at the value.
     #[inline]
     pub fn key(&mut self, open: &mut Open) -> Outcome<Option<(Cow<'t, str>, usize)>> {
+        if self.next(open)? { self.any_key().map(Some) } else { Ok(None) }
+    }
+
+    /// The key that [`next`](Self::next) moved to, and its offset.
+    pub fn any_key(&mut self) -> Outcome<(Cow<'t, str>, usize)> {
+        let (offset, key) = (self.offset(), self.string("a key in double quotes")?);
+        if self.eat(b':') { Ok((key, offset)) } else { self.expected("`:`") }
+    }
+
+    /// Takes that key only if it is `key`, which needs no escapes, spelt as we write it.
+    #[inline(always)]
+    pub fn eat_key(&mut self, key: &str) -> bool {
+        let rest = self.text.as_bytes()[self.offset()..].strip_prefix(b"\"");
+        let found = rest
+            .and_then(|rest| rest.strip_prefix(key.as_bytes()))
+            .is_some_and(|rest| rest.starts_with(b"\":"));
+        if found {
+            self.at += key.len() + 3;
+        }
+        found
+    }
+
+    /// The next key of an object whose keys are among `known`, each at most once.
+    #[inline(always)]
+    pub fn field(&mut self, open: &mut Open, known: &[&'static str]) -> Outcome<Option<&'static str>> {
         if !self.next(open)? {
             return Ok(None);
         }
-        let (offset, key) = (self.offset(), self.string("a key in double quotes")?);
-        if self.eat(b':') { Ok(Some((key, offset))) } else { self.expected("`:`") }
+        let offset = self.offset();
+        let bit =
+            known.iter().position(|name| self.eat_key(name)).map_or_else(|| self.key_among(known), Ok)?;
+        if open.seen & 1 << bit != 0 {
+            return repeated(known[bit]).at(offset);
+        }
+        open.seen |= 1 << bit;
+        Ok(Some(known[bit]))
     }
 
-    /// The same for an object whose keys are among `known`, each at most once.
-    #[inline]
-    pub fn field(&mut self, open: &mut Open, known: &[&'static str]) -> Outcome<Option<&'static str>> {
-        let Some((key, offset)) = self.key(open)? else { return Ok(None) };
-        match known.iter().position(|&name| name == key) {
-            None => invalid(unknown_key("key", &key, known)).at(offset),
-            Some(bit) if open.seen & 1 << bit != 0 => repeated(&key).at(offset),
-            Some(bit) => {
-                open.seen |= 1 << bit;
-                Ok(Some(known[bit]))
-            }
-        }
+    #[cold]
+    fn key_among(&mut self, known: &[&str]) -> Outcome<usize> {
+        let (key, offset) = self.any_key()?;
+        let position = known.iter().position(|&name| name == key);
+        position.map_or_else(|| invalid(unknown_key("key", &key, known)).at(offset), Ok)
     }
 
     #[inline]

@@ -203,13 +203,16 @@ impl<'t> Reader<'_, '_, 't> {
     fn components(&mut self) -> Outcome {
         let (mut object, mut position) = (self.cursor.object()?, 0);
         self.columns.clear();
-        while let Some((key, offset)) = self.cursor.key(&mut object)? {
-            if self.recent.get(position).is_none_or(|recent| recent.0 != key) {
+        while self.cursor.next(&mut object)? {
+            // A key is borrowed if it has no escapes.
+            if !matches!(self.recent.get(position), Some((Cow::Borrowed(key), _)) if self.cursor.eat_key(key))
+            {
+                let (key, offset) = self.cursor.any_key()?;
                 let column = self.column(Kind::Component, &key).at(offset)?;
                 self.recent.truncate(position);
-                self.recent.push((key.clone(), column));
+                self.recent.push((key, column));
             }
-            let column = self.recent[position].1;
+            let (key, column) = self.recent[position].clone();
             self.value(column, &key).of(&key)?;
             self.columns.extend(column);
             position += 1;
