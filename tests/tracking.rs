@@ -114,6 +114,7 @@ for_both_storages!(
     every_route_to_a_mutable_borrow_marks_what_it_lends,
     reading_marks_nothing,
     a_plain_borrow_marks_what_it_visits_and_mut_only_what_is_written,
+    a_loop_that_stops_early_marks_exactly_what_it_visited,
     a_system_does_not_see_its_own_changes,
     replacing_is_a_change_and_adding_again_an_addition,
     moves_are_no_changes_and_lose_none,
@@ -190,6 +191,27 @@ fn a_plain_borrow_marks_what_it_visits_and_mut_only_what_is_written<T: Value>() 
     assert_eq!(news::<T>(&mut world), changed(&[2]));
     world.run(write_the_odd::<T>)?;
     assert_eq!(news::<T>(&mut world), changed(&[1, 3]));
+    Ok(())
+}
+
+fn a_loop_that_stops_early_marks_exactly_what_it_visited<T: Value>() -> Result<()> {
+    let mut world = EntityManager::new();
+    world.spawn_batch((0..300).map(T::new))?;
+    world.spawn_batch((0..size(5000, 300) as u32).map(|n| (T::new(n), Tag)))?;
+    news::<T>(&mut world);
+    let all = world.len();
+    for count in [0, 1, 2, 63, 64, 65, 255, 256, 257, 300, 301, all - 1, all] {
+        let mut rows = world.query_mut::<(Entity, Option<&mut T>)>()?.into_iter();
+        let visited = (0..count).map(|_| rows.next().unwrap().0.index());
+        let expected = changed(&sorted(visited));
+        assert_eq!(news::<T>(&mut world), expected, "after {count} rows");
+
+        // The rest goes through `fold`, which has a loop of its own.
+        let mut rows = world.query_mut::<&mut T>()?.into_iter();
+        (0..count).for_each(|_| _ = rows.next());
+        rows.for_each(Bump::bump);
+        assert_eq!(news::<T>(&mut world).changed.len(), all, "after {count} rows and the rest");
+    }
     Ok(())
 }
 

@@ -8,6 +8,8 @@ mod info;
 mod name;
 mod probe;
 
+use core::ptr::NonNull;
+
 pub use descriptor::{Cast, Describe, Descriptor, Requirement};
 pub use info::{ComponentInfo, InfoCell};
 pub use name::Name;
@@ -81,9 +83,15 @@ pub(crate) const fn assert_mutable<T: Component>() {
 }
 
 #[inline(always)]
+fn find<T: Component>(storage: &Storage, entity: Entity) -> Option<NonNull<T>> {
+    // SAFETY: the number and the flag are those of `T`.
+    unsafe { storage.find(entity, number::<T>(), T::__SUBJECT.sparse) }
+}
+
+#[inline(always)]
 pub(crate) fn get<T: Component>(storage: &Storage, entity: Entity) -> Option<&T> {
     // SAFETY: `find` gives a live `T`, which the borrow of the storage keeps alive.
-    storage.find::<T>(entity, number::<T>(), T::__SUBJECT.sparse).map(|value| unsafe { value.as_ref() })
+    find::<T>(storage, entity).map(|value| unsafe { value.as_ref() })
 }
 
 /// Marks the value as changed. If there is none, gives the storage back.
@@ -93,7 +101,7 @@ pub(crate) fn get_mut<T: Component>(
     entity: Entity,
     now: Tick,
 ) -> Result<&mut T, &Storage> {
-    let Some(mut value) = storage.find::<T>(entity, number::<T>(), T::__SUBJECT.sparse) else {
+    let Some(mut value) = find::<T>(storage, entity) else {
         return Err(storage);
     };
     if const { T::__SUBJECT.tracked } {

@@ -1,5 +1,6 @@
 //! What happened during one tick, beyond the work itself.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
@@ -8,39 +9,61 @@ use super::Error;
 use crate::entity::Entity;
 
 /// What a tick skipped, left out and failed at. Each list is in the order of the schedule.
-#[derive(Debug, Default)]
-pub struct Report {
-    pub(crate) skipped: Vec<String>,
-    pub(crate) rejected: Vec<Failure>,
-    pub(crate) failures: Vec<Failure>,
+#[derive(Default)]
+pub struct Report(Option<Box<Lists>>);
+
+/// Boxed, so that a tick with nothing to report returns one word.
+struct Lists {
+    skipped: Vec<String>,
+    rejected: Vec<Failure>,
+    failures: Vec<Failure>,
 }
 
 impl Report {
+    pub(crate) fn new(skipped: Vec<String>, rejected: Vec<Failure>, failures: Vec<Failure>) -> Self {
+        Self(Some(Box::new(Lists { skipped, rejected, failures })))
+    }
+
     /// The names of the systems that did not run because the manager was frozen.
     #[must_use]
     pub fn skipped(&self) -> &[String] {
-        &self.skipped
+        self.0.as_ref().map_or(&[], |lists| &lists.skipped)
     }
 
     /// The commands that were left out because their entity, component or link was already gone.
     #[must_use]
     pub fn rejected(&self) -> &[Failure] {
-        &self.rejected
+        self.0.as_ref().map_or(&[], |lists| &lists.rejected)
     }
 
     /// The systems and commands that failed.
     #[must_use]
     pub fn failures(&self) -> &[Failure] {
-        &self.failures
+        self.0.as_ref().map_or(&[], |lists| &lists.failures)
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Report")
+            .field("skipped", &self.skipped())
+            .field("rejected", &self.rejected())
+            .field("failures", &self.failures())
+            .finish()
     }
 }
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 16;
-        match &self.failures[..] {
+        match self.failures() {
             [] => {
-                write!(f, "{} systems skipped, {} commands rejected", self.skipped.len(), self.rejected.len())
+                write!(
+                    f,
+                    "{} systems skipped, {} commands rejected",
+                    self.skipped().len(),
+                    self.rejected().len()
+                )
             }
             [only] => only.fmt(f),
             several => {

@@ -2,18 +2,18 @@
 
 use core::fmt;
 use core::marker::PhantomData;
-use core::ops::{Deref, DerefMut};
+use core::ops::{Deref, Range};
 use core::ptr::{self, NonNull};
 use core::slice;
 
+use super::source::{Source, term};
 use super::{Context, Param, Place, as_declared, plain_lane};
 use crate::access::{Access, Term};
-use crate::component::{self, Component};
+use crate::component::Component;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
-use crate::storage::{ChangeLog, Changes, Marker, SparseSet};
 
-/// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`], [`Has<T>`], an `Option` or a
+/// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], an `Option` or a
 /// tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).
 ///
 /// # Safety
@@ -53,97 +53,6 @@ pub unsafe trait ReadOnlyData: QueryData {}
 )]
 pub unsafe trait SliceData: QueryData {}
 
-/// Where the values of a component are, for the length of a run.
-///
-/// Options are tested in `const` blocks, so that only the branch that is taken is compiled.
-#[derive(Clone, Copy)]
-pub union Source {
-    /// For a table component: its columns, by table.
-    bases: *const [*mut u8],
-    /// For a sparse one.
-    set: Option<NonNull<SparseSet>>,
-}
-
-impl Source {
-    /// # Safety
-    /// The run of `cx` is under way.
-    #[inline(always)]
-    pub(super) unsafe fn of<T: Component>(cx: &Context) -> Self {
-        // SAFETY: the caller's promise.
-        let storage = unsafe { cx.storage() };
-        if const { T::__SUBJECT.sparse } {
-            Self { set: storage.set(component::number::<T>()).map(NonNull::from) }
-        } else {
-            Self { bases: storage.bases(component::number::<T>()) }
-        }
-    }
-
-    /// The start of the column that holds the entity's `T`, and its row there.
-    ///
-    /// # Safety
-    /// This is the source of `T`, its run is under way, and `at` is current.
-    #[inline(always)]
-    unsafe fn row<T: Component>(self, at: Place) -> Option<(NonNull<u8>, usize)> {
-        // SAFETY: `of` wrote the field that is read, and the storage has not changed since.
-        unsafe {
-            if const { T::__SUBJECT.sparse } {
-                let set = self.set?.as_ref();
-                Some((NonNull::new_unchecked(set.base()), set.position(*at.entity)?))
-            } else {
-                Some((NonNull::new(*(&*self.bases).get(at.table.index())?)?, at.row))
-            }
-        }
-    }
-
-    /// # Safety
-    /// As for [`row`](Self::row).
-    #[inline(always)]
-    pub(super) unsafe fn find<T: Component>(self, at: Place) -> Option<NonNull<T>> {
-        // SAFETY: the caller's promise; the row is inside the column.
-        unsafe { self.row::<T>(at).map(|(base, row)| base.cast::<T>().add(row)) }
-    }
-
-    /// The logs of the entity's `T`, and its row in them.
-    ///
-    /// # Safety
-    /// As for [`row`](Self::row), with a run that lasts for `'w`.
-    #[inline(always)]
-    pub(super) unsafe fn changes<'w, T: Component>(
-        self,
-        cx: &Context,
-        at: Place,
-    ) -> Option<(&'w Changes, usize)> {
-        // SAFETY: as in `row`; a current place names a table that exists.
-        unsafe {
-            if const { T::__SUBJECT.sparse } {
-                let set = self.set?.as_ref();
-                Some((set.changes()?, set.position(*at.entity)?))
-            } else {
-                let table = cx.storage().tables().get_unchecked(at.table.index());
-                Some((table.changes(component::number::<T>())?, at.row))
-            }
-        }
-    }
-}
-
-/// The items of `Param` that every term on a component `T` has in common.
-macro_rules! term {
-    ($term:ident) => {
-        const ACCESS: &'static Access = &Access::Term(Term::$term, T::__SUBJECT);
-        type State = ();
-        type Fetch = Source;
-
-        fn init(_: &mut EntityManager) {}
-
-        #[inline(always)]
-        unsafe fn fetch(cx: &Context, _: *mut ()) -> Option<Source> {
-            // SAFETY: the caller's promise.
-            Some(unsafe { Source::of::<T>(cx) })
-        }
-    };
-}
-pub(super) use term;
-
 // SAFETY: it reads `T`, and says so.
 unsafe impl<T: Component> Param for &T {
     term!(Read);
@@ -156,6 +65,12 @@ unsafe impl<T: Component> Param for &T {
     unsafe fn cursor(_: &Context, source: &Source, at: Place) -> Option<NonNull<T>> {
         // SAFETY: the caller's promise.
         unsafe { source.find(at) }
+    }
+
+    #[inline(always)]
+    unsafe fn table_limit(source: &Source) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { source.table_limit::<T>() }
     }
 
     #[inline(always)]
@@ -186,162 +101,6 @@ unsafe impl<T: Component> ReadOnlyData for &T {}
 // SAFETY: its lane is a slice.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for &T {}
-
-/// A row of the log that a write goes into.
-#[derive(Clone, Copy)]
-pub struct Pen {
-    log: NonNull<ChangeLog>,
-    row: usize,
-    marker: Marker,
-}
-
-impl Pen {
-    /// # Safety
-    /// The run that made it is under way.
-    #[inline(always)]
-    unsafe fn mark(self, offset: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { self.log.as_ref() }.mark(self.row + offset, self.marker);
-    }
-}
-
-// SAFETY: it writes `T` and its log, and says so.
-unsafe impl<T: Component> Param for &mut T {
-    term!(Write);
-    type Cursor = (NonNull<T>, Option<Pen>);
-    type Lane<'w> = &'w mut [T];
-    type Item<'w> = &'w mut T;
-    as_declared!();
-
-    #[inline(always)]
-    unsafe fn cursor(cx: &Context, source: &Source, at: Place) -> Option<Self::Cursor> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let value = source.find(at)?;
-            if const { T::__SUBJECT.tracked } {
-                let (changes, row) = source.changes::<T>(cx, at)?;
-                Some((value, Some(Pen { log: (&changes.changed).into(), row, marker: cx.marker })))
-            } else {
-                Some((value, None))
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> &'w mut T {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { T::__SUBJECT.tracked }
-                && let Some(pen) = &cursor.1
-            {
-                pen.mark(offset);
-            }
-            &mut *cursor.0.as_ptr().add(offset)
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn lane<'w>((values, pen): Self::Cursor, len: usize) -> &'w mut [T] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if let Some(pen) = pen {
-                pen.log.as_ref().mark_all(pen.row..pen.row + len, pen.marker.now);
-            }
-            slice::from_raw_parts_mut(values.as_ptr(), len)
-        }
-    }
-
-    #[inline(always)]
-    fn unlane(lane: &mut [T]) -> Self::Cursor {
-        (NonNull::from(lane).cast(), None)
-    }
-}
-
-// SAFETY: it is one borrow of the entity's own component.
-unsafe impl<'a, T: Component> QueryData for &'a mut T {
-    type ReadOnly = &'a T;
-}
-// SAFETY: its lane is a slice.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: Component> SliceData for &mut T {}
-
-/// A mutable borrow that marks a tracked component as changed only when it is written through.
-/// A plain `&mut T` marks everything that it visits.
-pub struct Mut<'w, T> {
-    value: &'w mut T,
-    pen: Option<Pen>,
-}
-
-impl<'w, T> Mut<'w, T> {
-    /// Marks it, and gives the plain borrow.
-    #[must_use]
-    pub fn into_inner(mut self) -> &'w mut T {
-        self.deref_mut();
-        self.value
-    }
-
-    /// Writes `value`, and marks the component, only if it differs. Returns whether it did.
-    #[doc(alias = "set_if_neq")]
-    pub fn set_if_different(&mut self, value: T) -> bool
-    where
-        T: PartialEq,
-    {
-        (*self.value != value).then(|| **self = value).is_some()
-    }
-}
-
-impl<T> Deref for Mut<'_, T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        self.value
-    }
-}
-
-impl<T> DerefMut for Mut<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        if let Some(pen) = self.pen.take() {
-            // SAFETY: the run outlasts its items.
-            unsafe { pen.mark(0) };
-        }
-        self.value
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
-    }
-}
-
-// SAFETY: as for `&mut T`.
-unsafe impl<T: Component> Param for Mut<'_, T> {
-    term!(Write);
-    plain_lane!();
-    type Cursor = (NonNull<T>, Option<Pen>);
-    type Item<'w> = Mut<'w, T>;
-    as_declared!();
-
-    #[inline(always)]
-    unsafe fn cursor(cx: &Context, source: &Source, at: Place) -> Option<Self::Cursor> {
-        // SAFETY: the caller's promise.
-        unsafe { <&mut T>::cursor(cx, source, at) }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>((values, pen): &Self::Cursor, offset: usize) -> Mut<'w, T> {
-        let pen = pen.filter(|_| T::__SUBJECT.tracked).map(|pen| Pen { row: pen.row + offset, ..pen });
-        // SAFETY: the caller's promise.
-        Mut { value: unsafe { values.add(offset).as_mut() }, pen }
-    }
-}
-
-// SAFETY: as for `&mut T`.
-unsafe impl<'a, T: Component> QueryData for Mut<'a, T> {
-    type ReadOnly = &'a T;
-}
 
 /// Whether the entity has a `T`. It matches either way, and does not borrow the component.
 ///
@@ -490,6 +249,7 @@ unsafe impl SliceData for Entity {}
 // SAFETY: it touches what `P` does, and only where `P` matches.
 unsafe impl<P: Param> Param for Option<P> {
     const ACCESS: &'static Access = &Access::Optional(P::ACCESS);
+    const MARKS: bool = P::MARKS;
     type State = P::State;
     type Fetch = Option<P::Fetch>;
     type Cursor = Option<P::Cursor>;
@@ -516,6 +276,14 @@ unsafe impl<P: Param> Param for Option<P> {
     unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
         // SAFETY: the caller's promise.
         Some(if let Some(fetch) = fetch { unsafe { P::cursor(cx, fetch, at) } } else { None })
+    }
+
+    #[inline(always)]
+    unsafe fn expect(cursor: &mut Self::Cursor, offsets: Range<usize>) {
+        if let Some(cursor) = cursor {
+            // SAFETY: the caller's promise.
+            unsafe { P::expect(cursor, offsets) }
+        }
     }
 
     #[inline(always)]

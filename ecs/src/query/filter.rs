@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::data::{Source, term};
+use super::source::{Source, term};
 use super::{Context, Param, Place, QueryData, as_declared, plain_lane};
 use crate::access::{Access, Term};
 use crate::component::Component;

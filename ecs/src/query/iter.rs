@@ -7,6 +7,9 @@ use core::mem::MaybeUninit;
 use super::{Context, Place, QueryData, QueryFilter, RawQuery, ReadOnlyData};
 use crate::storage::{Matches, Run, Runs, Scan};
 
+/// How many rows a change log is told to expect at a time.
+const EXPECTED: usize = 256;
+
 /// The items of a query. `for_each` on the query itself is faster where the body can be vectorised.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
@@ -18,6 +21,8 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     cursor: MaybeUninit<D::Cursor>,
     next: usize,
     len: usize,
+    /// For data that marks: where the rows that the cursor expects end.
+    expected: usize,
     /// In any other: the current run, and its candidates.
     run: Option<Run<'w>>,
     scan: Scan<'w>,
@@ -33,7 +38,8 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         let matches = RawQuery::<D, F>::matches(storage);
         let runs = RawQuery::<D, F>::runs(storage, matches);
         let (cx, fetch, cursor) = (query.cx, query.fetch(), MaybeUninit::uninit());
-        Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, run: None, scan: Scan::new(0..0, cx.since) }
+        let scan = Scan::new(0..0, cx.since);
+        Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, expected: 0, run: None, scan }
     }
 
     /// A second iterator over what is left.
@@ -52,6 +58,19 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         self.cursor
             .write(unsafe { D::cursor(&self.cx, &self.fetch.0, Place::in_run(run, 0)).unwrap_unchecked() });
         (self.next, self.len) = (0, run.len);
+        Some(())
+    }
+
+    /// Has the cursor expect up to `count` more rows of a dense query. A loop that stops early then
+    /// leaves readers only that many to look at in vain.
+    #[inline(always)]
+    fn expect(&mut self, count: usize) -> Option<()> {
+        if self.next == self.len {
+            self.next_run()?;
+        }
+        self.expected = self.next + count.min(self.len - self.next);
+        // SAFETY: a run is never empty, so the cursor is set, and these are rows of it.
+        unsafe { D::expect(self.cursor.assume_init_mut(), self.next..self.expected) };
         Some(())
     }
 
@@ -97,7 +116,11 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
                 return self.advance().map(|(cursor, offset)| D::item(&cursor, offset));
             }
             // As `advance`, without a copy of the cursor, which a debug build would really make.
-            if self.next == self.len {
+            if const { D::MARKS } {
+                if self.next == self.expected {
+                    self.expect(EXPECTED)?;
+                }
+            } else if self.next == self.len {
                 self.next_run()?;
             }
             self.next += 1;
@@ -122,6 +145,9 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
                 state = step(state, item);
             }
             return state;
+        }
+        if D::MARKS && self.next < self.len {
+            self.expect(usize::MAX);
         }
         loop {
             for offset in self.next..self.len {

@@ -11,12 +11,14 @@ mod kernel;
 mod param;
 mod raw;
 mod set;
+mod source;
 mod system;
 mod threads;
 mod tuple;
+mod write;
 
 pub use adhoc::{QueryMut, QueryRef};
-pub use data::{Has, Mut, QueryData, ReadOnlyData, SliceData};
+pub use data::{Has, QueryData, ReadOnlyData, SliceData};
 pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
 pub use iter::QueryIter;
 pub use param::{Context, Param, Place, assemble};
@@ -25,6 +27,7 @@ pub(crate) use raw::RawQuery;
 pub use set::QuerySet;
 pub use system::Query;
 pub(crate) use threads::{MAX_PIECES, Trusted, Workers};
+pub use write::Mut;
 
 /// What a query of `D` yields for one entity, such as `(&'w mut A, &'w B)`. It is for generic code.
 pub type QueryItem<'w, D> = <D as Param>::Item<'w>;

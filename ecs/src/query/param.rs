@@ -1,6 +1,7 @@
 //! The one trait behind query data, filters and system parameters.
 
 use core::marker::PhantomData;
+use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::Workers;
@@ -84,6 +85,8 @@ pub struct Place {
 pub unsafe trait Param: Sized {
     /// What it touches.
     const ACCESS: &'static Access;
+    /// Whether lending an item marks a change log.
+    const MARKS: bool = false;
     /// What it remembers between runs.
     type State: Clone + Send + Sync + 'static;
     /// What is looked up once per run.
@@ -114,6 +117,24 @@ pub unsafe trait Param: Sized {
     /// # Safety
     /// `fetch` was made with `cx`, and `at` is current.
     unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor>;
+
+    /// A number that no matching table reaches. A look-up by id tests it along with the id, which
+    /// lets the compiler drop the bounds checks in `cursor`.
+    ///
+    /// # Safety
+    /// `fetch` was made by [`fetch`](Self::fetch).
+    #[inline(always)]
+    unsafe fn table_limit(_fetch: &Self::Fetch) -> usize {
+        usize::MAX
+    }
+
+    /// Prepares to lend the rows at these offsets, and no others until the next call, so that
+    /// marking each is one store. It is worth calling only if [`MARKS`](Self::MARKS).
+    ///
+    /// # Safety
+    /// The rows exist and match, and the run is under way.
+    #[inline(always)]
+    unsafe fn expect(_cursor: &mut Self::Cursor, _offsets: Range<usize>) {}
 
     /// The item of the row `offset` after the cursor's.
     ///

@@ -239,9 +239,10 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
 
     #[inline(always)]
     fn cursor(&self, entity: Entity) -> Option<D::Cursor> {
-        let (at, fetch) = (self.storage().entities().locate(entity)?, self.fetch());
+        let fetch = self.fetch();
         // SAFETY: a location names a table that exists, and a row in it.
         unsafe {
+            let at = self.storage().entities().locate_below(entity, D::table_limit(&fetch.0))?;
             let entities = self.storage().tables().get_unchecked(at.table.index()).entities();
             let at = Place { table: at.table, row: at.row, entity: entities.as_ptr().add(at.row) };
             F::cursor(&self.cx, &fetch.1, at)?;

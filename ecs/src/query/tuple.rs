@@ -2,6 +2,8 @@
 #![allow(non_snake_case, reason = "a value is named after its type parameter")]
 #![allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "the empty tuple")]
 
+use core::ops::Range;
+
 use super::kernel::kernel;
 use super::{Context, Param, Place, QueryData, QueryFilter, ReadOnlyData, SliceData};
 use crate::access::Access;
@@ -14,6 +16,7 @@ macro_rules! tuple_param {
         // SAFETY: it touches what its elements do, and names them all.
         unsafe impl<$($P: Param),*> Param for ($($P,)*) {
             const ACCESS: &'static Access = &Access::All(&[$($P::ACCESS),*]);
+            const MARKS: bool = false $(|| $P::MARKS)*;
             type State = ($($P::State,)*);
             type Fetch = ($($P::Fetch,)*);
             type Cursor = ($($P::Cursor,)*);
@@ -40,6 +43,18 @@ macro_rules! tuple_param {
             unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
                 // SAFETY: the caller's promise, for each element.
                 unsafe { Some(($($P::cursor(cx, &fetch.$n, at)?,)*)) }
+            }
+
+            #[inline(always)]
+            unsafe fn table_limit(fetch: &Self::Fetch) -> usize {
+                // SAFETY: the caller's promise, for each element.
+                unsafe { usize::MAX$(.min($P::table_limit(&fetch.$n)))* }
+            }
+
+            #[inline(always)]
+            unsafe fn expect(cursor: &mut Self::Cursor, offsets: Range<usize>) {
+                // SAFETY: the caller's promise, for each element.
+                unsafe { $($P::expect(&mut cursor.$n, offsets.clone());)* }
             }
 
             #[inline(always)]

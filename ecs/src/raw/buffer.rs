@@ -1,6 +1,6 @@
 //! Aligned memory that does not know what is in it.
 
-use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error};
+use alloc::alloc::{Layout, alloc, dealloc, handle_alloc_error, realloc};
 use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 
@@ -53,6 +53,19 @@ impl Buffer {
     #[inline]
     pub fn layout(&self) -> Layout {
         self.layout
+    }
+
+    /// Grows to `layout`, keeping its first `bytes` bytes; in place, if the allocator can.
+    pub fn grow(&mut self, layout: Layout, bytes: usize) {
+        assert!(layout.size() >= self.layout.size());
+        if self.layout.size() == 0 || layout.align() != self.layout.align() {
+            return self.move_to(Self::new(layout), bytes);
+        }
+        // SAFETY: it was allocated with `self.layout`, and the new size is that of a valid layout
+        // with the same alignment, and not zero.
+        let start = unsafe { realloc(self.as_ptr(), self.layout, layout.size()) };
+        self.start = NonNull::new(start).unwrap_or_else(|| handle_alloc_error(layout));
+        self.layout = layout;
     }
 
     /// Takes the place of `self`, with a copy of its first `bytes` bytes.

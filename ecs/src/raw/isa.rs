@@ -58,3 +58,13 @@ impl fmt::Display for InstructionSet {
         })
     }
 }
+
+/// Asks the CPU to start loading an address, which need not be valid.
+#[inline(always)]
+pub fn prefetch(_address: *const u8) {
+    #[cfg(all(target_arch = "x86_64", target_feature = "sse"))]
+    // SAFETY: the target has SSE, and a prefetch neither reads nor faults.
+    unsafe {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}

@@ -14,7 +14,7 @@ mod value;
 mod vtable;
 
 pub use buffer::{Buffer, Cloned, copy_value};
-pub use isa::InstructionSet;
+pub use isa::{InstructionSet, prefetch};
 pub use once_map::OnceMap;
 pub use parcel::Parcel;
 #[cfg(feature = "serde")]

@@ -61,7 +61,7 @@ impl<Tag> Parcel<Tag> {
         let old = self.buffer.layout();
         let size = if size > old.size() { size.max(2 * old.size()).max(256) } else { old.size() };
         let layout = Layout::from_size_align(size, align.max(old.align()).max(16));
-        self.buffer.move_to(Buffer::new(layout.expect("values that exist fit in memory")), self.used);
+        self.buffer.grow(layout.expect("values that exist fit in memory"), self.used);
     }
 
     #[inline]

@@ -187,7 +187,7 @@ impl Schedule {
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
         }
-        if report.failures.is_empty() {
+        if report.failures().is_empty() {
             Ok(report)
         } else {
             Err(Error::TickFailed { report: Box::new(report) })

@@ -1,5 +1,6 @@
 //! One run of a schedule.
 
+use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
@@ -30,7 +31,7 @@ impl Notes {
             entries.sort_by_key(|entry| entry.0);
             entries.into_iter().map(|entry| entry.1).collect()
         }
-        Report { skipped: in_order(self.skipped), rejected: self.rejected, failures: in_order(self.failures) }
+        Report::new(in_order(self.skipped), self.rejected, in_order(self.failures))
     }
 }
 
@@ -42,7 +43,7 @@ pub struct Tick<'a> {
     /// One for each step and one for commands, or none.
     timings: &'a mut [Timing],
     world: &'a mut EntityManager,
-    notes: Option<Notes>,
+    notes: Option<Box<Notes>>,
     ended: bool,
 }
 
@@ -81,7 +82,7 @@ impl<'a> Tick<'a> {
         self.world.events.end_tick();
         self.world.removals.end_tick();
         self.ended = true;
-        self.notes.take().map_or_else(Report::default, Notes::into_report)
+        self.notes.take().map_or_else(Report::default, |notes| notes.into_report())
     }
 
     #[inline]

@@ -124,11 +124,18 @@ impl ChangeLog {
     }
 
     pub fn mark_all(&self, rows: Range<usize>, now: Tick) {
+        self.expect(rows.clone(), now)[rows].iter().for_each(|row| row.store(now.0, Relaxed));
+    }
+
+    /// Tells the summaries that any of `rows` may change, after which storing `now` as a row's
+    /// tick marks it. Returns the ticks of all rows.
+    #[inline]
+    pub fn expect(&self, rows: Range<usize>, now: Tick) -> &[AtomicU64] {
         self.blocks[rows.start / 64..rows.end.div_ceil(64)].iter().for_each(|block| block.note_all(now.0));
         self.groups[rows.start / 4096..rows.end.div_ceil(4096)]
             .iter()
             .for_each(|group| group.note_all(now.0));
-        self.rows[rows].iter().for_each(|row| row.store(now.0, Relaxed));
+        &self.rows
     }
 
     /// A bit for each block of a group that may have a row newer than `since`.

@@ -23,25 +23,6 @@ pub struct Location {
     pub row: usize,
 }
 
-/// The slots, for a loop to keep in registers.
-#[derive(Clone, Copy)]
-pub struct Slots<'a> {
-    slots: &'a [u64],
-    /// The tag, placed as in [`Entity::stamp`].
-    tag: u32,
-}
-
-impl Slots<'_> {
-    #[inline(always)]
-    pub fn locate(self, entity: Entity) -> Option<Location> {
-        let slot = *self.slots.get(entity.index() as usize)?;
-        // The generation and the tag cancel if they match, and leave the table.
-        let table = slot >> ROW_BITS ^ u64::from(entity.stamp() ^ self.tag) << TABLE_BITS;
-        let row = slot as usize & ((1 << ROW_BITS) - 1);
-        if table < 1 << TABLE_BITS { Some(Location { table: TableId(table as u32), row }) } else { None }
-    }
-}
-
 pub struct Entities {
     slots: Vec<u64>,
     /// The next id of each free slot; the last is handed out first.
@@ -82,13 +63,20 @@ impl Entities {
     }
 
     #[inline(always)]
-    pub fn slots(&self) -> Slots<'_> {
-        Slots { slots: &self.slots, tag: u32::from(self.tag) << 24 }
+    pub fn locate(&self, entity: Entity) -> Option<Location> {
+        self.locate_below(entity, usize::MAX)
     }
 
+    /// Where a live entity is, if the number of its table is below `limit`.
     #[inline(always)]
-    pub fn locate(&self, entity: Entity) -> Option<Location> {
-        self.slots().locate(entity)
+    pub fn locate_below(&self, entity: Entity, limit: usize) -> Option<Location> {
+        let slot = *self.slots.get(entity.index() as usize)?;
+        // The generation and the tag cancel if they match, and leave the table.
+        let stamp = u64::from(entity.stamp() ^ u32::from(self.tag) << 24);
+        let table = (slot >> ROW_BITS).wrapping_sub(stamp << TABLE_BITS);
+        let row = slot as usize & ((1 << ROW_BITS) - 1);
+        let found = table < limit.min(1 << TABLE_BITS) as u64;
+        if found { Some(Location { table: TableId(table as u32), row }) } else { None }
     }
 
     /// Why `entity` could not be located.

@@ -121,8 +121,10 @@ impl Matches {
     pub fn scan<'w>(&self, run: Run<'w>, since: Tick) -> Scan<'w> {
         let mut scan = Scan::new(run.start..run.start + run.len, since);
         for &(id, term) in &self.logs {
-            if let Some(changes) = run.table.changes(id) {
-                scan.follow(if term == Term::Added { &changes.added } else { &changes.changed });
+            if let Some(column) = run.table.column(id)
+                && let Some(changes) = &column.changes
+            {
+                scan.follow(if term == Term::Added { &changes.added } else { &changes.changed }, column);
             }
         }
         scan

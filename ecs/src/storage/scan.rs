@@ -4,6 +4,8 @@
 use core::ops::Range;
 
 use super::ChangeLog;
+use super::table::Column;
+use crate::raw::prefetch;
 use crate::tick::Tick;
 
 /// How many change logs one scan can follow; an `Or` of more looks at every row.
@@ -25,6 +27,8 @@ pub struct Scan<'w> {
 #[derive(Clone)]
 struct Logs<'w> {
     first: &'w ChangeLog,
+    /// The values of the first log, which a reader most likely wants.
+    column: &'w Column,
     others: [Option<&'w ChangeLog>; MAX_LOGS - 1],
     next_group: usize,
     /// The blocks that are left in the group before `next_group`.
@@ -41,7 +45,7 @@ impl<'w> Scan<'w> {
     }
 
     /// Keeps to the rows that are new in this log, or in another that it follows.
-    pub(super) fn follow(&mut self, log: &'w ChangeLog) {
+    pub(super) fn follow(&mut self, log: &'w ChangeLog, column: &'w Column) {
         if let Some(logs) = &mut self.logs {
             return logs
                 .others
@@ -51,8 +55,15 @@ impl<'w> Scan<'w> {
                 .for_each(|free| *free = Some(log));
         }
         let (others, next_group) = ([None; MAX_LOGS - 1], self.rows.start / 4096);
-        self.logs =
-            Some(Logs { first: log, others, next_group, blocks: 0, batch: [(0, 0); BATCH], pending: 0..0 });
+        self.logs = Some(Logs {
+            first: log,
+            column,
+            others,
+            next_group,
+            blocks: 0,
+            batch: [(0, 0); BATCH],
+            pending: 0..0,
+        });
     }
 
     /// `tracks` may be `false` for a query with no `Added` or `Changed`.
@@ -106,6 +117,9 @@ impl Logs<'_> {
             for end in [0, len - 1] {
                 self.batch[end].1 &= within(self.batch[end].0, &rows);
             }
+        }
+        for &(first, bits) in &self.batch[..len] {
+            prefetch(self.column.at(first + bits.trailing_zeros() as usize));
         }
         (self.pending, self.blocks, self.next_group) = (0..len, blocks, next_group);
     }

@@ -12,17 +12,22 @@ use crate::entity::Entity;
 use crate::error::Result;
 
 impl Storage {
-    /// Where a component of an entity is. `sparse` says how the component is stored.
+    /// Where a component of an entity is.
+    ///
+    /// # Safety
+    /// As for [`try_add`](Self::try_add).
     #[inline(always)]
-    pub fn find<T>(&self, entity: Entity, id: TypeNumber, sparse: bool) -> Option<NonNull<T>> {
-        let at = self.entities.locate(entity)?;
+    pub unsafe fn find<T>(&self, entity: Entity, id: TypeNumber, sparse: bool) -> Option<NonNull<T>> {
         let (base, row) = if sparse {
-            let set = self.set(id)?;
+            let set = self.entities.locate(entity).and(self.set(id))?;
             (set.base(), set.position(entity)?)
         } else {
-            (*self.bases(id).get(at.table.index())?, at.row)
+            let bases = &self.stores.get(id.index())?.bases;
+            let at = self.entities.locate_below(entity, bases.len())?;
+            (*bases.get(at.table.index())?, at.row)
         };
-        if base.is_null() { None } else { NonNull::new(base.cast::<T>().wrapping_add(row)) }
+        // SAFETY: the row is inside the column, whose type the caller names.
+        NonNull::new(base).map(|base| unsafe { base.cast::<T>().add(row) })
     }
 
     /// Returns the value that was replaced, or gives `value` back.

@@ -123,8 +123,13 @@ impl Table {
     }
 
     #[inline]
+    pub(super) fn column(&self, id: TypeNumber) -> Option<&Column> {
+        self.columns.iter().find(|column| column.id == id)
+    }
+
+    #[inline]
     pub(crate) fn changes(&self, id: TypeNumber) -> Option<&Changes> {
-        self.columns.iter().find(|column| column.id == id)?.changes.as_deref()
+        self.column(id)?.changes.as_deref()
     }
 
     #[inline]
