@@ -13,6 +13,10 @@ mod architecture {}
 mod coming_from {}
 
 #[cfg(doctest)]
+#[doc = include_str!("compile-errors.md")]
+mod compile_errors {}
+
+#[cfg(doctest)]
 #[doc = include_str!("components.md")]
 mod components {}
 
@@ -27,6 +31,10 @@ mod guarantees {}
 #[cfg(doctest)]
 #[doc = include_str!("guide.md")]
 mod guide {}
+
+#[cfg(doctest)]
+#[doc = include_str!("performance.md")]
+mod performance {}
 
 #[cfg(doctest)]
 #[doc = include_str!("queries.md")]

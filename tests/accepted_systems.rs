@@ -243,10 +243,10 @@ fn a_system_can_name_its_lifetimes() {
         fn named<'a, 'w>(a: &'a mut A, _: &'a B, others: Query<'w, &'w A, Without<B>>) {
             a.0 = others.count() as u32;
         }
-        fn bounded<'a, 'b: 'a, T>(a: &'a mut A, _: &'b T)
+        fn bounded<'a, 'b: 'a, 'c, T>(a: &'a mut A, _: &'b T, _: Option<&'c B>)
         where
             T: Component + 'b,
-            'b: 'a,
+            'c: 'a,
         {
             a.0 += 1;
         }

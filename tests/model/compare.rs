@@ -121,13 +121,15 @@ struct Seen {
 #[resource(transient)]
 struct LastSeen(Option<Seen>);
 
+type EitherChanged = Or<(Changed<Tracked>, Changed<Flicker>)>;
+
 #[derive(SystemParam)]
 struct Changes<'w> {
     added: Query<'w, Entity, Added<Tracked>>,
     changed: Query<'w, Entity, Changed<Tracked>>,
     added_sparse: Query<'w, Entity, Added<Flicker>>,
     changed_sparse: Query<'w, Entity, Changed<Flicker>>,
-    either: Query<'w, Entity, Or<(Changed<Tracked>, Changed<Flicker>)>>,
+    either: Query<'w, Entity, EitherChanged>,
 }
 
 system!(
