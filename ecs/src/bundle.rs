@@ -17,7 +17,8 @@ use crate::storage::{BucketId, Storage, Stored, TableId};
 /// with [`#[derive(Bundle)]`](macro@crate::Bundle).
 ///
 /// # Safety
-/// Do not implement it by hand. Storage trusts its hidden items to list the same components.
+/// Do not implement it by hand. Storage trusts its hidden items to list the same components, and
+/// to hand them over without running other code.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component or a bundle of components",
     label = "not a component or bundle",

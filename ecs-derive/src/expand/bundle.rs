@@ -35,11 +35,19 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         let site = quote!(#private::Site { role: #private::Role::Bundle, name: #title, names: &[#(#names),*], params: #accesses });
         check(&private, &site, &types.iter().map(Place::of).collect::<Vec<_>>(), false)
     });
+    // In `__ACCESS`, which every call that takes a bundle evaluates.
+    let taken_apart = errors.count().eq(&0).then(|| {
+        let fields = quote!(&[#(::core::mem::needs_drop::<#types>()),*]);
+        Place::of(name).call(quote!(#private::build::assert_no_drop::<Self>), fields)
+    });
     quote! {
         #errors
         #[automatically_derived]
         unsafe impl #parameters #root::Bundle for #name #arguments #bounds {
-            const __ACCESS: &'static #private::Access = &#private::Access::All(#accesses);
+            const __ACCESS: &'static #private::Access = {
+                #taken_apart;
+                &#private::Access::All(#accesses)
+            };
 
             fn __list(__infos: &mut #private::Vec<&'static #root::ComponentInfo>) {
                 #(<#types as #root::Bundle>::__list(__infos);)*

@@ -223,8 +223,9 @@ impl Described<'_> {
                 const { &[#(<#excludes as #private::build::Excluded>::RULE),*] },
             )));
         }
-        settings.extend(on_add.iter().map(|hook| quote!(.on_add(#hook))));
-        settings.extend(on_remove.iter().map(|hook| quote!(.on_remove(#hook))));
+        // In a `const` block, the expression cannot `return` a descriptor of its own.
+        settings.extend(on_add.iter().map(|hook| quote!(.on_add(const { #hook }))));
+        settings.extend(on_remove.iter().map(|hook| quote!(.on_remove(const { #hook }))));
         if options.has("index") {
             settings.extend(quote!(.index(#unique)));
         }

@@ -7,7 +7,7 @@ use syn::{DeriveInput, GenericParam, Generics, parse_quote};
 
 use crate::parse::structure::Structure;
 use crate::parse::system::is_static_borrow;
-use crate::tokens::{Errors, has_macro, is_generic, rename_lifetimes, type_arguments};
+use crate::tokens::{Errors, is_generic, rename_lifetimes, type_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -28,19 +28,9 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
     let (own_trait, attribute) =
         (format_ident!("{group:?}"), if group == Group::QueryData { "query_data" } else { "system_param" });
-    let Structure { root, members, types, is_struct } =
+    let Structure { root, members, types, is_valid } =
         Structure::parse(input, &own_trait.to_string(), attribute, &mut errors);
-    // Each type is named twice below, with different lifetimes, and must mean the same both times.
-    let unclear = types.iter().find(|ty| has_macro(ty));
-    if let Some(ty) = unclear {
-        errors.add(
-            ty,
-            format!(
-                "a field of a `{own_trait}` struct cannot have a macro in its type. Name it with a type alias"
-            ),
-        );
-    }
-    if !is_struct || unclear.is_some() {
+    if !is_valid {
         return quote!(#errors);
     }
     let forever = types.iter().find(|ty| is_static_borrow(ty));

@@ -9,7 +9,7 @@ use syn::{Data, DeriveInput, Expr, LitInt, LitStr, Path, Result, Token, Type};
 
 use super::options;
 use crate::root;
-use crate::tokens::{Errors, source_text};
+use crate::tokens::{Errors, has_macro, source_text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -193,6 +193,10 @@ impl Options {
                 at,
                 format!("`{name}` is `transient` or `no_save`, so it cannot require or exclude: {why}"),
             );
+        }
+        // The compiler's check and the manager each get a copy of the type, and must agree.
+        for unclear in self.requires.iter().chain(&self.excludes).filter(|ty| has_macro(ty)) {
+            errors.add(unclear, "a rule cannot have a macro in its type. Name it with a type alias");
         }
         for excluded in &self.excludes {
             let text = source_text(excluded);

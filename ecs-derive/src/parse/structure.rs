@@ -6,13 +6,14 @@ use syn::{Data, DeriveInput, Member, Path, Type};
 
 use super::options;
 use crate::root;
-use crate::tokens::Errors;
+use crate::tokens::{Errors, has_macro};
 
 pub struct Structure<'a> {
     pub root: TokenStream,
     pub members: Vec<Member>,
     pub types: Vec<&'a Type>,
-    pub is_struct: bool,
+    /// If not, it has no members or types here.
+    pub is_valid: bool,
 }
 
 impl<'a> Structure<'a> {
@@ -23,14 +24,21 @@ impl<'a> Structure<'a> {
             Ok(())
         });
         let root = root.unwrap_or_else(root::find);
+        let invalid = |root| Self { root, members: Vec::new(), types: Vec::new(), is_valid: false };
         let Data::Struct(data) = &input.data else {
             errors.add(
                 &input.ident,
                 format!("`{derive}` can be derived only for a struct, whose fields are its parts"),
             );
-            return Self { root, members: Vec::new(), types: Vec::new(), is_struct: false };
+            return invalid(root);
         };
-        let types = data.fields.iter().map(|field| &field.ty).collect();
-        Self { root, members: data.fields.members().collect(), types, is_struct: true }
+        let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
+        // Generated code names each type more than once, and it must mean the same every time.
+        if let Some(ty) = types.iter().find(|ty| has_macro(ty)) {
+            let why = "cannot have a macro in its type. Name it with a type alias";
+            errors.add(ty, format!("a field of a `{derive}` struct {why}"));
+            return invalid(root);
+        }
+        Self { root, members: data.fields.members().collect(), types, is_valid: true }
     }
 }

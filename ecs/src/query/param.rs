@@ -36,7 +36,7 @@ impl Context {
             world: world.into(),
             since: Tick::NEVER,
             marker: Marker { now: world.clock, shared: false },
-            workers: NonNull::from(&Workers::Current),
+            workers: NonNull::from(const { &Workers::Current }),
             commands: core::ptr::null_mut(),
             name: &"",
         }

@@ -148,8 +148,9 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
 
     #[inline(always)]
     fn look_up(&self) -> (D::Fetch, F::Fetch) {
-        // SAFETY: the run is under way. Data and filters have no state, and need no resource.
-        unsafe { <(D, F)>::fetch(&self.cx, NonNull::dangling().as_ptr()).unwrap_unchecked() }
+        // SAFETY: the run is under way. Data and filters have no state.
+        let fetch = unsafe { <(D, F)>::fetch(&self.cx, NonNull::dangling().as_ptr()) };
+        fetch.expect("data and filters need no resource")
     }
 
     #[inline(always)]

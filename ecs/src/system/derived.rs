@@ -67,6 +67,19 @@ pub const fn assert_possible<T: Component>() {
     blame(&Site { role: Role::Rules, name: T::NAME, names: &[""], params }.check(), 0);
 }
 
+/// Fails the build if a bundle implements `Drop`, which would run while a row is half written.
+/// With a field that needs dropping, the compiler itself refuses to take it apart.
+#[track_caller]
+pub const fn assert_no_drop<B>(mut fields_drop: &[bool]) {
+    while let [false, rest @ ..] = fields_drop {
+        fields_drop = rest;
+    }
+    assert!(
+        !core::mem::needs_drop::<B>() || !fields_drop.is_empty(),
+        "a bundle cannot implement `Drop`: it is taken apart into its components. Implement it on one of those."
+    );
+}
+
 /// Compiles only for a field that a `QueryData` struct can have. With the `Option`, the error
 /// speaks of the part of `D` that is wrong.
 pub const fn query_data_field<D>()

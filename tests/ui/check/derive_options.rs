@@ -47,6 +47,15 @@ struct Level(u8);
 #[component(version = 2, from(2 = Level))]
 struct FromItself;
 
+macro_rules! level {
+    () => { Level };
+}
+
+#[derive(Component)]
+//~
+#[component(excludes(level!()))]
+struct Unclear;
+
 // Each is still a component, with the options that are right.
 system!(
     fn uses(_: Changed<Misspelt>, _: Changed<Repeated>, _: Changed<Nameless>, _: &Unquoted, _: &Level) {}

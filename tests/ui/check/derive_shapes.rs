@@ -45,6 +45,13 @@ struct Plain;
 //~
 #[derive(SystemParam)] struct PerEntity<'w> { commands: Commands<'w>, health: &'w Health }
 
+macro_rules! health {
+    () => { Health };
+}
+
+//~
+#[derive(Bundle)] struct Unclear { health: health!() }
+
 // A generic struct is checked where it is used.
 #[derive(SystemParam)]
 struct All<'w, T>(Query<'w, &'w T>);

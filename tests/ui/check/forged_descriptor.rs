@@ -1,0 +1,12 @@
+#![allow(unreachable_code)]
+use ecs::prelude::*;
+
+#[derive(Component)]
+struct Number(usize);
+
+#[derive(Component)]
+//~
+#[component(on_add = return *<Number as Component>::__DESCRIPTOR)]
+struct Pointer(&'static u8);
+
+fn main() {}
