@@ -65,3 +65,37 @@ fn a_failure_tells_a_command_from_a_body() -> ecs::Result<()> {
     assert!(failures.map(|f| (f.system(), f.is_from_command())).eq([("complain", false), ("usurp", true)]));
     Ok(())
 }
+
+#[test]
+fn a_printed_entity_names_each_component() -> ecs::Result<()> {
+    #[derive(Component, Debug)]
+    enum Mood {
+        Moody,
+    }
+
+    #[derive(Component, Debug)]
+    #[component(name = "Dialog")]
+    struct Lines;
+
+    #[derive(Component, Debug)]
+    struct Rock;
+
+    let mut world = EntityManager::new();
+    let rock = world.spawn((Mood::Moody, Lines, Rock))?;
+    assert_eq!(world.meta_ref(rock)?.to_string(), "0v1 [Dialog: Lines, Mood: Moody, Rock]");
+    Ok(())
+}
+
+#[test]
+fn an_iterator_can_go_to_another_thread() -> ecs::Result<()> {
+    #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    #[component(index(ordered))]
+    struct Floor(u32);
+
+    let mut world = EntityManager::new();
+    let ids = world.spawn_batch([2, 1].map(Floor))?;
+    let (floors, sorted) = (world.query::<&Floor>().iter(), world.find_range::<Floor>(..));
+    let sum = std::thread::scope(|scope| scope.spawn(|| floors.map(|floor| floor.0).sum::<u32>()).join());
+    assert_eq!((sum.unwrap(), sorted.collect()), (3, vec![ids[1], ids[0]]));
+    Ok(())
+}

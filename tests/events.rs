@@ -331,3 +331,31 @@ fn a_copy_made_by_a_reader_remembers_what_it_has_read() -> Result<()> {
     assert!(copies.try_recv().is_err());
     Ok(())
 }
+
+#[test]
+#[cfg_attr(miri, ignore = "large")]
+fn runs_inside_a_tick_cost_its_readers_nothing() -> Result<()> {
+    let busy = |world: &mut EntityManager| {
+        (0..2 * KEPT).for_each(|n| world.send(Ping(n)));
+        (0..2000).try_for_each(|_| world.run(|_: &mut EntityManager| {}).map(drop))
+    };
+    let mut world = world_with_inbox();
+    world.run((busy, receive::<0>))?;
+    let inbox = world.get_resource::<Inbox>()?;
+    assert_eq!((inbox.pings.len(), inbox.missed), (2 * KEPT, 0));
+    Ok(())
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "large")]
+fn a_main_loop_inside_a_system_drops_what_has_been_read() -> Result<()> {
+    let mut world = world_with_inbox();
+    world.run(|world: &mut EntityManager| {
+        for _ in 0..3 {
+            (0..KEPT).for_each(|n| world.send(Ping(n)));
+            assert_eq!(received::<0>(world).pings.len(), KEPT);
+        }
+        assert_eq!(read(world, &mut EventCursor::default()).len(), KEPT);
+    })?;
+    Ok(())
+}

@@ -39,7 +39,7 @@ fn find_gives_the_entities_with_a_value_in_id_order() -> Result<()> {
 fn a_range_comes_by_value_and_then_by_id() -> Result<()> {
     let mut world = EntityManager::new();
     world.spawn_batch([5, 2, 4, 2, 1].map(Level))?;
-    let find = |from, to| Vec::from_iter(world.find_range::<Level, _>((from, to)).map(Entity::index));
+    let find = |from, to| Vec::from_iter(world.find_range::<Level>((from, to)).map(Entity::index));
     assert_eq!(Vec::from_iter(world.find_range(Level(2)..Level(5)).map(Entity::index)), [1, 3, 2]);
     assert_eq!(find(Bound::Unbounded, Bound::Unbounded), [4, 1, 3, 2, 0]);
     assert_eq!(find(Bound::Excluded(Level(2)), Bound::Included(Level(5))), [2, 0]);
@@ -88,8 +88,8 @@ fn a_second_taker_of_a_unique_value_is_refused_with_all_of_its_call() -> Result<
     assert_fails!(world.add_component(other, Seat(1)), Error::NotUnique { .. });
     assert_fails!(world.add_boxed(other, BoxedComponent::new(Seat(1))), Error::NotUnique { .. });
     assert_fails!(world.add_components(other, (Cell(1, 1), Seat(1), Tag)), Error::NotUnique { .. });
-    assert_fails!(world.spawn_batch([3, 4, 1].map(Seat)), Error::NotUnique { .. });
-    assert_fails!(world.spawn_batch([3, 4, 3].map(Seat)), Error::NotUnique { .. });
+    assert_fails!(world.spawn_batch([3, 4, 1].map(Seat)), Error::NotUnique { owner: Some(_), .. });
+    assert_fails!(world.spawn_batch([3, 4, 3].map(Seat)), Error::NotUnique { owner: None, .. });
     assert_eq!(dump(&world), before);
     assert_eq!(Vec::from_iter(world.find(&Seat(2)).chain(world.find(&Cell(0, 0)))), [other, other]);
     assert_eq!(world.spawn_batch([3, 4].map(Seat))?[0], next_id);

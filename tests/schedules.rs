@@ -260,3 +260,38 @@ fn a_profile_counts_the_runs_of_each_system() -> Result<()> {
     assert_mentions(&profile.to_string(), &["nap", "render"]);
     Ok(())
 }
+
+#[test]
+fn after_moves_no_system_past_a_flush() -> Result<()> {
+    system!(
+        fn spawner(mut commands: Commands) {
+            commands.spawn(Position(0));
+        }
+        fn counter(all: Query<&Position>, mut log: ResMut<Log>) {
+            log.note(all.count());
+        }
+    );
+    let (mut world, mut schedule) = (logging_world(), Schedule::new());
+    schedule.add_system(spawner.after(say::<'b'>)).flush().add_system(counter);
+    schedule.add_system(say::<'b'>.after(say::<'a'>)).add_system(say::<'a'>).run(&mut world)?;
+    assert_eq!(take_log(&mut world), ["a", "b", "1"]);
+    Ok(())
+}
+
+#[test]
+fn groups_that_start_alike_have_conditions_of_their_own() -> Result<()> {
+    system!(
+        fn was_clicked(mut clicks: EventReader<Click>) -> bool {
+            clicks.read().count() > 0
+        }
+    );
+    let mut world = logging_world();
+    world.send(Click);
+    for _ in 0..2 {
+        world.run((say::<'a'>, say::<'b'>).run_if(was_clicked))?;
+        world.run((say::<'a'>, say::<'c'>).run_if(was_clicked))?;
+        world.run(say::<'a'>.run_if(was_clicked))?;
+    }
+    assert_eq!(take_log(&mut world), ["a", "b", "a", "c", "a"]);
+    Ok(())
+}

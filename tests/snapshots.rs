@@ -363,3 +363,38 @@ fn a_snapshot_keeps_its_tag() -> Result<()> {
     assert!(world.is_alive(entity) && world.try_clone()?.is_alive(entity));
     Ok(())
 }
+
+#[test]
+fn a_snapshot_taken_by_a_reader_leaves_its_place_out_of_other_managers() -> Result<()> {
+    #[derive(Event, Clone)]
+    struct Ping;
+
+    #[derive(Resource, Default)]
+    #[resource(transient)]
+    struct Shelf(std::sync::Mutex<(Option<Snapshot>, usize)>);
+
+    system!(
+        fn autosave(world: &EntityManager, _: Local<u32>, mut pings: EventReader<Ping>, shelf: Res<Shelf>) {
+            *shelf.0.lock().unwrap() = (world.snapshot().ok(), pings.read().count());
+        }
+        fn bystander(mut pings: EventReader<Ping>) {
+            pings.clear();
+        }
+    );
+    let take = |world: &EntityManager| {
+        std::mem::take(&mut *world.get_resource::<Shelf>().unwrap().0.lock().unwrap())
+    };
+    let [mut first, mut second] = [(); 2].map(|()| EntityManager::new());
+    first.insert_resource(Shelf::default());
+    first.run(autosave)?;
+    let snapshot = take(&first).0.unwrap();
+
+    // Here the system is the second reader of its queue, and in the snapshot the only one.
+    second.insert_resource(Shelf::default());
+    second.run((bystander, autosave))?;
+    second.restore(&snapshot)?;
+    second.send(Ping);
+    second.run((bystander, autosave))?;
+    assert_eq!(take(&second).1, 1);
+    Ok(())
+}

@@ -2,8 +2,8 @@
 
 use core::fmt;
 
-use crate::bundle::Bundle;
-use crate::component::{Component, Name};
+use crate::bundle::{self, Bundle};
+use crate::component::{self, Component, Name};
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::manager::EntityManager;
@@ -122,7 +122,8 @@ impl<'w> MetaEntity<'w> {
 
     /// As [`EntityManager::add_components`].
     pub fn add_all<B: Bundle>(&mut self, bundle: B) -> Result<&mut Self> {
-        self.world.add_components(self.entity, bundle).map(|()| self)
+        const { bundle::assert_distinct::<B>() };
+        self.world.add_bundle(self.entity, bundle).map(|()| self)
     }
 
     /// As [`EntityManager::get_component`].
@@ -132,7 +133,8 @@ impl<'w> MetaEntity<'w> {
 
     /// As [`EntityManager::get_component_mut`].
     pub fn get_mut<T: Component>(&mut self) -> Result<&mut T> {
-        self.world.get_component_mut(self.entity)
+        const { component::assert_mutable::<T>() };
+        self.world.lend_mut(self.entity)
     }
 
     /// As [`EntityManager::has_component`].
@@ -188,7 +190,8 @@ impl<'w> MetaEntity<'w> {
 
     /// As [`get_mut`](Self::get_mut), for as long as the manager is borrowed.
     pub fn into_mut<T: Component>(self) -> Result<&'w mut T> {
-        self.world.get_component_mut(self.entity)
+        const { component::assert_mutable::<T>() };
+        self.world.lend_mut(self.entity)
     }
 
     /// As [`EntityManager::kill_entity`].
@@ -199,6 +202,15 @@ impl<'w> MetaEntity<'w> {
 }
 
 /// Its name if it has one, its id, and its components with their values; with `{:#}`, one a line.
+/// A value on one line, after the component's name unless it starts with that.
+fn labelled(component: ComponentRef<'_>) -> impl fmt::Debug {
+    let (name, value) = (component.info().descriptor.subject.name, alloc::format!("{component:?}"));
+    let is_named = value.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
+    fmt::from_fn(
+        move |f| if is_named { f.write_str(&value) } else { write!(f, "{}: {value}", component.name()) },
+    )
+}
+
 impl fmt::Display for MetaEntityRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.get::<Name>() {
@@ -206,10 +218,7 @@ impl fmt::Display for MetaEntityRef<'_> {
             Err(_) => write!(f, "{} ", self.entity)?,
         }
         match self.get_all() {
-            Ok(components) => {
-                let one_line = |value| fmt::from_fn(move |f| write!(f, "{value:?}"));
-                f.debug_list().entries(components.map(one_line)).finish()
-            }
+            Ok(components) => f.debug_list().entries(components.map(labelled)).finish(),
             Err(_) => f.write_str("(dead)"),
         }
     }

@@ -44,6 +44,12 @@ fn names_of(info: Info) -> impl Iterator<Item = &'static str> {
     [info.name(), info.path(), info.descriptor.subject.name].into_iter().chain(info.aliases().iter().copied())
 }
 
+/// The arguments of a generic type may follow an alias, as they follow its name.
+fn answers_to(info: Info, name: &str) -> bool {
+    let bare = name.strip_suffix(&info.name()[info.descriptor.subject.name.len()..]);
+    names_of(info).any(|own| own == name) || bare.is_some_and(|bare| info.aliases().contains(&bare))
+}
+
 /// Every registered component type, sorted by name.
 pub fn components() -> impl ExactSizeIterator<Item = &'static ComponentInfo> + Clone {
     all(Kind::Component)
@@ -74,7 +80,7 @@ pub(crate) fn candidates<'a>(
     // What a manager has met is registered too, unless it is generic or registration is absent.
     let unregistered = registered.clone().all(ComponentInfo::is_built_in);
     let met = met.iter().copied().filter(move |info| unregistered || info.is_generic());
-    registered.chain(met.filter(move |&info| names_of(info).any(|own| own == name)))
+    registered.chain(met.filter(move |&info| answers_to(info, name)))
 }
 
 /// A user's type wins over a built-in one, and a name over an alias.

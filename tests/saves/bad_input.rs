@@ -283,3 +283,10 @@ fn an_error_of_the_reader_is_passed_on() {
     assert!(matches!(error, Error::Load { .. }));
     assert_eq!(error.downcast_ref::<std::io::Error>().unwrap().kind(), std::io::ErrorKind::TimedOut);
 }
+
+#[test]
+fn a_relation_among_the_components_is_told_where_it_goes() {
+    let error =
+        EntityManager::load(&br#"{"entities": [{"components": {"ChildOf": "0v1"}}]}"#[..]).unwrap_err();
+    assert!(error.to_string().ends_with("it is a relation, so it goes under `relations`"), "{error}");
+}

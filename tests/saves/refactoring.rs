@@ -185,3 +185,17 @@ fn a_type_that_is_no_longer_saved_is_not_dropped_silently() -> ecs::Result<()> {
     assert_eq!(loader.skipped(), ["Highlight"]);
     Ok(())
 }
+
+#[test]
+fn a_renamed_generic_type_loads_under_its_alias() -> ecs::Result<()> {
+    #[derive(Component, Serialize, Deserialize)]
+    #[component(serde, alias = "Crate")]
+    struct Chest<T>(T);
+
+    let mut world = EntityManager::new();
+    world.register::<(Chest<u8>, Chest<u16>)>();
+    let ids = world.merge(&br#"{"entities": [{"components": {"Crate<u8>": 1, "Crate<u16>": 300}}]}"#[..])?;
+    assert_eq!(world.get_component::<Chest<u8>>(ids.entities()[0])?.0, 1);
+    assert_eq!(world.get_component::<Chest<u16>>(ids.entities()[0])?.0, 300);
+    Ok(())
+}

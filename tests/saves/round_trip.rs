@@ -240,7 +240,7 @@ fn a_type_without_serde_fails_by_name_and_is_listed_beforehand() -> ecs::Result<
     let mut world = EntityManager::new();
     world.register::<Unmarked<u8>>();
     let names: Vec<_> = world.unsaveable_types().iter().map(|info| info.name()).collect();
-    assert_eq!(names, ["Handle", "Unmarked<u8>"]);
+    assert_eq!(names, ["Handle", "Unmarked<u8>", "Volume"]);
     let entity = world.spawn(Handle(1))?;
     assert!(matches!(world.checksum(), Err(Error::NotSaveable { name: "Handle", .. })));
     assert_says(world.save(Vec::new(), Format::Json).unwrap_err(), &["`Handle`", "Serialize", "no_save"]);
@@ -287,5 +287,17 @@ fn a_long_chain_of_links_loads_without_recursion() -> ecs::Result<()> {
     let all = world.spawn_batch((0..30_000).map(|_| Wall))?;
     all.windows(2).try_for_each(|pair| world.relate(pair[0], ChildOf, pair[1]).map(drop))?;
     assert_eq!(load(saved(&world, Format::Binary))?.ancestors::<ChildOf>(all[0]).count(), all.len() - 1);
+    Ok(())
+}
+
+#[test]
+fn a_load_keeps_a_resource_that_no_save_could_hold() -> ecs::Result<()> {
+    #[derive(Resource)]
+    struct Volume(u8);
+
+    let mut world = EntityManager::new();
+    world.insert_resource(Volume(7));
+    world.load_from(&br#"{"entities": []}"#[..])?;
+    assert_eq!(world.get_resource::<Volume>()?.0, 7);
     Ok(())
 }

@@ -232,7 +232,9 @@ impl Site {
             nodes = rest;
         }
         let who = if query == 0 && self.params.len() > 1 { "its parameters" } else { "@" };
-        self.fault(param as usize, &[who, " can never match: ", why.as_str(), "\nRemove one of the two."])
+        let never =
+            if matches!(self.role, Role::Bundle) { " can never be added: " } else { " can never match: " };
+        self.fault(param as usize, &[who, never, why.as_str(), "\nRemove one of the two."])
     }
 }
 

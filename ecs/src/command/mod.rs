@@ -80,7 +80,8 @@ impl<'w> Commands<'w> {
 
     /// Spawns an entity for each bundle. Their ids are not known until the commands apply.
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B> + Send + 'static) {
-        self.push(Target::None, move |world| world.spawn_batch(bundles).map(drop));
+        const { bundle::assert_distinct::<B>() };
+        self.push(Target::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
     }
 
     /// Stores a resource.
@@ -109,7 +110,8 @@ impl<'w> Commands<'w> {
 
     /// Adds or replaces several components.
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        self.push(Target::Existing(entity), move |world| world.add_components(entity, bundle));
+        const { bundle::assert_distinct::<B>() };
+        self.push(Target::Existing(entity), move |world| world.add_bundle(entity, bundle));
     }
 
     /// Removes a component.
@@ -148,7 +150,8 @@ pub struct ParCommands<'w>(pub(crate) Commands<'w>);
 impl ParCommands<'_> {
     /// Spawns an entity. Its id is not known until the commands apply.
     pub fn spawn<B: Bundle>(&mut self, bundle: B) {
-        self.0.push(Target::None, move |world| world.spawn(bundle).map(drop));
+        const { bundle::assert_distinct::<B>() };
+        self.0.push(Target::None, move |world| world.spawn_as(None, bundle).map(drop));
     }
 
     /// As [`Commands::kill_entity`].
@@ -164,7 +167,8 @@ impl ParCommands<'_> {
 
     /// As [`Commands::add_components`].
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) {
-        self.0.add_components(entity, bundle);
+        const { bundle::assert_distinct::<B>() };
+        self.0.push(Target::Existing(entity), move |world| world.add_bundle(entity, bundle));
     }
 
     /// As [`Commands::remove_component`].

@@ -96,8 +96,11 @@ impl fmt::Display for Error {
                 f,
                 "`{component}` cannot be removed from entity {entity}, because its `{required_by}` requires it"
             ),
-            Self::NotUnique { component, owner } => {
+            Self::NotUnique { component, owner: Some(owner) } => {
                 write!(f, "`{component}` is unique, and entity {owner} already has this value")
+            }
+            Self::NotUnique { component, owner: None } => {
+                write!(f, "`{component}` is unique, and two of the new entities have the same value")
             }
             Self::RelationCycle { source, relation, target } => {
                 write!(f, "`{relation}` is acyclic, and a link from {source} to {target} would close a loop")

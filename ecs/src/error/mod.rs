@@ -158,8 +158,8 @@ pub enum Error {
     NotUnique {
         /// The component's name.
         component: &'static str,
-        /// The entity that has the value.
-        owner: Entity,
+        /// The entity that has the value; `None` if that is another of the same batch or merge.
+        owner: Option<Entity>,
     },
     /// The link would close a loop in an acyclic relation.
     #[non_exhaustive]

@@ -139,6 +139,10 @@ impl core::error::Error for Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let origin = if self.from_command { "a command of " } else { "" };
+        if matches!(&self.error, Error::MissingResource { system: Some(system), .. } if *system == self.system)
+        {
+            return self.error.fmt(f);
+        }
         write!(f, "{origin}system `{}` failed", self.system)?;
         if let Some(entity) = self.entity {
             write!(f, " on entity {entity}")?;

@@ -69,6 +69,12 @@ impl EntityManager {
     #[doc(alias = "insert_bundle")]
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<()> {
         const { bundle::assert_distinct::<B>() };
+        self.add_bundle(entity, bundle)
+    }
+
+    /// The same without the compile-time check. Each public call makes that itself, so that the
+    /// error points at the user's line.
+    pub(crate) fn add_bundle(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
         self.add_given(entity, &mut Some(bundle), &mut ())
     }
 
@@ -131,6 +137,12 @@ impl EntityManager {
     #[inline]
     pub fn get_component_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         const { component::assert_mutable::<T>() };
+        self.lend_mut(entity)
+    }
+
+    /// The same, for a caller that has made the compile-time check.
+    #[inline(always)]
+    pub(crate) fn lend_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         self.check_unfrozen()?;
         match component::get_mut(&mut self.storage, entity, self.clock) {
             Ok(value) => Ok(value),
@@ -167,10 +179,7 @@ impl EntityManager {
 
     /// The entities whose component lies in `range`, by value and then by id. A reversed range is
     /// empty.
-    pub fn find_range<T: Ordered, R: RangeBounds<T>>(
-        &self,
-        range: R,
-    ) -> impl Iterator<Item = Entity> + use<'_, T, R> {
+    pub fn find_range<T: Ordered>(&self, range: impl RangeBounds<T>) -> impl Iterator<Item = Entity> {
         self.index::<T>().map(|index| index.range(range)).into_iter().flatten()
     }
 }

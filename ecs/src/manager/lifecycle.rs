@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use super::{EntityManager, Scratch};
 use crate::bundle::{self, Bundle, BundleType, Give, Incoming};
 use crate::entity::Entity;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::raw::Finally;
 
 /// Spawning and killing.
@@ -96,8 +96,15 @@ impl EntityManager {
     #[doc(alias = "extend", alias = "bulk_add_entity")]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Result<Vec<Entity>> {
         const { bundle::assert_distinct::<B>() };
+        self.spawn_each(bundles.into_iter())
+    }
+
+    /// The same, for a caller that has made the compile-time check.
+    pub(crate) fn spawn_each<B: Bundle>(
+        &mut self,
+        mut bundles: impl Iterator<Item = B>,
+    ) -> Result<Vec<Entity>> {
         self.check_unfrozen()?;
-        let mut bundles = bundles.into_iter();
         if self.plan(BundleType::of::<B>())? {
             return self.plans.spawn_batch(&mut self.storage, bundles);
         }
@@ -128,7 +135,14 @@ impl EntityManager {
         });
         let (world, scratch, placed) = &mut batch.value;
         while next(&mut scratch.incoming)? {
-            placed.push(world.place(&mut None, scratch)?);
+            let entity = world.place(&mut None, scratch).map_err(|mut error| {
+                // An entity of this batch is about to vanish, and its id will be another's.
+                if let Error::NotUnique { owner, .. } = &mut error {
+                    owner.take_if(|owner| placed.contains(owner));
+                }
+                error
+            })?;
+            placed.push(entity);
         }
         Ok(core::mem::take(placed))
     }

@@ -80,6 +80,8 @@ pub struct EntityManager {
     /// The commands of the hooks that other hooks' commands have triggered.
     pub(crate) next_generation: CommandQueue,
     settling: states::Busy,
+    /// Held while a tick runs code that could run another.
+    pub(crate) in_tick: states::Busy,
     frozen: bool,
     /// Whether any known component has a hook, index or log.
     watches: bool,
@@ -118,6 +120,7 @@ impl EntityManager {
             epoch: Epoch::new(),
             next_generation: CommandQueue::default(),
             settling: states::Busy::default(),
+            in_tick: states::Busy::default(),
             frozen: false,
             watches: false,
             instruction_set: InstructionSet::best(),

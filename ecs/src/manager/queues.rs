@@ -35,7 +35,7 @@ impl Queues {
     }
 
     #[inline]
-    pub fn end_tick(&mut self) {
-        self.for_each_mut(|_, queue| queue.get_mut().end_tick());
+    pub fn end_tick(&mut self, nested: bool) {
+        self.for_each_mut(|_, queue| queue.get_mut().end_tick(nested));
     }
 }

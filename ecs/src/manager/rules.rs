@@ -110,7 +110,7 @@ impl EntityManager {
                 let bucket = index.bucket(value);
                 let owner = index.buckets().entities(bucket).next();
                 if let Some(owner) = owner.filter(|&owner| info.descriptor.unique && Some(owner) != entity) {
-                    return Err(Error::NotUnique { component: info.name(), owner });
+                    return Err(Error::NotUnique { component: info.name(), owner: Some(owner) });
                 }
                 incoming.0.tag_mut(position).bucket = Some(bucket);
             }

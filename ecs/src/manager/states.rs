@@ -7,6 +7,7 @@ use core::any::TypeId;
 
 use hashbrown::HashMap;
 
+use super::Epoch;
 use crate::raw::Owned;
 use crate::tick::Tick;
 
@@ -16,8 +17,9 @@ pub struct StateKey {
     pub system: TypeId,
     /// Which use of that system in its schedule.
     pub occurrence: u32,
-    /// For a condition that guards that system: its type, and which of the conditions it is.
-    pub condition: Option<(TypeId, u32)>,
+    /// For a condition that guards that system: its type, which of the conditions it is, and a hash
+    /// of the other systems that it guards.
+    pub condition: Option<(TypeId, u32, u64)>,
 }
 
 /// Marks something as under way for as long as a [`Held`] lives. The holder needs no borrow of the
@@ -28,6 +30,7 @@ pub struct Busy(Option<Arc<()>>);
 pub struct Held(#[expect(dead_code, reason = "it counts by existing")] Arc<()>);
 
 impl Busy {
+    #[inline]
     pub fn is_held(&self) -> bool {
         self.0.as_ref().is_some_and(|token| Arc::strong_count(token) > 1)
     }
@@ -43,6 +46,8 @@ pub struct State {
     /// The state of its parameters; `None` before its first run, and while it is moved out.
     pub value: Option<Owned>,
     pub running: Busy,
+    /// Shared by its copies. A reader's number holds only in the event queues copied with them.
+    origin: Epoch,
 }
 
 #[derive(Default)]
@@ -55,7 +60,8 @@ impl States {
     /// The position of a state, which holds until the manager's epoch changes.
     pub fn position(&mut self, key: StateKey) -> usize {
         *self.by_key.entry(key).or_insert_with(|| {
-            self.states.push(State { key, last_run: Tick::NEVER, value: None, running: Busy::default() });
+            let (running, origin) = (Busy::default(), Epoch::new());
+            self.states.push(State { key, last_run: Tick::NEVER, value: None, running, origin });
             self.states.len() - 1
         })
     }
@@ -75,10 +81,11 @@ impl States {
     }
 
     /// Takes the place of `old`. A system that is running stays so, and one whose state was moved
-    /// out when this copy was made keeps the state that it has now.
+    /// out when this copy was made keeps what has become of that state.
     pub fn inherit(&mut self, old: &mut Self) {
         for state in &mut old.states {
-            let was_out = self.by_key.get(&state.key).is_some_and(|&at| self.states[at].value.is_none());
+            let copy = self.by_key.get(&state.key).map(|&at| &self.states[at]);
+            let was_out = copy.is_some_and(|copy| copy.value.is_none() && copy.origin == state.origin);
             if was_out || state.running.is_held() {
                 let position = self.position(state.key);
                 core::mem::swap(self.at(position), state);

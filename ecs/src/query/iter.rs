@@ -28,6 +28,11 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     scan: Scan<'w>,
 }
 
+// SAFETY: it stands for the items that it will yield, and marks logs only through `&mut self`.
+unsafe impl<'w, D: QueryData<Item<'w>: Send>, F: QueryFilter> Send for QueryIter<'w, D, F> {}
+// SAFETY: a shared one can only be measured, or cloned if it is read-only.
+unsafe impl<'w, D: QueryData<Item<'w>: Sync>, F: QueryFilter> Sync for QueryIter<'w, D, F> {}
+
 impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// # Safety
     /// The query's run lasts for `'w`, and no other item that conflicts lives meanwhile.

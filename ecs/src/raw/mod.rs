@@ -15,7 +15,7 @@ mod vtable;
 
 pub use buffer::{Buffer, Cloned, copy_value};
 pub use isa::{InstructionSet, prefetch};
-pub use once_map::OnceMap;
+pub use once_map::{OnceMap, hash_of};
 pub use parcel::Parcel;
 #[cfg(feature = "serde")]
 pub use pile::Pile;

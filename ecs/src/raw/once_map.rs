@@ -103,7 +103,7 @@ impl<K, V, const N: usize> Drop for OnceMap<K, V, N> {
 
 /// A hash for type ids and addresses, which folds to a constant when they are.
 #[inline(always)]
-fn hash_of(key: &impl Hash) -> u64 {
+pub fn hash_of(key: &impl Hash) -> u64 {
     struct Multiply(u64);
     impl Hasher for Multiply {
         #[inline(always)]

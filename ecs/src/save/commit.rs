@@ -2,6 +2,7 @@
 
 use alloc::vec::Vec;
 
+use super::Info;
 use super::codec::{Saving, Typed};
 use super::fault::{Context, Outcome, invalid};
 use super::stage::{Column, Contents};
@@ -19,6 +20,10 @@ fn give(run: &[usize], columns: &[Column], piles: &mut [Pile], incoming: &mut In
             give(&mut piles[column], incoming);
         }
     }
+}
+
+fn is_in_saves(info: Info) -> bool {
+    info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_some())
 }
 
 impl Contents {
@@ -137,10 +142,11 @@ impl EntityManager {
         }
     }
 
-    /// Takes the contents of a manager that [`Contents::build`] made, but keeps unsaved resources.
+    /// Takes the contents of a manager that [`Contents::build`] made, but keeps the resources
+    /// that no save can hold.
     pub(super) fn adopt(&mut self, mut loaded: Self) {
         self.resources.for_each_mut(|info, slot| {
-            if !info.is_saved() {
+            if !is_in_saves(info) {
                 core::mem::swap(slot, loaded.resources.get_or_insert(info, Slot::default));
             }
         });

@@ -145,8 +145,9 @@ impl EntityManager {
         Loader::new().load_file(path)
     }
 
-    /// Replaces the contents with those of a save. Registered types stay, as do `transient` and
-    /// `no_save` resources; events and system state start afresh. No hook fires.
+    /// Replaces the contents with those of a save. Registered types stay, as do the resources that
+    /// no save holds: `transient` and `no_save` ones, and those without serde's traits. Events and
+    /// system state start afresh. No hook fires.
     ///
     /// # Errors
     /// [`Error::Load`], [`Error::Frozen`], [`Error::ResourceLent`], or [`Error::WrongManager`] if

@@ -164,6 +164,13 @@ impl<'w> Stage<'w> {
             Err(Error::UnknownComponent { suggestion, .. }) if kind != Kind::Component => {
                 return unknown(kind, key, suggestion).of(key);
             }
+            Err(error @ Error::UnknownComponent { .. }) => {
+                let places = [(Kind::Relation, "relation"), (Kind::Resource, "resource")];
+                return match places.iter().find(|place| resolve(self.world, place.0, key, None).is_ok()) {
+                    Some((_, noun)) => invalid(format!("it is a {noun}, so it goes under `{noun}s`")).of(key),
+                    None => Err(error).of(key),
+                };
+            }
             Err(error) => return Err(error).of(key),
         };
         let Some(saving @ Saving { codec: Some(codec), .. }) = Saving::of(info) else {

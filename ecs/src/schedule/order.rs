@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use crate::error::{Error, Result};
 use crate::manager::StateKey;
+use crate::raw::hash_of;
 use crate::system::Step;
 
 pub struct Order {
@@ -77,19 +78,28 @@ fn constraints(steps: &[Step]) -> Result<Vec<Vec<usize>>> {
 }
 
 /// Where each step would like to be: where it was added, or if it is to go `before` an earlier
-/// one, there, along with whatever it has to follow.
+/// one, there, along with whatever it has to follow. Nothing moves down past a flush: what it has
+/// to follow moves up instead.
 fn ranks(steps: &[Step], follows: &[Vec<usize>]) -> Vec<usize> {
+    let pull = |rank: &mut [usize], mut moving: Vec<usize>, place: usize| {
+        while let Some(step) = moving.pop() {
+            if rank[step] > place {
+                rank[step] = place;
+                moving.extend(&follows[step]);
+            }
+        }
+    };
     let mut rank: Vec<usize> = (0..steps.len()).collect();
     for target in 0..steps.len() {
         let asked =
             |&&other: &&usize| steps[other].before.iter().any(|label| label.id == steps[target].label.id);
-        let mut moving: Vec<usize> = follows[target].iter().filter(asked).copied().collect();
-        while let Some(step) = moving.pop() {
-            if rank[step] > rank[target] {
-                rank[step] = rank[target];
-                moving.extend(&follows[step]);
-            }
-        }
+        let place = rank[target];
+        pull(&mut rank, follows[target].iter().filter(asked).copied().collect(), place);
+    }
+    for flush in (1..steps.len()).filter(|&index| steps[index].is_flush()) {
+        let ahead = (0..steps.len()).filter(|&step| rank[step] < flush);
+        let needed = ahead.flat_map(|step| &follows[step]).copied().collect();
+        pull(&mut rank, needed, flush - 1);
     }
     rank
 }
@@ -107,7 +117,7 @@ fn cycle(steps: &[Step], follows: &[Vec<usize>], waiting: &[usize], mut step: us
 }
 
 /// A system's state goes by its type and by which use of that type it is. A condition's belongs to
-/// the first system that it guards.
+/// the systems that it guards.
 pub fn state_keys(steps: &[Step]) -> Vec<StateKey> {
     let mut uses = BTreeMap::new();
     let mut keys: Vec<_> = (steps.iter())
@@ -119,8 +129,12 @@ pub fn state_keys(steps: &[Step]) -> Vec<StateKey> {
         .collect();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_condition) {
         for (guard, depth) in core::iter::successors(step.guard, |&guard| steps[guard].guard).zip(0..) {
-            if keys[guard].condition.is_none() {
-                keys[guard] = StateKey { condition: Some((steps[guard].label.id, depth)), ..keys[index] };
+            let member = keys[index];
+            match &mut keys[guard].condition {
+                Some((_, _, others)) => *others = hash_of(&(others.rotate_left(32), member)),
+                None => {
+                    keys[guard] = StateKey { condition: Some((steps[guard].label.id, depth, 0)), ..member }
+                }
             }
         }
     }

@@ -79,8 +79,9 @@ impl<'a> Tick<'a> {
             self.run_in_order();
         }
         self.flush(usize::MAX);
-        self.world.events.end_tick();
-        self.world.removals.end_tick();
+        let nested = self.world.in_tick.is_held();
+        self.world.events.end_tick(nested);
+        self.world.removals.end_tick(nested);
         self.ended = true;
         self.notes.take().map_or_else(Report::default, |notes| notes.into_report())
     }
@@ -120,6 +121,7 @@ impl<'a> Tick<'a> {
     #[inline(never)]
     fn apply_commands(&mut self, position: usize) {
         let stopwatch = (!self.timings.is_empty()).then(Stopwatch::start);
+        let _in_tick = self.world.in_tick.hold();
         self.outbox.queue.apply(self.world, &mut |setback| match setback {
             Setback::Rejected(failure) => self.notes.get_or_insert_default().rejected.push(failure),
             Setback::Failed(failure) => self.notes.get_or_insert_default().failures.push((position, failure)),
@@ -162,6 +164,7 @@ impl<'a> Tick<'a> {
             return;
         }
         let stopwatch = timed.then(Stopwatch::start);
+        let _in_tick = is_barrier.then(|| self.world.in_tick.hold());
         self.steps[index].run(self.world, self.outbox, self.workers);
         if let Some(stopwatch) = stopwatch {
             self.steps[index].cost = stopwatch.elapsed();

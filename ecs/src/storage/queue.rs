@@ -179,18 +179,22 @@ impl<E> Drop for Unread<'_, '_, E> {
 
 /// A queue, whatever its type.
 pub trait AnyQueue: Any + Send + Sync {
-    fn end_tick(&mut self);
+    /// A tick that is `nested` in another does not count, and drops only what everyone has read.
+    fn end_tick(&mut self, nested: bool);
     /// `None` if there is an event to copy and it cannot be cloned.
     fn try_clone(&self) -> Option<Box<dyn AnyQueue>>;
 }
 
 impl<E: Send + Sync + 'static> AnyQueue for Queue<E> {
-    fn end_tick(&mut self) {
-        let (now, end) = (self.ticks as usize % POLLED_TICKS, self.end());
-        let aged =
-            self.ends[if *self.polled.get_mut() { now } else { (now + POLLED_TICKS - 1) % POLLED_TICKS }];
-        self.ends[now] = end;
-        self.ticks += 1;
+    fn end_tick(&mut self, nested: bool) {
+        let (now, end, polled) = (self.ticks as usize % POLLED_TICKS, self.end(), *self.polled.get_mut());
+        let mut aged = self.ends[if polled { now } else { (now + POLLED_TICKS - 1) % POLLED_TICKS }];
+        if !nested {
+            self.ends[now] = end;
+            self.ticks += 1;
+        } else if !polled && !self.readers.is_empty() {
+            aged = end;
+        }
         if self.events.len() > KEPT {
             let waiting =
                 self.readers.iter().filter(|reader| self.ticks - reader.active.load(Relaxed) <= PATIENCE);

@@ -146,6 +146,7 @@ impl Step {
         let position = world.states.position(key);
         let state = world.states.at(position);
         if state.value.is_none() && !state.running.is_held() {
+            state.last_run = Tick::NEVER;
             world.states.at(position).value = Some((function.init)(world));
         }
         self.state = Some((key, position));
