@@ -179,12 +179,17 @@ impl EntityManager {
     #[doc(alias = "despawn", alias = "destroy", alias = "delete_entity", alias = "remove_entity")]
     #[inline]
     pub fn kill_entity(&mut self, entity: Entity) -> Result<()> {
-        let linked = self.links.iter().any(|(_, links)| links.graph().is_linked(entity));
+        let linked = !self.links.types().is_empty() && self.is_linked(entity);
         if !self.frozen && !linked && self.storage.try_kill(entity) {
             Ok(())
         } else {
             self.kill_in_full(entity)
         }
+    }
+
+    #[inline(never)]
+    fn is_linked(&self, entity: Entity) -> bool {
+        self.links.iter().any(|(_, links)| links.graph().is_linked(entity))
     }
 
     #[inline(never)]

@@ -187,6 +187,7 @@ impl Storage {
         let at = self.location(entity);
         let table = &self.tables[at.table.index()];
         if !table.trivial {
+            table.close_tick_gap(at.row);
             for column in table.columns.iter().filter(|column| column.stored.vtable.needs_drop()) {
                 // SAFETY: the row is live, and is removed below.
                 unsafe { displace(column, at.row, displaced) };
@@ -236,6 +237,8 @@ impl Storage {
             // SAFETY: one type; a live row and a spare one.
             unsafe { new.carry(row, old, from.row) };
         }
+        target.carry_ticks(row, source, from.row);
+        source.close_tick_gap(from.row);
         target.entities.push(entity);
         self.entities.relocate(entity, Location { table: to, row });
         // SAFETY: every value of the old row has been moved out.

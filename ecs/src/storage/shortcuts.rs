@@ -114,7 +114,7 @@ impl Storage {
         if !self.tables[at.table.index()].trivial || self.sparse.iter().any(in_a_set) {
             return false;
         }
-        // SAFETY: the row is live, and needs no dropping.
+        // SAFETY: the row is live, and needs no dropping. A trivial table has no ticks.
         unsafe { self.close_gap(at) };
         self.entities.vacate(entity);
         self.entities.release(entity);

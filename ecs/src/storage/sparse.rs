@@ -59,6 +59,7 @@ impl SparseSet {
     /// `row` is the row of `entity`. Its value has been moved out, or it leaks.
     #[inline(always)]
     pub(super) unsafe fn close_gap(&mut self, entity: Entity, row: usize) {
+        self.dense.close_tick_gap(row);
         // SAFETY: the caller's promise.
         let moved = unsafe { self.dense.close_gap(row) };
         self.forget(entity, moved, row);

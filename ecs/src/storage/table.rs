@@ -46,7 +46,7 @@ impl Column {
         self.data.as_ptr().wrapping_add(row * self.size)
     }
 
-    /// Moves the value of a row of `source` here, with its ticks.
+    /// Moves the value of a row of `source` here, without its ticks.
     ///
     /// # Safety
     /// The columns are of one type, and the two rows are distinct and within their capacities.
@@ -54,9 +54,6 @@ impl Column {
     pub unsafe fn carry(&self, row: usize, source: &Self, source_row: usize) {
         // SAFETY: the caller's promise.
         unsafe { copy_value(source.at(source_row), self.at(row), self.size) };
-        if let (Some(changes), Some(source)) = (&self.changes, &source.changes) {
-            changes.carry(row, source, source_row);
-        }
     }
 }
 
@@ -67,6 +64,8 @@ pub struct Table {
     pub(super) capacity: usize,
     /// Whether a row can vanish with nothing to drop and nobody to tell.
     pub(super) trivial: bool,
+    /// Whether any column has ticks.
+    tracked: bool,
 }
 
 impl Table {
@@ -83,6 +82,7 @@ impl Table {
             columns: components.iter().map(column).collect(),
             capacity: 0,
             trivial: components.iter().all(|stored| !stored.watched && !stored.vtable.needs_drop()),
+            tracked: components.iter().any(|stored| stored.tracked),
         }
     }
 
@@ -194,7 +194,32 @@ impl Table {
         Some(())
     }
 
-    /// Fills a row with the last one, and returns the entity that moved, if one did.
+    /// Gives `row` the ticks of a row of `source`, in the columns that both tables have.
+    #[inline(always)]
+    pub(super) fn carry_ticks(&self, row: usize, source: &Self, source_row: usize) {
+        #[cold]
+        fn carry(table: &Table, row: usize, source: &Table, source_row: usize) {
+            for column in &table.columns {
+                if let Some(changes) = &column.changes
+                    && let Some(source) = source.changes(column.id)
+                {
+                    changes.carry(row, source, source_row);
+                }
+            }
+        }
+        if self.tracked {
+            carry(self, row, source, source_row);
+        }
+    }
+
+    /// Gives `row` the ticks of the last row, which is about to take its place.
+    #[inline(always)]
+    pub(super) fn close_tick_gap(&self, row: usize) {
+        self.carry_ticks(row, self, self.len() - 1);
+    }
+
+    /// Fills a row with the last one, and returns the entity that moved, if one did. The ticks are
+    /// left to [`close_tick_gap`](Self::close_tick_gap).
     ///
     /// # Safety
     /// `row` is below `len`. Its values have been moved out, or they leak.
