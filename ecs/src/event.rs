@@ -16,9 +16,9 @@ use crate::storage::{Cursor, Queue};
 /// Each reader sees each event once, in order, also those sent before its first run. Old events
 /// are dropped at the end of a tick, but never the last 16,384, those of that tick, or those still
 /// unread by a system that has read within 1,024 ticks. `missed` says what a reader lost. Each
-/// run of a schedule, or of `world.run`, is a tick. Once an [`EventCursor`] has read a type, the
-/// events of the last 16 ticks stay too. A type that nobody has ever read is also cut to its last
-/// 1,048,576 whenever it reaches twice that.
+/// run of a schedule, or of `world.run`, is a tick, unless it is inside another. Once an
+/// [`EventCursor`] has read a type, the events of the last 16 ticks stay too. A type that nobody has
+/// ever read is also cut to its last 1,048,576 whenever it reaches twice that.
 ///
 /// A snapshot clones the events that are kept; `#[event(transient)]` leaves them out.
 ///
