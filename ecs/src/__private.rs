@@ -7,16 +7,17 @@ pub use alloc::vec::Vec;
 pub use inventory::submit;
 pub use saveable::{Loadable, Saveable, if_serde};
 
-pub use crate::access::{Access, Kind, Role, Rules, Site, Subject, blame};
-pub use crate::bundle::Sink;
-pub use crate::component::{Cast, Describe, Descriptor, Detect, InfoCell, NotDetected, Requirement};
-pub use crate::query::{Context, Param, Place, assemble};
-pub use crate::raw::{Cloner, Debugger};
-pub use crate::registry::Registration;
+pub use crate::access::{Access, Role, Site, blame};
+pub use crate::erased::{Cloner, Debugger};
+pub use crate::index::store::{HashIndex, OrderedIndex};
 #[cfg(feature = "serde")]
-pub use crate::save::{Codec, Decoder, NoSerde, Saving};
-pub use crate::storage::{HashIndex, OrderedIndex};
+pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
+pub use crate::query::{Context, Param, Place, assemble};
+pub use crate::storage::bundle::Sink;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
+pub use crate::types::registry::Registration;
+pub use crate::types::{Cast, Describe, Descriptor, Detect, InfoCell, NotDetected, Requirement};
+pub use crate::types::{Kind, Rules, Subject};
 
 /// Fails the build unless `subject` may be named by `requires` or `excludes`.
 #[track_caller]

@@ -20,77 +20,70 @@ macro_rules! for_tuples {
     };
 }
 
-// Values.
-mod access;
+// Values, and tools.
 mod entity;
+#[allow(unsafe_code)]
+mod erased;
 mod error;
-mod tick;
+#[allow(unsafe_code)]
+mod support;
+
+// Types, and what may be done with them at once.
+mod access;
+#[allow(unsafe_code)]
+mod types;
 
 // Data.
 #[allow(unsafe_code)]
-mod raw;
-#[allow(unsafe_code)]
 mod storage;
 
-// Core.
-#[allow(unsafe_code)]
-mod bundle;
-mod command;
-#[allow(unsafe_code)]
-mod component;
-mod hook;
-mod manager;
-pub mod registry;
+// Features. Each has a store below the manager, and calls and a system parameter above it.
+mod event;
+mod index;
+mod relation;
 mod resource;
 
-// Views.
-mod event;
-mod meta;
+// The manager, and what is built on it.
+mod component;
+mod manager;
+mod persist;
 #[allow(unsafe_code)]
 mod query;
-mod reflect;
-mod relation;
-
-// Behaviour.
 mod schedule;
 #[allow(unsafe_code)]
 mod system;
-
-// Persistence.
-#[cfg(feature = "serde")]
-mod save;
-mod snapshot;
 
 // Face.
 #[doc(hidden)]
 pub mod __private;
 pub mod prelude;
 
-pub use bundle::Bundle;
-pub use command::{Commands, ParCommands};
-pub use component::{Component, ComponentInfo, Indexed, Name, Ordered};
+pub use component::Name;
 pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
 pub use entity::Entity;
 #[cfg(feature = "serde")]
 pub use error::SaveError;
 pub use error::{BoxError, Error, Failure, Report, Result};
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
-pub use hook::{Cause, Hook};
-pub use manager::EntityManager;
-pub use meta::{MetaEntity, MetaEntityRef};
+pub use index::{Indexed, Ordered};
+pub use manager::{
+    BoxedComponent, Cause, Commands, ComponentMut, ComponentRef, EntityManager, Hook, MetaEntity,
+    MetaEntityRef, ParCommands,
+};
+#[cfg(feature = "serde")]
+pub use persist::save::{Format, IdMap, Loader};
+pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
     QuerySet, ReadOnlyData, SliceData, With, Without,
 };
-pub use raw::InstructionSet;
-pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
 pub use relation::{ChildOf, Relation, Relations};
 pub use resource::Resource;
-#[cfg(feature = "serde")]
-pub use save::{Format, IdMap, Loader};
 pub use schedule::{Profile, Schedule, Timing};
-pub use snapshot::Snapshot;
+pub use storage::bundle::Bundle;
+pub use support::InstructionSet;
 pub use system::{
     ConditionFn, IntoCondition, IntoSystem, Local, Lookup, Res, ResMut, System, SystemConfig, SystemFn,
     SystemParam,
 };
+pub use types::{Component, ComponentInfo, registry};

@@ -46,7 +46,7 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
         #[automatically_derived]
         unsafe impl #parameters #own_trait for #name #arguments #bounds {
             const __SUBJECT: &'static #private::Subject = #subject;
-            const __DESCRIPTOR: &'static #private::Descriptor = #descriptor;
+            const __INFO: &'static #private::Descriptor = #descriptor;
         }
         #rules
         #index

@@ -1,9 +1,9 @@
 //! What is checked, the two runs of the check, and how a fault reaches the user.
 
 use super::Access;
-use super::plan::Plan;
-use super::text::Text;
+use super::formula::Formula;
 use crate::error::{Error, Result};
+use crate::support::Text;
 
 /// Room for the usual system: setting up more would slow down every `cargo check`.
 const FEW_NODES: usize = 48;
@@ -57,14 +57,6 @@ impl Fault {
     }
 }
 
-/// Fails the build with a message made of `parts`. The error is shown at the caller.
-#[track_caller]
-pub(crate) const fn refuse(parts: &[&str]) {
-    let mut text = Text::new();
-    text.push(parts);
-    panic!("{}", text.as_str());
-}
-
 /// Fails the build if there is a fault in parameter `param`. The error is shown at the caller.
 #[track_caller]
 pub const fn blame(fault: &Option<Fault>, param: usize) {
@@ -101,12 +93,13 @@ impl Site {
     /// The same check on the real types.
     pub(crate) fn verify(&self) -> Result<()> {
         let by_identity = |room: usize| {
-            let mut nodes = alloc::vec![Plan::room::<1>()[0]; room];
-            let mut plan = Plan::new(&mut nodes, self.params);
-            while let Some(subject) = plan.next_subject() {
-                plan.number(subject, subject.identity());
+            let mut nodes = alloc::vec![Formula::room::<1>()[0]; room];
+            let mut formula = Formula::new(&mut nodes, self.params);
+            while let Some(subject) = formula.next_subject() {
+                formula.number(subject, subject.identity());
             }
-            (!plan.overflowed).then(|| self.check_plan(&mut plan, &mut alloc::vec![0; 2 * room], true))
+            (!formula.overflowed)
+                .then(|| self.check_formula(&mut formula, &mut alloc::vec![0; 2 * room], true))
         };
         let fault = self.check_kinds().or_else(|| {
             by_identity(FEW_NODES).or_else(|| by_identity(MAX_NODES)).unwrap_or_else(|| self.too_large())
@@ -115,15 +108,15 @@ impl Site {
     }
 
     const fn check_by_key<const N: usize>(&self) -> Result<Option<Fault>, ()> {
-        let mut nodes = Plan::room::<N>();
-        let mut plan = Plan::new(&mut nodes, self.params);
-        while let Some(subject) = plan.next_subject() {
-            plan.number(subject, subject.key);
+        let mut nodes = Formula::room::<N>();
+        let mut formula = Formula::new(&mut nodes, self.params);
+        while let Some(subject) = formula.next_subject() {
+            formula.number(subject, subject.key);
         }
-        if plan.overflowed {
+        if formula.overflowed {
             return Err(());
         }
-        Ok(self.check_plan(&mut plan, [[0; N]; 2].as_flattened_mut(), false))
+        Ok(self.check_formula(&mut formula, [[0; N]; 2].as_flattened_mut(), false))
     }
 
     /// A fault in `param`. In `parts`, a lone `@` stands for that parameter's name.

@@ -4,16 +4,14 @@
 //! hash, and once at run time on their real ids. Soundness rests only on the second.
 
 mod check;
+mod formula;
 mod kinds;
-mod plan;
 mod solve;
-mod subject;
-mod text;
 mod types;
 
-pub(crate) use check::refuse;
 pub use check::{Role, Site, blame};
-pub use subject::{Kind, Rules, Subject};
+
+use crate::types::Subject;
 
 /// How a query term uses its component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

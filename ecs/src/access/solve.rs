@@ -1,10 +1,10 @@
-//! Whether some entity can match given parts of a plan at once.
+//! Whether some entity can match given parts of a formula at once.
 //!
 //! Each variable says whether the entity has a component. Terms and rules force variables, and
 //! the branches of each `Or` are searched, the one with the fewest open branches first.
 
 use super::Term;
-use super::plan::{Index, NIL, Op, Plan};
+use super::formula::{Formula, Index, NIL, Op};
 
 /// Bounds the search for one system, so that the compiler answers within a second or two.
 const MAX_STEPS: u32 = 100_000;
@@ -24,7 +24,7 @@ impl Forced {
 }
 
 pub struct Solver<'p, 'a> {
-    pub plan: &'p mut Plan<'a>,
+    pub formula: &'p mut Formula<'a>,
     /// The variables that are set and the `Or`s that must hold, in the order they were met.
     trail: &'p mut [Index],
     len: usize,
@@ -38,9 +38,9 @@ pub struct Solver<'p, 'a> {
 }
 
 impl<'p, 'a> Solver<'p, 'a> {
-    /// `trail` has two entries for each node of `plan`.
-    pub const fn new(plan: &'p mut Plan<'a>, trail: &'p mut [Index]) -> Self {
-        Self { plan, trail, len: 0, steps: 0, exhausted: false, clash: (0, 0), branched: false }
+    /// `trail` has two entries for each node of `formula`.
+    pub const fn new(formula: &'p mut Formula<'a>, trail: &'p mut [Index]) -> Self {
+        Self { formula, trail, len: 0, steps: 0, exhausted: false, clash: (0, 0), branched: false }
     }
 
     /// Counts a step, and says whether the limit allows it.
@@ -52,16 +52,16 @@ impl<'p, 'a> Solver<'p, 'a> {
 
     /// Whether one entity can satisfy all of `goals`, and the `Option`s around each.
     pub const fn can_match(&mut self, mut goals: &[Index]) -> bool {
-        if !self.plan.negates || !self.spend() {
+        if !self.formula.negates || !self.spend() {
             return true;
         }
         let mut holds = true;
         while let [goal, rest @ ..] = goals {
             holds = holds && self.assume(*goal);
-            let mut guard = self.plan.nodes[*goal as usize].guard;
+            let mut guard = self.formula.nodes[*goal as usize].guard;
             while holds && guard != NIL {
                 holds = self.assume_children(guard);
-                guard = self.plan.nodes[guard as usize].guard;
+                guard = self.formula.nodes[guard as usize].guard;
             }
             goals = rest;
         }
@@ -74,9 +74,9 @@ impl<'p, 'a> Solver<'p, 'a> {
     /// What `root` forces before any `Or` is decided.
     pub const fn forced_by(&mut self, root: Index) -> Forced {
         let (mut forced, mut entry) = (Forced::NOTHING, 0);
-        let holds = self.plan.negates && self.assume(root);
+        let holds = self.formula.negates && self.assume(root);
         while holds && entry < self.len {
-            let node = &self.plan.nodes[self.trail[entry] as usize];
+            let node = &self.formula.nodes[self.trail[entry] as usize];
             if node.ordinal < 128 {
                 *(if node.value { &mut forced.present } else { &mut forced.absent }) |= 1 << node.ordinal;
             }
@@ -88,7 +88,7 @@ impl<'p, 'a> Solver<'p, 'a> {
 
     const fn assume(&mut self, node: Index) -> bool {
         self.steps += 1;
-        match self.plan.nodes[node as usize].op {
+        match self.formula.nodes[node as usize].op {
             Op::All => self.assume_children(node),
             Op::Any => {
                 self.record(node);
@@ -102,11 +102,11 @@ impl<'p, 'a> Solver<'p, 'a> {
 
     const fn assume_children(&mut self, node: Index) -> bool {
         let mut child = node + 1;
-        while child < self.plan.nodes[node as usize].end {
+        while child < self.formula.nodes[node as usize].end {
             if !self.assume(child) {
                 return false;
             }
-            child = self.plan.nodes[child as usize].end;
+            child = self.formula.nodes[child as usize].end;
         }
         true
     }
@@ -118,11 +118,11 @@ impl<'p, 'a> Solver<'p, 'a> {
             return false;
         }
         while next < self.len {
-            let variable = &self.plan.nodes[self.trail[next] as usize];
+            let variable = &self.formula.nodes[self.trail[next] as usize];
             let (mut rule, end) = if variable.value { variable.rules } else { (0, 0) };
             while rule < end {
                 self.steps += 1;
-                if !self.set(rule, matches!(self.plan.nodes[rule as usize].op, Op::Requires)) {
+                if !self.set(rule, matches!(self.formula.nodes[rule as usize].op, Op::Requires)) {
                     return false;
                 }
                 rule += 1;
@@ -133,8 +133,8 @@ impl<'p, 'a> Solver<'p, 'a> {
     }
 
     const fn set(&mut self, node: Index, value: bool) -> bool {
-        let index = self.plan.nodes[node as usize].variable;
-        let variable = &mut self.plan.nodes[index as usize];
+        let index = self.formula.nodes[node as usize].variable;
+        let variable = &mut self.formula.nodes[index as usize];
         if variable.cause == NIL {
             variable.cause = node;
             variable.value = value;
@@ -154,7 +154,7 @@ impl<'p, 'a> Solver<'p, 'a> {
     const fn undo(&mut self, len: usize) {
         while self.len > len {
             self.len -= 1;
-            self.plan.nodes[self.trail[self.len] as usize].cause = NIL;
+            self.formula.nodes[self.trail[self.len] as usize].cause = NIL;
         }
     }
 
@@ -166,7 +166,7 @@ impl<'p, 'a> Solver<'p, 'a> {
         let (mut best, mut fewest, mut entry) = (NIL, u32::MAX, 0);
         while entry < self.len && fewest > 1 {
             let index = self.trail[entry];
-            let node = &self.plan.nodes[index as usize];
+            let node = &self.formula.nodes[index as usize];
             if matches!(node.op, Op::Any) && !node.value {
                 let open = self.open_branches(index);
                 if open < fewest {
@@ -179,21 +179,21 @@ impl<'p, 'a> Solver<'p, 'a> {
         if best == NIL {
             return true;
         }
-        self.plan.nodes[best as usize].value = true;
+        self.formula.nodes[best as usize].value = true;
         let (len, mut branch, mut found) = (self.len, best + 1, false);
-        while !found && branch < self.plan.nodes[best as usize].end {
+        while !found && branch < self.formula.nodes[best as usize].end {
             found = self.assume(branch) && self.search(depth + 1);
             self.undo(len);
-            branch = self.plan.nodes[branch as usize].end;
+            branch = self.formula.nodes[branch as usize].end;
         }
-        self.plan.nodes[best as usize].value = false;
+        self.formula.nodes[best as usize].value = false;
         found
     }
 
     /// How many branches of an `Or` can still hold, counted to 2; `u32::MAX` if one already does.
     const fn open_branches(&mut self, any: Index) -> u32 {
         let (len, mut branch, mut open) = (self.len, any + 1, 0);
-        while open < 2 && branch < self.plan.nodes[any as usize].end {
+        while open < 2 && branch < self.formula.nodes[any as usize].end {
             if self.assume(branch) {
                 if self.len == len {
                     return u32::MAX;
@@ -201,7 +201,7 @@ impl<'p, 'a> Solver<'p, 'a> {
                 open += 1;
             }
             self.undo(len);
-            branch = self.plan.nodes[branch as usize].end;
+            branch = self.formula.nodes[branch as usize].end;
         }
         open
     }

@@ -2,10 +2,10 @@
 //! query can match, and no two uses of one type collide.
 
 use super::check::Fault;
-use super::plan::{Index, MAX_QUERIES, NIL, Node, Op, Plan};
+use super::formula::{Formula, Index, MAX_QUERIES, NIL, Node, Op};
 use super::solve::{Forced, Solver};
-use super::text::Text;
 use super::{Access, Facts, Role, Share, Site, Term};
+use crate::support::Text;
 
 impl Access {
     /// Whether these rules plainly hold, as in most systems: no type comes twice, has rules, or is
@@ -43,17 +43,17 @@ impl Access {
 impl Site {
     /// Unless `exact`, the instances of a generic type are one variable. That can only prove more
     /// queries apart; what it would wrongly refuse is left to the run on real types.
-    pub(super) const fn check_plan(
+    pub(super) const fn check_formula(
         &self,
-        plan: &mut Plan<'_>,
+        formula: &mut Formula<'_>,
         trail: &mut [Index],
         exact: bool,
     ) -> Option<Fault> {
-        let mut solver = Solver::new(plan, trail);
+        let mut solver = Solver::new(formula, trail);
         // As bits: the queries that name such a variable. A rule can bring one into any query.
         let (mut index, mut undecidable) = (0, 0u128);
-        while index < solver.plan.len {
-            if let Node { subject: Some(subject), op, param, query, .. } = solver.plan.nodes[index] {
+        while index < solver.formula.len {
+            if let Node { subject: Some(subject), op, param, query, .. } = solver.formula.nodes[index] {
                 if !exact && !subject.exact {
                     undecidable |= match op {
                         Op::Term(_) => 1 << query,
@@ -83,11 +83,11 @@ impl Site {
             index += 1;
         }
         let (mut query, mut forced) = (0, [Forced::NOTHING; MAX_QUERIES]);
-        while query < solver.plan.queries {
-            if undecidable & 1 << query == 0 && !solver.can_match(&[solver.plan.roots[query].node]) {
+        while query < solver.formula.queries {
+            if undecidable & 1 << query == 0 && !solver.can_match(&[solver.formula.roots[query].node]) {
                 return self.never_matches(&solver, query);
             }
-            forced[query] = solver.forced_by(solver.plan.roots[query].node);
+            forced[query] = solver.forced_by(solver.formula.roots[query].node);
             query += 1;
         }
         self.check_pairs(&mut solver, &forced, exact)
@@ -103,8 +103,8 @@ impl Site {
         // For each query, as bits: the queries that it was compared with, and those found apart.
         let (mut compared, mut apart) = ([0u128; MAX_QUERIES], [0u128; MAX_QUERIES]);
         let mut index = 0;
-        while index < solver.plan.len && !solver.exhausted {
-            let later = solver.plan.nodes[index];
+        while index < solver.formula.len && !solver.exhausted {
+            let later = solver.formula.nodes[index];
             let decidable = matches!(later.subject, Some(subject) if exact || subject.exact);
             // What only reads can collide only with what writes.
             let with_all = later.op.writes() || matches!(self.role, Role::Bundle);
@@ -115,7 +115,7 @@ impl Site {
                 _ => later.previous_writer,
             };
             while other != NIL && solver.spend() {
-                let earlier = solver.plan.nodes[other as usize];
+                let earlier = solver.formula.nodes[other as usize];
                 let next = if with_all { earlier.previous } else { earlier.previous_writer };
                 // Most queries that are apart are so without a search.
                 let (ours, theirs) = (&forced[later.query as usize], &forced[earlier.query as usize]);
@@ -127,7 +127,7 @@ impl Site {
                     continue;
                 }
                 let (query, bit) = (later.query as usize, 1 << earlier.query);
-                let (a, b) = (solver.plan.roots[earlier.query as usize], solver.plan.roots[query]);
+                let (a, b) = (solver.formula.roots[earlier.query as usize], solver.formula.roots[query]);
                 let collides = match (earlier.op, later.op) {
                     (Op::Term(_), Op::Term(_)) if matches!(self.role, Role::Bundle) => true,
                     (Op::Shared(x), Op::Shared(y)) => x.writes() || y.writes(),
@@ -144,7 +144,7 @@ impl Site {
                     _ => false,
                 };
                 if collides && !solver.exhausted {
-                    return self.collision(earlier, later, solver.plan.name(other));
+                    return self.collision(earlier, later, solver.formula.name(other));
                 }
                 other = next;
             }
@@ -192,9 +192,10 @@ impl Site {
     }
 
     const fn never_matches(&self, solver: &Solver<'_, '_>, query: usize) -> Option<Fault> {
-        let plan = &*solver.plan;
-        let (needs, forbids) = (plan.nodes[solver.clash.0 as usize], plan.nodes[solver.clash.1 as usize]);
-        let name = plan.name(solver.clash.0);
+        let formula = &*solver.formula;
+        let (needs, forbids) =
+            (formula.nodes[solver.clash.0 as usize], formula.nodes[solver.clash.1 as usize]);
+        let name = formula.name(solver.clash.0);
         let mut why = Text::new();
         if solver.branched {
             why.push(&["every branch of an `Or` is ruled out. In the last, "]);
@@ -202,7 +203,7 @@ impl Site {
         match needs.op {
             Op::Requires => why.push(&[
                 "an entity would need `",
-                plan.name(needs.guard),
+                formula.name(needs.guard),
                 "`, which requires `",
                 name,
                 "`, ",
@@ -210,7 +211,9 @@ impl Site {
             _ => why.push(&["an entity would need `", name, "`, "]),
         }
         match forbids.op {
-            Op::Excludes => why.push(&["and `", plan.name(forbids.guard), "`, which excludes `", name, "`."]),
+            Op::Excludes => {
+                why.push(&["and `", formula.name(forbids.guard), "`, which excludes `", name, "`."])
+            }
             _ => why.push(&["but `Without<", name, ">` rules that out."]),
         }
         if matches!(self.role, Role::Rules) {
@@ -218,13 +221,13 @@ impl Site {
                 .fault(0, &["it can never be added: ", why.as_str(), "\nRemove one of the two rules."]);
         }
         // Rules belong to no parameter, and count as the first.
-        let mut param = plan.nodes[plan.roots[query].node as usize].param;
+        let mut param = formula.nodes[formula.roots[query].node as usize].param;
         let mut nodes: &[Node] = &[needs, forbids];
         while let [node, rest @ ..] = nodes {
             let own = if matches!(node.op, Op::Term(_)) {
                 node.param
             } else {
-                plan.nodes[node.guard as usize].param
+                formula.nodes[node.guard as usize].param
             };
             if query == 0 && own > param && self.params[own as usize].facts().has(Facts::PER_ENTITY) {
                 param = own;

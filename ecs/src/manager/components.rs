@@ -1,25 +1,22 @@
 //! Components by type: adding, removing, borrowing, and finding entities by value.
 
-use core::any::Any;
-use core::ops::RangeBounds;
-
 use super::EntityManager;
-use crate::bundle::{self, Bundle, BundleType, Give};
-use crate::component::{self, Component, ComponentInfo, Indexed, Ordered};
 use crate::entity::Entity;
+use crate::erased::ValueList;
 use crate::error::Result;
-use crate::raw::Parcel;
-use crate::storage::Keyed;
+use crate::storage::bundle::{self, Bundle, BundleType, Give};
+use crate::storage::typed;
+use crate::types::{Component, ComponentInfo, component};
 
 /// Takes the value that a change displaced, so that the change itself need not know its type.
 trait Keep {
-    fn keep(&mut self, _displaced: &mut Parcel<()>) {}
+    fn keep(&mut self, _displaced: &mut ValueList<()>) {}
 }
 
 impl Keep for () {}
 
 impl<T: Component> Keep for Option<T> {
-    fn keep(&mut self, displaced: &mut Parcel<()>) {
+    fn keep(&mut self, displaced: &mut ValueList<()>) {
         *self = displaced.take(0);
     }
 }
@@ -31,7 +28,7 @@ impl EntityManager {
     /// Until their first use, these need it: a generic type, one from a crate that the program never
     /// refers to, and any type on a platform without start-up constructors.
     pub fn register<B: Bundle>(&mut self) {
-        self.meet_all(BundleType::of::<B>());
+        self.register_bundle(BundleType::of::<B>());
     }
 
     /// Adds a component, and those that it requires. Returns the value that it replaces.
@@ -43,7 +40,7 @@ impl EntityManager {
     #[inline]
     pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
         let tried =
-            if self.frozen { Err(value) } else { component::try_add(&mut self.storage, entity, value) };
+            if self.frozen { Err(value) } else { typed::try_add(&mut self.state.storage, entity, value) };
         tried.or_else(|value| self.add_in_full(entity, value))
     }
 
@@ -86,7 +83,7 @@ impl EntityManager {
     #[doc(alias = "remove", alias = "remove_one", alias = "take")]
     #[inline]
     pub fn remove_component<T: Component>(&mut self, entity: Entity) -> Result<T> {
-        let tried = if self.frozen { None } else { component::try_remove(&mut self.storage, entity) };
+        let tried = if self.frozen { None } else { typed::try_remove(&mut self.state.storage, entity) };
         tried.map_or_else(|| self.remove_in_full(entity), Ok)
     }
 
@@ -125,7 +122,7 @@ impl EntityManager {
     #[doc(alias = "get")]
     #[inline]
     pub fn get_component<T: Component>(&self, entity: Entity) -> Result<&T> {
-        component::get(&self.storage, entity).ok_or_else(|| self.missing(entity, component::info::<T>()))
+        typed::get(&self.state.storage, entity).ok_or_else(|| self.missing(entity, component::info::<T>()))
     }
 
     /// Borrows a component mutably, and marks it as changed. It does not compile for an immutable
@@ -144,7 +141,7 @@ impl EntityManager {
     #[inline(always)]
     pub(crate) fn lend_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         self.check_unfrozen()?;
-        match component::get_mut(&mut self.storage, entity, self.clock) {
+        match typed::get_mut(&mut self.state.storage, entity, self.state.clock) {
             Ok(value) => Ok(value),
             Err(storage) => Err(Self::missing_in(storage, entity, component::info::<T>())),
         }
@@ -155,31 +152,6 @@ impl EntityManager {
     #[inline]
     #[must_use]
     pub fn has_component<T: Component>(&self, entity: Entity) -> bool {
-        component::get::<T>(&self.storage, entity).is_some()
-    }
-
-    #[inline]
-    fn index<T: Indexed>(&self) -> Option<&T::__Index> {
-        (self.components.get(component::number::<T>())?.index.as_deref()? as &dyn Any).downcast_ref()
-    }
-
-    /// The entities whose indexed component equals `value`, in id order.
-    #[inline]
-    pub fn find<'w, T: Indexed>(&'w self, value: &T) -> impl Iterator<Item = Entity> + use<'w, T> {
-        let mut found = self.index::<T>().and_then(|index| index.find(value));
-        core::iter::from_fn(move || found.as_mut()?.next())
-    }
-
-    /// The first of [`find`](Self::find): the only one, in a unique index.
-    #[inline]
-    #[must_use]
-    pub fn find_one<T: Indexed>(&self, value: &T) -> Option<Entity> {
-        self.find(value).next()
-    }
-
-    /// The entities whose component lies in `range`, by value and then by id. A reversed range is
-    /// empty.
-    pub fn find_range<T: Ordered>(&self, range: impl RangeBounds<T>) -> impl Iterator<Item = Entity> {
-        self.index::<T>().map(|index| index.range(range)).into_iter().flatten()
+        typed::get::<T>(&self.state.storage, entity).is_some()
     }
 }

@@ -8,7 +8,8 @@ use hashbrown::{HashMap, HashSet};
 use super::EntityManager;
 use super::rules::Known;
 use crate::entity::Entity;
-use crate::storage::{AnyLinks, Direction, ensure};
+use crate::relation::store::{AnyLinks, Direction};
+use crate::storage::ensure;
 
 impl EntityManager {
     /// Describes the first internal invariant that is broken: storage, constraints, links, and
@@ -16,33 +17,37 @@ impl EntityManager {
     /// components. It is for testing this library, and is not a promise.
     #[doc(hidden)]
     pub fn check_invariants(&self) -> Result<(), String> {
-        self.storage.check_invariants(self.clock)?;
+        self.state.storage.check_invariants(self.state.clock)?;
         ensure!(
-            self.settling.is_held() || self.next_generation.is_empty(),
+            self.settling.is_held() || self.state.hook_commands.is_empty(),
             "the commands of a hook were left pending"
         );
-        for stored in self.storage.tables().iter().flat_map(|table| table.components()) {
-            ensure!(self.components.get(stored.id).is_some(), "`{}` is stored, but not known", stored.name);
+        for stored in self.state.storage.tables().iter().flat_map(|table| table.components()) {
+            ensure!(
+                self.state.components.get(stored.id).is_some(),
+                "`{}` is stored, but not known",
+                stored.name
+            );
         }
-        self.components.iter().try_for_each(|(_, known)| self.check_rules(known))?;
-        self.links.iter().try_for_each(|(info, links)| self.check_links(info.name(), &**links))?;
-        self.components.iter().try_for_each(|(_, known)| self.check_index(known))
+        self.state.components.iter().try_for_each(|(_, known)| self.check_rules(known))?;
+        self.state.links.iter().try_for_each(|(info, links)| self.check_links(info.name(), &**links))?;
+        self.state.components.iter().try_for_each(|(_, known)| self.check_index(known))
     }
 
     fn check_rules(&self, &Known { info, .. }: &Known) -> Result<(), String> {
         let name = info.name();
         ensure!(self.watches || !info.stored.watched, "`{name}` is watched, but a kill would not look");
-        let requires = info.descriptor.requires.iter().map(|rule| ((rule.descriptor)().info(), true));
-        let excludes = info.descriptor.excludes.iter().map(|descriptor| (descriptor().info(), false));
+        let requires = info.descriptor.requires.iter().map(|rule| ((rule.descriptor)().get(), true));
+        let excludes = info.descriptor.excludes.iter().map(|descriptor| (descriptor().get(), false));
         for (other, wanted) in requires.chain(excludes) {
             ensure!(
-                !self.storage.is_plain(info.id()) && !self.storage.is_plain(other.id()),
+                !self.state.storage.is_plain(info.id()) && !self.state.storage.is_plain(other.id()),
                 "a shortcut would skip the rule of `{name}` about `{}`",
                 other.name()
             );
-            for (entity, ..) in self.storage.values([info.id()]) {
+            for (entity, ..) in self.state.storage.values([info.id()]) {
                 ensure!(
-                    self.storage.has(entity, other.id()) == wanted,
+                    self.state.storage.has(entity, other.id()) == wanted,
                     "{entity} breaks the rule of `{name}` about `{}`",
                     other.name()
                 );
@@ -52,7 +57,7 @@ impl EntityManager {
     }
 
     fn check_links(&self, name: &str, links: &dyn AnyLinks) -> Result<(), String> {
-        let (graph, entities) = (links.graph(), self.storage.entities());
+        let (graph, entities) = (links.graph(), self.state.storage.entities());
         for slot in (0..entities.slot_count() as u32).map(|index| Entity::first(index, self.tag())) {
             ensure!(
                 !(entities.is_vacant(slot) && graph.is_linked(slot)),
@@ -93,10 +98,10 @@ impl EntityManager {
         // Looking a value up may open a bucket, so it is done in a copy.
         let Some(mut index) = index.as_ref().map(|index| index.clone_box()) else { return Ok(()) };
         let name = info.name();
-        let values = self.storage.values([info.id()]);
+        let values = self.state.storage.values([info.id()]);
         let mut expected: HashMap<_, _> =
             values.map(|(entity, _, value)| (entity, index.bucket(value))).collect();
-        for (entity, ..) in self.storage.values([info.id()]) {
+        for (entity, ..) in self.state.storage.values([info.id()]) {
             let Some(&bucket) = expected.get(&entity) else { continue };
             for (position, member) in index.buckets().entities(bucket).enumerate() {
                 ensure!(expected.remove(&member) == Some(bucket), "the index of `{name}` misplaces {member}");

@@ -3,10 +3,10 @@
 use alloc::vec::Vec;
 
 use super::{EntityManager, Scratch};
-use crate::bundle::{self, Bundle, BundleType, Give, Incoming};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::raw::Finally;
+use crate::storage::bundle::{self, Bundle, BundleType, Give, PendingComponents};
+use crate::support::ScopeGuard;
 
 /// Spawning and killing.
 impl EntityManager {
@@ -35,7 +35,7 @@ impl EntityManager {
     #[inline(always)]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
         let tried =
-            if self.frozen { Err(bundle) } else { self.plans.try_spawn(&mut self.storage, id, bundle) };
+            if self.frozen { Err(bundle) } else { self.plans.try_spawn(&mut self.state.storage, id, bundle) };
         tried.or_else(|bundle| self.spawn_in_full(id, bundle))
     }
 
@@ -61,10 +61,11 @@ impl EntityManager {
     pub(crate) fn spawn_incoming(
         &mut self,
         id: Option<Entity>,
-        fill: &mut dyn FnMut(&mut Incoming),
+        fill: &mut dyn FnMut(&mut PendingComponents),
     ) -> Result<Entity> {
-        let mut unspawned =
-            Finally::new((self, id), |(world, id)| _ = id.inspect(|&id| world.storage.release_id(id)));
+        let mut unspawned = ScopeGuard::new((self, id), |(world, id)| {
+            _ = id.inspect(|&id| world.state.storage.release_id(id))
+        });
         let (world, id) = &mut unspawned.value;
         world.change(|world, scratch| {
             fill(&mut scratch.incoming);
@@ -79,12 +80,12 @@ impl EntityManager {
         if let Some(planned) = self.plans.has(bundle) {
             return Ok(planned);
         }
-        self.meet_all(bundle);
-        self.plans.add(bundle, &mut self.storage)
+        self.register_bundle(bundle);
+        self.plans.add(bundle, &mut self.state.storage)
     }
 
-    pub(super) fn meet_all(&mut self, bundle: BundleType) {
-        bundle.infos().into_iter().for_each(|info| self.meet(info));
+    pub(super) fn register_bundle(&mut self, bundle: BundleType) {
+        bundle.infos().into_iter().for_each(|info| self.register_component(info));
     }
 
     /// Makes an entity for each bundle, and returns their ids in order.
@@ -106,14 +107,14 @@ impl EntityManager {
     ) -> Result<Vec<Entity>> {
         self.check_unfrozen()?;
         if self.plan(BundleType::of::<B>())? {
-            return self.plans.spawn_batch(&mut self.storage, bundles);
+            return self.plans.spawn_batch(&mut self.state.storage, bundles);
         }
         self.spawn_batch_in_full(&mut |incoming| Ok(bundles.next().map(|b| b.__give(incoming)).is_some()))
     }
 
     fn spawn_batch_in_full(
         &mut self,
-        next: &mut dyn FnMut(&mut Incoming) -> Result<bool>,
+        next: &mut dyn FnMut(&mut PendingComponents) -> Result<bool>,
     ) -> Result<Vec<Entity>> {
         self.change(|world, scratch| {
             let entities = world.place_all(scratch, next)?;
@@ -127,10 +128,10 @@ impl EntityManager {
     pub(crate) fn place_all(
         &mut self,
         scratch: &mut Scratch,
-        next: &mut dyn FnMut(&mut Incoming) -> Result<bool>,
+        next: &mut dyn FnMut(&mut PendingComponents) -> Result<bool>,
     ) -> Result<Vec<Entity>> {
-        let slots = self.storage.entities().slot_count();
-        let mut batch = Finally::new((self, scratch, Vec::new()), |(world, scratch, placed)| {
+        let slots = self.state.storage.entities().slot_count();
+        let mut batch = ScopeGuard::new((self, scratch, Vec::new()), |(world, scratch, placed)| {
             world.unplace(placed, slots, scratch)
         });
         let (world, scratch, placed) = &mut batch.value;
@@ -159,9 +160,9 @@ impl EntityManager {
         let mut infos = bundle.infos();
         let mut next = 0;
         while let Some(&info) = infos.get(next) {
-            self.meet(info);
+            self.register_component(info);
             for required in
-                info.descriptor.requires.iter().map(|requirement| (requirement.descriptor)().info())
+                info.descriptor.requires.iter().map(|requirement| (requirement.descriptor)().get())
             {
                 if !infos.contains(&required) {
                     infos.push(required);
@@ -169,7 +170,7 @@ impl EntityManager {
             }
             next += 1;
         }
-        self.storage.room_to_spawn(infos.iter().map(|info| &info.stored), additional).map(drop)
+        self.state.storage.room_to_spawn(infos.iter().map(|info| &info.stored), additional).map(drop)
     }
 
     /// Kills an entity, with its components and links, and the sources of its cascading relations.
@@ -179,8 +180,8 @@ impl EntityManager {
     #[doc(alias = "despawn", alias = "destroy", alias = "delete_entity", alias = "remove_entity")]
     #[inline]
     pub fn kill_entity(&mut self, entity: Entity) -> Result<()> {
-        let linked = !self.links.types().is_empty() && self.is_linked(entity);
-        if !self.frozen && !linked && self.storage.try_kill(entity) {
+        let linked = !self.state.links.types().is_empty() && self.is_linked(entity);
+        if !self.frozen && !linked && self.state.storage.try_kill(entity) {
             Ok(())
         } else {
             self.kill_in_full(entity)
@@ -189,7 +190,7 @@ impl EntityManager {
 
     #[inline(never)]
     fn is_linked(&self, entity: Entity) -> bool {
-        self.links.iter().any(|(_, links)| links.graph().is_linked(entity))
+        self.state.links.iter().any(|(_, links)| links.graph().is_linked(entity))
     }
 
     #[inline(never)]

@@ -2,16 +2,19 @@
 //!
 //! Higher modules add their calls in `impl EntityManager` blocks of their own.
 
-mod by_type;
+mod command;
 mod components;
+mod hook;
 mod invariants;
 mod lifecycle;
+mod meta;
 mod pipeline;
-mod queues;
+mod reflect;
 #[cfg(feature = "serde")]
 mod replace;
 mod rules;
-mod states;
+mod state;
+mod system_state;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -19,20 +22,21 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::sync::atomic::{AtomicU64, Ordering};
 
-pub(crate) use by_type::ByType;
+pub(crate) use command::{CommandError, CommandQueue, CommandTarget};
+pub use command::{Commands, ParCommands};
+pub use hook::{Cause, Hook};
+pub use meta::{MetaEntity, MetaEntityRef};
 pub(crate) use pipeline::Scratch;
-pub(crate) use queues::Queues;
-pub(crate) use states::{StateKey, States};
+pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
+use state::ManagerState;
+pub(crate) use system_state::{StateKey, SystemStates};
 
-use crate::bundle::Plans;
-use crate::command::CommandQueue;
-use crate::component::ComponentInfo;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::raw::InstructionSet;
-use crate::resource::Resources;
-use crate::storage::{AnyLinks, Storage};
-use crate::tick::Tick;
+use crate::storage::Storage;
+use crate::storage::bundle::Plans;
+use crate::support::InstructionSet;
+use crate::types::ComponentInfo;
 
 /// Names one manager between two restores. What was looked up or promised under another epoch
 /// does not hold. It is only ever compared, so it shows in no result.
@@ -67,21 +71,11 @@ impl Epoch {
 /// ```
 #[doc(alias = "World", alias = "Registry")]
 pub struct EntityManager {
-    pub(crate) storage: Storage,
-    pub(crate) components: ByType<rules::Known>,
-    pub(crate) links: ByType<Box<dyn AnyLinks>>,
-    pub(crate) resources: Resources,
-    pub(crate) events: Queues,
-    pub(crate) removals: Queues,
-    pub(crate) states: States,
-    /// The tick of the next system run, and of changes made before it.
-    pub(crate) clock: Tick,
+    pub(crate) state: ManagerState,
     pub(crate) epoch: Epoch,
-    /// The commands of the hooks that other hooks' commands have triggered.
-    pub(crate) next_generation: CommandQueue,
-    settling: states::Busy,
+    settling: system_state::InProgress,
     /// Held while a tick runs code that could run another.
-    pub(crate) in_tick: states::Busy,
+    pub(crate) in_tick: system_state::InProgress,
     frozen: bool,
     /// Whether any known component has a hook, index or log.
     watches: bool,
@@ -109,18 +103,10 @@ impl EntityManager {
     #[must_use]
     pub fn with_tag(tag: u8) -> Self {
         Self {
-            storage: Storage::new(tag),
-            components: ByType::default(),
-            links: ByType::default(),
-            resources: ByType::default(),
-            events: ByType::default(),
-            removals: ByType::default(),
-            states: States::default(),
-            clock: Tick::FIRST,
+            state: ManagerState::new(tag),
             epoch: Epoch::new(),
-            next_generation: CommandQueue::default(),
-            settling: states::Busy::default(),
-            in_tick: states::Busy::default(),
+            settling: system_state::InProgress::default(),
+            in_tick: system_state::InProgress::default(),
             frozen: false,
             watches: false,
             instruction_set: InstructionSet::best(),
@@ -132,7 +118,7 @@ impl EntityManager {
     /// The tag in this manager's ids.
     #[must_use]
     pub fn tag(&self) -> u8 {
-        self.storage.entities().tag()
+        self.state.storage.entities().tag()
     }
 
     /// Whether the entity is alive in this manager.
@@ -140,14 +126,14 @@ impl EntityManager {
     #[inline]
     #[must_use]
     pub fn is_alive(&self, entity: Entity) -> bool {
-        self.storage.entities().locate(entity).is_some()
+        self.state.storage.entities().locate(entity).is_some()
     }
 
     /// The number of live entities.
     #[inline]
     #[must_use]
     pub fn len(&self) -> usize {
-        self.storage.entities().len()
+        self.state.storage.entities().len()
     }
 
     /// Whether no entity is alive.
@@ -159,7 +145,7 @@ impl EntityManager {
     /// Every live entity, in iteration order.
     #[doc(alias = "iter", alias = "iter_entities", alias = "get_all_entities")]
     pub fn entities(&self) -> impl Iterator<Item = Entity> + Clone {
-        self.storage.ordered_tables().flat_map(|table| table.entities()).copied()
+        self.state.storage.ordered_tables().flat_map(|table| table.entities()).copied()
     }
 
     /// Stops every change to entities, components and relations until [`unfreeze`](Self::unfreeze).
@@ -204,7 +190,7 @@ impl EntityManager {
 
     /// Gives back the memory that no entity uses.
     pub fn shrink_to_fit(&mut self) {
-        self.storage.shrink_to_fit();
+        self.state.storage.shrink_to_fit();
         self.scratch = Vec::new();
     }
 
@@ -215,13 +201,13 @@ impl EntityManager {
 
     #[inline]
     pub(crate) fn check_alive(&self, entity: Entity) -> Result<()> {
-        if self.is_alive(entity) { Ok(()) } else { Err(self.storage.entities().not_found(entity)) }
+        if self.is_alive(entity) { Ok(()) } else { Err(self.state.storage.entities().not_found(entity)) }
     }
 
     /// Why a component of `entity` was not found.
     #[inline]
     pub(crate) fn missing(&self, entity: Entity, info: &ComponentInfo) -> Error {
-        Self::missing_in(&self.storage, entity, info)
+        Self::missing_in(&self.state.storage, entity, info)
     }
 
     #[inline]
@@ -235,11 +221,11 @@ impl EntityManager {
 
 impl fmt::Debug for EntityManager {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self.components.types().iter().map(|info| {
-            (info.name(), self.storage.tables_with(info.id()).map(|table| table.len()).sum::<usize>())
+        let counts = self.state.components.types().iter().map(|info| {
+            (info.name(), self.state.storage.tables_with(info.id()).map(|table| table.len()).sum::<usize>())
         });
         let resources =
-            self.resources.iter().filter(|(_, slot)| slot.value.is_some()).map(|(info, _)| info.name());
+            self.state.resources.iter().filter(|(_, slot)| slot.value.is_some()).map(|(info, _)| info.name());
         f.debug_struct("EntityManager")
             .field("tag", &self.tag())
             .field("frozen", &self.frozen)

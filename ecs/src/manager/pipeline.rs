@@ -10,23 +10,23 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::EntityManager;
-use crate::bundle::Incoming;
-use crate::command::{CommandQueue, Setback};
-use crate::component::ComponentInfo;
 use crate::entity::Entity;
+use crate::erased::ValueList;
 use crate::error::{Error, Result};
-use crate::hook::{Cause, Hook};
-use crate::raw::{Finally, Parcel};
-use crate::storage::{Direction, TypeNumber};
+use crate::manager::{Cause, CommandError, CommandQueue, Hook};
+use crate::relation::store::Direction;
+use crate::storage::bundle::PendingComponents;
+use crate::support::ScopeGuard;
+use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
 
 /// The indexes that a change has used.
 #[derive(Default)]
-pub struct Touched(Vec<TypeNumber>);
+pub struct Touched(Vec<TypeIndex>);
 
 impl Touched {
-    pub fn note(&mut self, id: TypeNumber) {
+    pub fn note(&mut self, id: TypeIndex) {
         if !self.0.contains(&id) {
             self.0.push(id);
         }
@@ -36,9 +36,9 @@ impl Touched {
 /// The working memory of one change, kept for the next.
 #[derive(Default)]
 pub struct Scratch {
-    pub incoming: Incoming,
+    pub incoming: PendingComponents,
     /// Values that were replaced or removed.
-    pub displaced: Parcel<()>,
+    pub displaced: ValueList<()>,
     /// The components to remove.
     pub infos: Vec<Info>,
     /// The entities to kill.
@@ -50,14 +50,14 @@ pub struct Scratch {
 }
 
 impl EntityManager {
-    /// Runs the first and last steps of the pipeline around `steps`.
+    /// Chunks the first and last steps of the pipeline around `steps`.
     pub(crate) fn change<T>(
         &mut self,
         steps: impl FnOnce(&mut Self, &mut Scratch) -> Result<T>,
     ) -> Result<T> {
         self.check_unfrozen()?;
         let scratch = self.scratch.pop().unwrap_or_default();
-        let mut change = Finally::new((self, Some(scratch)), Self::abandon);
+        let mut change = ScopeGuard::new((self, Some(scratch)), Self::abandon);
         let (world, scratch) = &mut change.value;
         let result = steps(world, scratch.as_mut().expect("just made"));
         let settled = world.finish(scratch);
@@ -89,13 +89,13 @@ impl EntityManager {
     /// Applies the commands of hooks, a generation at a time, so that nothing recurses.
     fn settle(&mut self, generation: &mut CommandQueue) -> Result<()> {
         if self.settling.is_held() {
-            self.next_generation.append(generation);
+            self.state.hook_commands.append(generation);
             return Ok(());
         }
         let _settling = self.settling.hold();
-        let world = Finally::new(self, |world| {
-            if !world.next_generation.is_empty() {
-                core::mem::take(&mut world.next_generation).discard(world);
+        let world = ScopeGuard::new(self, |world| {
+            if !world.state.hook_commands.is_empty() {
+                core::mem::take(&mut world.state.hook_commands).discard(world);
             }
         });
         let (mut budget, mut result) = (Hook::MAX_COMMANDS + 17 * generation.len(), Ok(()));
@@ -106,13 +106,13 @@ impl EntityManager {
                 return Err(Error::HookLimit { component: origin.into() });
             }
             budget -= generation.len();
-            generation.apply(world.value, &mut |setback| {
-                if let (Setback::Failed(failure), Ok(())) = (setback, &result) {
+            generation.apply(world.value, &mut |error| {
+                if let (CommandError::Failed(failure), Ok(())) = (error, &result) {
                     result =
                         Err(Error::HookFailed { component: failure.system, error: failure.error.into() });
                 }
             });
-            core::mem::swap(generation, &mut world.value.next_generation);
+            core::mem::swap(generation, &mut world.value.state.hook_commands);
         }
         result
     }
@@ -120,7 +120,7 @@ impl EntityManager {
     fn fire(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
         let hook = if adding { info.descriptor.on_add } else { info.descriptor.on_remove };
         if let Some(hook) = hook
-            && let Some(value) = self.storage.value(entity, info.id())
+            && let Some(value) = self.state.storage.value(entity, info.id())
         {
             hook.call(value, &mut Hook { world: self, queue, component: &info.stored.name, entity, cause });
             queue.commit_ids(self);
@@ -131,7 +131,11 @@ impl EntityManager {
     fn list_watched(&self, entity: Entity, infos: &mut Vec<Info>) {
         infos.clear();
         infos.extend(
-            self.storage.components_of(entity).filter(|stored| stored.watched).map(|s| self.known(s.id).info),
+            self.state
+                .storage
+                .components_of(entity)
+                .filter(|stored| stored.watched)
+                .map(|s| self.known(s.id).info),
         );
         infos.sort_unstable_by(|a, b| a.order(b));
     }
@@ -140,11 +144,11 @@ impl EntityManager {
     /// left to [`announce`](Self::announce). `id` is taken once the entity exists.
     pub(crate) fn place(&mut self, id: &mut Option<Entity>, scratch: &mut Scratch) -> Result<Entity> {
         self.validate_arrivals(None, scratch)?;
-        if id.is_some_and(|id| !self.storage.entities().is_vacant(id)) {
+        if id.is_some_and(|id| !self.state.storage.entities().is_vacant(id)) {
             return Err(Error::Capacity { what: "that many entities" });
         }
-        self.storage.room_to_spawn(scratch.incoming.infos().map(|info| &info.stored), 1)?;
-        let entity = self.storage.create(id.take());
+        self.state.storage.room_to_spawn(scratch.incoming.infos().map(|info| &info.stored), 1)?;
+        let entity = self.state.storage.create(id.take());
         self.move_in(entity, scratch);
         scratch.incoming.0.clear();
         Ok(entity)
@@ -156,7 +160,7 @@ impl EntityManager {
         for &entity in entities.iter().rev() {
             self.list_watched(entity, &mut scratch.infos);
             scratch.infos.iter().for_each(|info| self.unindex(entity, info, &mut scratch.touched));
-            self.storage.unspawn(entity, slots, &mut scratch.displaced);
+            self.state.storage.unspawn(entity, slots, &mut scratch.displaced);
         }
     }
 
@@ -173,7 +177,7 @@ impl EntityManager {
     pub(crate) fn attach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
         self.check_alive(entity)?;
         self.validate_arrivals(Some(entity), scratch)?;
-        self.storage.room_to_add(entity, scratch.incoming.infos().map(|info| &info.stored))?;
+        self.state.storage.room_to_add(entity, scratch.incoming.infos().map(|info| &info.stored))?;
         for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.replaces) {
             self.fire(&mut scratch.from_hooks, entity, arrival.info, false, Cause::Replaced);
         }
@@ -186,7 +190,7 @@ impl EntityManager {
     }
 
     fn move_in(&mut self, entity: Entity, scratch: &mut Scratch) {
-        self.storage.add(entity, &mut scratch.incoming.0, &mut scratch.displaced, self.clock);
+        self.state.storage.add(entity, &mut scratch.incoming.0, &mut scratch.displaced, self.state.clock);
         for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.bucket.is_some()) {
             if let Some(index) = self.index_mut(arrival.info.id()) {
                 index.buckets().assign(entity, arrival.bucket);
@@ -197,24 +201,24 @@ impl EntityManager {
     /// Removes those of `scratch.infos` that the entity has.
     pub(crate) fn detach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
         self.check_alive(entity)?;
-        scratch.infos.retain(|info| self.storage.has(entity, info.id()));
+        scratch.infos.retain(|info| self.state.storage.has(entity, info.id()));
         scratch.infos.sort_unstable_by(|a, b| a.order(b));
         scratch.infos.dedup();
         self.validate_departures(entity, &scratch.infos)?;
         let leaving = scratch.infos.iter().map(|info| &info.stored);
-        self.storage.room_to_remove(entity, leaving.clone())?;
+        self.state.storage.room_to_remove(entity, leaving.clone())?;
         scratch
             .infos
             .iter()
             .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, false, Cause::Removed));
-        self.storage.remove(entity, leaving, &mut scratch.displaced);
+        self.state.storage.remove(entity, leaving, &mut scratch.displaced);
         scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
         Ok(())
     }
 
     /// Removes one component, whose value is then the only one displaced.
     pub(crate) fn detach_one(&mut self, entity: Entity, info: Info, scratch: &mut Scratch) -> Result<()> {
-        if !self.storage.has(entity, info.id()) {
+        if !self.state.storage.has(entity, info.id()) {
             return Err(self.missing(entity, info));
         }
         scratch.infos.push(info);
@@ -231,7 +235,7 @@ impl EntityManager {
     fn note_removal(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
         self.unindex(entity, info, touched);
         if info.is_tracked() {
-            self.removals.queue_mut(info).send(entity);
+            self.state.removals.queue_mut(info).send(entity);
         }
     }
 
@@ -251,19 +255,19 @@ impl EntityManager {
                 self.list_watched(entity, &mut scratch.infos);
                 scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
             }
-            self.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
-            self.storage.kill(entity, &mut scratch.displaced);
+            self.state.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
+            self.state.storage.kill(entity, &mut scratch.displaced);
         }
     }
 
     /// Extends the victims along cascading relations, breadth first.
     fn add_dependants(&self, Scratch { victims, marks, .. }: &mut Scratch) {
-        let graphs = self.links.iter().map(|(_, links)| links.graph());
+        let graphs = self.state.links.iter().map(|(_, links)| links.graph());
         let cascading = graphs.filter(|graph| graph.rules.cascade && !graph.is_empty());
         if cascading.clone().next().is_none() {
             return;
         }
-        marks.resize(marks.len().max(self.storage.entities().slot_count().div_ceil(64)), 0);
+        marks.resize(marks.len().max(self.state.storage.entities().slot_count().div_ceil(64)), 0);
         let mut mark = |entity: Entity| {
             let (word, bit) = (&mut marks[entity.index() as usize / 64], 1 << (entity.index() % 64));
             core::mem::replace(word, *word | bit) & bit == 0

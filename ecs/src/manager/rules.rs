@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 
 use super::EntityManager;
 use super::pipeline::Scratch;
-use crate::component::ComponentInfo;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::storage::{Index, TypeNumber};
+use crate::index::store::Index;
+use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
 
@@ -26,8 +26,8 @@ pub struct Known {
 impl EntityManager {
     /// Makes a component type known, with every type that its rules name.
     #[inline]
-    pub(crate) fn meet(&mut self, info: Info) {
-        if self.components.get(info.id()).is_none() {
+    pub(crate) fn register_component(&mut self, info: Info) {
+        if self.state.components.get(info.id()).is_none() {
             self.meet_new(info);
         }
     }
@@ -36,60 +36,61 @@ impl EntityManager {
     fn meet_new(&mut self, info: Info) {
         let descriptor = info.descriptor;
         let index = descriptor.new_index.map(|new| new());
-        self.components.get_or_insert(info, || Known {
+        self.state.components.get_or_insert(info, || Known {
             info,
             required_by: Vec::new(),
             excluded: Vec::new(),
             index,
         });
-        self.storage.register(&info.stored);
+        self.state.storage.register(&info.stored);
         self.watches |= info.stored.watched;
-        for required in descriptor.requires.iter().map(|requirement| (requirement.descriptor)().info()) {
-            self.meet(required);
+        for required in descriptor.requires.iter().map(|requirement| (requirement.descriptor)().get()) {
+            self.register_component(required);
             self.note_rule(required, info, |known| &mut known.required_by);
         }
-        for excluded in descriptor.excludes.iter().map(|descriptor| descriptor().info()) {
-            self.meet(excluded);
+        for excluded in descriptor.excludes.iter().map(|descriptor| descriptor().get()) {
+            self.register_component(excluded);
             self.note_rule(excluded, info, |known| &mut known.excluded);
             self.note_rule(info, excluded, |known| &mut known.excluded);
         }
     }
 
     fn note_rule(&mut self, on: Info, other: Info, list: fn(&mut Known) -> &mut Vec<Info>) {
-        let list = list(self.components.get_mut(on.id()).expect("it was just met"));
+        let list = list(self.state.components.get_mut(on.id()).expect("it was just met"));
         if let Err(at) = list.binary_search_by(|listed| listed.order(other)) {
             list.insert(at, other);
         }
-        self.storage.mark_ruled(on.id());
-        self.storage.mark_ruled(other.id());
+        self.state.storage.mark_ruled(on.id());
+        self.state.storage.mark_ruled(other.id());
         self.plans.clear();
     }
 
-    pub(crate) fn known(&self, id: TypeNumber) -> &Known {
-        self.components.get(id).expect("a component is met before it is stored")
+    pub(crate) fn known(&self, id: TypeIndex) -> &Known {
+        self.state.components.get(id).expect("a component is met before it is stored")
     }
 
-    pub(crate) fn index_mut(&mut self, id: TypeNumber) -> Option<&mut Box<dyn Index>> {
-        self.components.get_mut(id)?.index.as_mut()
+    pub(crate) fn index_mut(&mut self, id: TypeIndex) -> Option<&mut Box<dyn Index>> {
+        self.state.components.get_mut(id)?.index.as_mut()
     }
 
     /// Completes the incoming values with what they require, puts them in name order, and checks
     /// that they may go onto `entity`, or onto a new one.
     pub(super) fn validate_arrivals(&mut self, entity: Option<Entity>, scratch: &mut Scratch) -> Result<()> {
         let incoming = &mut scratch.incoming;
-        let has =
-            |world: &Self, info: Info| entity.is_some_and(|entity| world.storage.has(entity, info.id()));
+        let has = |world: &Self, info: Info| {
+            entity.is_some_and(|entity| world.state.storage.has(entity, info.id()))
+        };
         let mut next = 0;
         while next < incoming.0.len() {
             let info = incoming.0.tag(next).info;
-            self.meet(info);
+            self.register_component(info);
             if incoming.infos().take(next).any(|other| other == info) {
                 let message =
                     format!("this bundle has `{}` twice, but an entity has at most one", info.name());
                 return Err(Error::Conflict { message });
             }
             for requirement in info.descriptor.requires {
-                let required = (requirement.descriptor)().info();
+                let required = (requirement.descriptor)().get();
                 if !has(self, required) && incoming.infos().all(|other| other != required) {
                     (requirement.add_default)(incoming);
                 }
@@ -121,7 +122,8 @@ impl EntityManager {
     /// Checks that nothing which stays on `entity` requires one of `leaving`.
     pub(super) fn validate_departures(&self, entity: Entity, leaving: &[Info]) -> Result<()> {
         for info in leaving {
-            let stays = |other: &&Info| self.storage.has(entity, other.id()) && !leaving.contains(other);
+            let stays =
+                |other: &&Info| self.state.storage.has(entity, other.id()) && !leaving.contains(other);
             if let Some(other) = self.known(info.id()).required_by.iter().find(stays) {
                 return Err(Error::Required { entity, component: info.name(), required_by: other.name() });
             }

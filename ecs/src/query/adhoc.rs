@@ -10,10 +10,10 @@ use super::{
     Context, Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData, With, verify,
 };
 use crate::access::{Facts, Role, Site, blame};
-use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::Result;
 use crate::manager::EntityManager;
+use crate::types::Component;
 
 const fn site<Q: Param>() -> Site {
     Site::unnamed(Role::Query, const { &[Q::ACCESS] })

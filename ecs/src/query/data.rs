@@ -9,9 +9,9 @@ use core::slice;
 use super::source::{Source, term};
 use super::{Context, Param, Place, as_declared, plain_lane};
 use crate::access::{Access, Term};
-use crate::component::Component;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
+use crate::types::Component;
 
 /// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], an `Option` or a
 /// tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).

@@ -6,8 +6,8 @@ use core::marker::PhantomData;
 use super::source::{Source, term};
 use super::{Context, Param, Place, QueryData, as_declared, plain_lane};
 use crate::access::{Access, Term};
-use crate::component::Component;
 use crate::manager::EntityManager;
+use crate::types::Component;
 
 /// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of
 /// these, all of which must hold.

@@ -5,7 +5,7 @@ use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
 use super::{Context, Place, QueryData, QueryFilter, RawQuery, ReadOnlyData};
-use crate::storage::{Matches, Run, Runs, Scan};
+use crate::storage::{Chunk, Chunks, Matches, Scan};
 
 /// How many rows a change log is told to expect at a time.
 const EXPECTED: usize = 256;
@@ -16,7 +16,7 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     cx: Context,
     fetch: (D::Fetch, F::Fetch),
     matches: &'w Matches,
-    runs: Runs<'w>,
+    runs: Chunks<'w>,
     /// In a dense query: the current run's cursor, set whenever `next < len`.
     cursor: MaybeUninit<D::Cursor>,
     next: usize,
@@ -24,7 +24,7 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     /// For data that marks: where the rows that the cursor expects end.
     expected: usize,
     /// In any other: the current run, and its candidates.
-    run: Option<Run<'w>>,
+    run: Option<Chunk<'w>>,
     scan: Scan<'w>,
 }
 

@@ -26,7 +26,7 @@ pub(crate) use param::{as_declared, plain_lane, verify};
 pub(crate) use raw::RawQuery;
 pub use set::QuerySet;
 pub use system::Query;
-pub(crate) use threads::{MAX_PIECES, Trusted, Workers};
+pub(crate) use threads::{AssertSync, MAX_PIECES, Workers};
 pub use write::Mut;
 
 /// What a query of `D` yields for one entity, such as `(&'w mut A, &'w B)`. It is for generic code.

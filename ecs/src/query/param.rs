@@ -6,13 +6,11 @@ use core::ptr::NonNull;
 
 use super::Workers;
 use crate::access::{Access, Site};
-use crate::command::CommandQueue;
 use crate::entity::Entity;
 use crate::error::Result;
-use crate::manager::EntityManager;
-use crate::raw::{InstructionSet, OnceMap};
-use crate::storage::{Marker, Storage, TableId};
-use crate::tick::Tick;
+use crate::manager::{CommandQueue, EntityManager};
+use crate::storage::{ChangeTick, Storage, TableId, WriteStamp};
+use crate::support::{InstructionSet, OnceMap};
 
 /// What a system or query is run with. Its pointers hold for the whole run.
 #[derive(Clone, Copy)]
@@ -20,8 +18,8 @@ pub struct Context {
     /// Written through only by a `&mut EntityManager` parameter.
     pub(crate) world: NonNull<EntityManager>,
     /// The system's last run.
-    pub(crate) since: Tick,
-    pub(crate) marker: Marker,
+    pub(crate) since: ChangeTick,
+    pub(crate) marker: WriteStamp,
     pub(crate) workers: NonNull<Workers>,
     /// Null outside a system.
     pub(crate) commands: *mut CommandQueue,
@@ -34,8 +32,8 @@ impl Context {
     pub(crate) fn outside(world: &EntityManager) -> Self {
         Self {
             world: world.into(),
-            since: Tick::NEVER,
-            marker: Marker { now: world.clock, shared: false },
+            since: ChangeTick::NEVER,
+            marker: WriteStamp { now: world.state.clock, shared: false },
             workers: NonNull::from(const { &Workers::Current }),
             commands: core::ptr::null_mut(),
             name: &"",
@@ -55,7 +53,7 @@ impl Context {
     #[inline(always)]
     pub(crate) unsafe fn storage<'w>(&self) -> &'w Storage {
         // SAFETY: the caller's promise.
-        unsafe { &self.world().storage }
+        unsafe { &self.world().state.storage }
     }
 }
 
@@ -151,7 +149,7 @@ pub unsafe trait Param: Sized {
     /// A cursor that is derived from the lane.
     fn unlane(lane: Self::Lane<'_>) -> Self::Cursor;
 
-    /// Runs the tuned loop over `len` rows.
+    /// Chunks the tuned loop over `len` rows.
     ///
     /// # Safety
     /// As for `lane`, and the CPU runs `set`.
@@ -218,7 +216,7 @@ macro_rules! as_declared {
 }
 pub(crate) use {as_declared, plain_lane};
 
-/// Runs the analysis on real types, once per process. `access` is the whole of `site.params`.
+/// Chunks the analysis on real types, once per process. `access` is the whole of `site.params`.
 #[inline]
 pub(crate) fn verify(access: &'static Access, site: &Site) -> Result<()> {
     static PASSED: OnceMap<(usize, u64), (), 512> = OnceMap::new();

@@ -9,7 +9,7 @@ use super::{Context, Param, Place, QueryData, QueryFilter, QueryIter, SliceData}
 use crate::access::{Access, Facts, Shape};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::storage::{Matches, Run, Runs, Storage};
+use crate::storage::{Chunk, Chunks, Matches, Storage};
 
 /// Room for a fetch, whose type cannot be named here: a `Query` has no bounds, so that one of a
 /// type that is not a component is one compile error, not one for each mention.
@@ -50,13 +50,13 @@ impl<D, F> RawQuery<D, F> {
 impl Place {
     /// A row of the table of a run.
     #[inline(always)]
-    pub(super) fn in_run(run: Run<'_>, row: usize) -> Self {
+    pub(super) fn in_run(run: Chunk<'_>, row: usize) -> Self {
         Self { table: run.id, row, entity: run.table.entities().as_ptr().wrapping_add(row) }
     }
 
     /// The place of a candidate, which if `in_set` is a row of a sparse set.
     #[inline(always)]
-    pub(super) fn of_candidate(storage: &Storage, run: Run<'_>, row: usize, in_set: bool) -> Option<Self> {
+    pub(super) fn of_candidate(storage: &Storage, run: Chunk<'_>, row: usize, in_set: bool) -> Option<Self> {
         let place = Self::in_run(run, row);
         if !in_set {
             return Some(place);
@@ -82,7 +82,7 @@ impl<D: Param, F: Param> RawQuery<D, F> {
     }
 
     #[inline(always)]
-    pub(crate) fn runs<'w>(storage: &'w Storage, matches: &'w Matches) -> Runs<'w> {
+    pub(crate) fn runs<'w>(storage: &'w Storage, matches: &'w Matches) -> Chunks<'w> {
         if Self::SPARSE { matches.runs(storage) } else { matches.table_runs(storage) }
     }
 
@@ -95,7 +95,7 @@ impl<D: Param, F: Param> RawQuery<D, F> {
         cx: &Context,
         fetch: &(D::Fetch, F::Fetch),
         matches: &Matches,
-        runs: impl Iterator<Item = Run<'r>>,
+        runs: impl Iterator<Item = Chunk<'r>>,
         mut body: impl FnMut(D::Item<'w>, *const Entity),
     ) {
         // SAFETY: the caller's promise. Each row comes once, and in a dense query each matches.

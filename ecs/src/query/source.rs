@@ -3,8 +3,8 @@
 use core::ptr::NonNull;
 
 use super::{Context, Place};
-use crate::component::{self, Component};
 use crate::storage::{Changes, SparseSet};
+use crate::types::{Component, component};
 
 /// Where the values of a component are, for the length of a run.
 ///
@@ -25,9 +25,9 @@ impl Source {
         // SAFETY: the caller's promise.
         let storage = unsafe { cx.storage() };
         if const { T::__SUBJECT.sparse } {
-            Self { set: storage.set(component::number::<T>()).map(NonNull::from) }
+            Self { set: storage.set(component::index::<T>()).map(NonNull::from) }
         } else {
-            Self { bases: storage.bases(component::number::<T>()) }
+            Self { bases: storage.bases(component::index::<T>()) }
         }
     }
 
@@ -83,7 +83,7 @@ impl Source {
                 Some((set.changes()?, set.position(*at.entity)?))
             } else {
                 let table = cx.storage().tables().get_unchecked(at.table.index());
-                Some((table.changes(component::number::<T>())?, at.row))
+                Some((table.changes(component::index::<T>())?, at.row))
             }
         }
     }

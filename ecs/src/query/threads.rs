@@ -18,12 +18,12 @@ pub enum Workers {
 }
 
 /// Carries pointers to other threads.
-pub struct Trusted<T>(T);
+pub struct AssertSync<T>(T);
 
 // SAFETY: see `new`.
-unsafe impl<T> Sync for Trusted<T> {}
+unsafe impl<T> Sync for AssertSync<T> {}
 
-impl<T> Trusted<T> {
+impl<T> AssertSync<T> {
     /// # Safety
     /// What the threads do through `value` does not conflict.
     pub unsafe fn new(value: T) -> Self {
@@ -87,7 +87,7 @@ impl Workers {
         }
         // Begin here, in growing steps, until the work proves slow and enough of it is left.
         let patience = Duration::from_micros(if rows < 256 { 1_000 } else { 50 });
-        let (stopwatch, mut done) = (crate::raw::Stopwatch::start(), 0);
+        let (stopwatch, mut done) = (crate::support::Stopwatch::start(), 0);
         while rows < MANY && done < rows {
             let end = rows.min(done + done.max(rows / 64).max(1));
             work(0, done..end);
@@ -111,7 +111,7 @@ impl Workers {
         self.spread(0..left.div_ceil(size), &piece, None);
     }
 
-    /// Runs each job on a worker, and `here` on this thread meanwhile. A panic in any of them
+    /// Chunks each job on a worker, and `here` on this thread meanwhile. A panic in any of them
     /// arrives here once all have ended.
     pub fn spread(&self, jobs: Range<usize>, job: &(dyn Fn(usize) + Sync), here: Option<&dyn Fn()>) {
         fn halve(jobs: Range<usize>, job: &(dyn Fn(usize) + Sync)) {

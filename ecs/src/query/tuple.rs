@@ -9,7 +9,7 @@ use super::{Context, Param, Place, QueryData, QueryFilter, ReadOnlyData, SliceDa
 use crate::access::Access;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
-use crate::raw::InstructionSet;
+use crate::support::InstructionSet;
 
 macro_rules! tuple_param {
     ($($P:ident $n:tt),*) => {

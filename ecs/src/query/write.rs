@@ -10,16 +10,16 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::source::{Source, term};
 use super::{Context, Param, Place, QueryData, SliceData, as_declared, plain_lane};
 use crate::access::{Access, Term};
-use crate::component::Component;
 use crate::manager::EntityManager;
-use crate::storage::{ChangeLog, Marker};
+use crate::storage::{ChangeLog, WriteStamp};
+use crate::types::Component;
 
 /// A row of the log that a write goes into.
 #[derive(Clone, Copy)]
 pub struct Pen {
     log: NonNull<ChangeLog>,
     row: usize,
-    marker: Marker,
+    marker: WriteStamp,
     /// The tick of `row`, once the log expects the rows that will be marked.
     expected: Option<NonNull<AtomicU64>>,
 }

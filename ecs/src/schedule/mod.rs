@@ -1,27 +1,27 @@
 //! Systems in order, run a tick at a time.
 
 mod describe;
+mod executor;
 mod order;
 mod profile;
-mod tick;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
+use executor::{Executor, WORTHWHILE};
 use order::Order;
 pub use profile::{Profile, Timing};
-use tick::{Tick, WORTHWHILE};
 
 use crate::error::{Error, Report, Result};
 use crate::manager::{EntityManager, Epoch, StateKey};
 use crate::query::Workers;
-use crate::raw::Stopwatch;
+use crate::support::Stopwatch;
 use crate::system::{IntoSystem, Outbox, Step, Wave};
 
 /// What is worked out once for a list of steps.
-struct Plan {
+struct ExecutionPlan {
     /// The steps in serial order, and the position of each in it.
     order: Vec<usize>,
     positions: Vec<usize>,
@@ -34,7 +34,7 @@ struct Plan {
     bound: Option<Epoch>,
 }
 
-impl Plan {
+impl ExecutionPlan {
     fn new(steps: &mut [Step], threaded: bool) -> Result<Self> {
         steps.iter_mut().try_for_each(Step::verify)?;
         let order = Order::of(steps)?;
@@ -72,7 +72,7 @@ impl Plan {
 #[doc(alias = "Workload", alias = "Dispatcher")]
 pub struct Schedule {
     steps: Vec<Step>,
-    plan: Option<Plan>,
+    plan: Option<ExecutionPlan>,
     outbox: Outbox,
     workers: Workers,
     /// Threads that were asked for and not yet started.
@@ -157,7 +157,7 @@ impl Schedule {
         self
     }
 
-    /// Runs one tick. A failing system does not stop it.
+    /// Chunks one tick. A failing system does not stop it.
     ///
     /// # Errors
     /// [`Error::TickFailed`] once the tick has ended, if systems or commands failed. Before anything
@@ -175,14 +175,14 @@ impl Schedule {
         let threaded = self.workers.has_pool();
         let plan = match &mut self.plan {
             Some(plan) => plan,
-            none => none.insert(Plan::new(&mut self.steps, threaded)?),
+            none => none.insert(ExecutionPlan::new(&mut self.steps, threaded)?),
         };
         // Timing each system would cost more than a light tick itself, so first the tick is timed.
         let in_waves =
             threaded && self.last_tick > WORTHWHILE + Duration::from_nanos(500) * self.steps.len() as u32;
         let stopwatch = threaded.then(Stopwatch::start);
         let tick =
-            Tick::new(&mut self.steps, plan, &mut self.outbox, &self.workers, &mut self.timings, world);
+            Executor::new(&mut self.steps, plan, &mut self.outbox, &self.workers, &mut self.timings, world);
         let report = tick.run(in_waves);
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
@@ -204,7 +204,7 @@ impl fmt::Debug for Schedule {
 
 /// Running systems.
 impl EntityManager {
-    /// Runs a system, or a tuple of them, as a schedule of its own would: one tick.
+    /// Chunks a system, or a tuple of them, as a schedule of its own would: one tick.
     ///
     /// # Errors
     /// As for [`Schedule::run`].

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use crate::error::{Error, Result};
 use crate::manager::StateKey;
-use crate::raw::hash_of;
+use crate::support::hash_of;
 use crate::system::Step;
 
 pub struct Order {

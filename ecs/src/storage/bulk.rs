@@ -2,8 +2,8 @@
 
 use super::{Location, Storage, Stored, TableId};
 use crate::entity::Entity;
+use crate::erased::ValueQueue;
 use crate::error::Result;
-use crate::raw::Pile;
 
 impl Storage {
     /// Brings committed ids to life. Each of `columns` is a plain table component, with the pile
@@ -12,7 +12,7 @@ impl Storage {
         &mut self,
         ids: &[Entity],
         columns: &[(&'static Stored, usize)],
-        piles: &mut [Pile],
+        piles: &mut [ValueQueue],
     ) -> Result<()> {
         let id = self.table_beside(TableId::EMPTY, columns.iter().map(|column| column.0), true)?;
         self.reserve_rows(id, ids.len())?;

@@ -12,7 +12,7 @@ use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::tick::Tick;
+use crate::storage::ChangeTick;
 
 #[derive(Default)]
 struct Summary {
@@ -57,7 +57,7 @@ impl Summary {
     }
 
     #[inline(always)]
-    fn candidates(&self, since: Tick) -> u64 {
+    fn candidates(&self, since: ChangeTick) -> u64 {
         if self.newest.load(Relaxed) <= since.0 {
             0
         } else if self.floor.load(Relaxed) <= since.0 {
@@ -83,8 +83,8 @@ fn copy(word: &AtomicU64) -> AtomicU64 {
 
 /// How a writer marks what it lends.
 #[derive(Clone, Copy)]
-pub struct Marker {
-    pub(crate) now: Tick,
+pub struct WriteStamp {
+    pub(crate) now: ChangeTick,
     /// Whether another thread may be marking rows of the same column.
     pub(crate) shared: bool,
 }
@@ -99,11 +99,11 @@ pub struct ChangeLog {
 
 impl ChangeLog {
     #[inline(always)]
-    pub fn get(&self, row: usize) -> Tick {
+    pub fn get(&self, row: usize) -> ChangeTick {
         let block = &self.blocks[row / 64];
         // Acquire: another thread clears `exact` before it raises `newest`.
         let newest = block.newest.load(Acquire);
-        Tick(if block.exact.load(Relaxed) >> (row % 64) & 1 == 1 {
+        ChangeTick(if block.exact.load(Relaxed) >> (row % 64) & 1 == 1 {
             newest
         } else {
             self.rows[row].load(Relaxed)
@@ -111,7 +111,7 @@ impl ChangeLog {
     }
 
     #[inline(always)]
-    pub fn set(&self, row: usize, tick: Tick) {
+    pub fn set(&self, row: usize, tick: ChangeTick) {
         self.rows[row].store(tick.0, Relaxed);
         if self.blocks[row / 64].note(row, tick.0) {
             self.groups[row / 4096].note(row / 64, tick.0);
@@ -119,18 +119,18 @@ impl ChangeLog {
     }
 
     #[inline(always)]
-    pub fn mark(&self, row: usize, marker: Marker) {
+    pub fn mark(&self, row: usize, marker: WriteStamp) {
         if marker.shared { self.mark_all(row..row + 1, marker.now) } else { self.set(row, marker.now) }
     }
 
-    pub fn mark_all(&self, rows: Range<usize>, now: Tick) {
+    pub fn mark_all(&self, rows: Range<usize>, now: ChangeTick) {
         self.expect(rows.clone(), now)[rows].iter().for_each(|row| row.store(now.0, Relaxed));
     }
 
     /// Tells the summaries that any of `rows` may change, after which storing `now` as a row's
     /// tick marks it. Returns the ticks of all rows.
     #[inline]
-    pub fn expect(&self, rows: Range<usize>, now: Tick) -> &[AtomicU64] {
+    pub fn expect(&self, rows: Range<usize>, now: ChangeTick) -> &[AtomicU64] {
         self.blocks[rows.start / 64..rows.end.div_ceil(64)].iter().for_each(|block| block.note_all(now.0));
         self.groups[rows.start / 4096..rows.end.div_ceil(4096)]
             .iter()
@@ -140,13 +140,13 @@ impl ChangeLog {
 
     /// A bit for each block of a group that may have a row newer than `since`.
     #[inline(always)]
-    pub fn blocks_since(&self, group: usize, since: Tick) -> u64 {
+    pub fn blocks_since(&self, group: usize, since: ChangeTick) -> u64 {
         self.groups.get(group).map_or(0, |group| group.candidates(since))
     }
 
     /// A bit for each row of a block that may be newer than `since`.
     #[inline(always)]
-    pub fn rows_since(&self, block: usize, since: Tick) -> u64 {
+    pub fn rows_since(&self, block: usize, since: ChangeTick) -> u64 {
         self.blocks.get(block).map_or(0, |block| block.candidates(since))
     }
 

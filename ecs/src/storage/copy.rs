@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 
 use super::table::Column;
 use super::{Storage, Table, TableId};
+use crate::erased::{Buffer, Cloned};
 use crate::error::{Error, Result};
-use crate::raw::{Buffer, Cloned};
 
 /// A copy between its two phases; after them, the values that it displaced.
 pub struct PendingCopy<'a> {

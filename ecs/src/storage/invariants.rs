@@ -4,9 +4,10 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{ChangeLog, Location, SparseSet, Storage, Store, Table, TableId, TypeNumber};
+use super::{ChangeLog, Location, SparseSet, Storage, Store, Table, TableId};
 use crate::entity::Entity;
-use crate::tick::Tick;
+use crate::storage::ChangeTick;
+use crate::types::TypeIndex;
 
 /// Returns a description of the fault unless the condition holds.
 macro_rules! ensure {
@@ -20,7 +21,7 @@ pub(crate) use ensure;
 
 impl Storage {
     /// Describes the first invariant that is broken. No change is newer than `clock`.
-    pub(crate) fn check_invariants(&self, clock: Tick) -> Result<(), String> {
+    pub(crate) fn check_invariants(&self, clock: ChangeTick) -> Result<(), String> {
         self.check_allocator()?;
         ensure!(self.tables[TableId::EMPTY.index()].columns.is_empty(), "the first table has columns");
         ensure!(self.by_signature.len() == self.tables.len(), "not every table has one signature");
@@ -34,7 +35,7 @@ impl Storage {
             table.check_columns(clock)?;
         }
         for (index, store) in self.stores.iter().enumerate() {
-            self.check_store(TypeNumber(index as u32), store)?;
+            self.check_store(TypeIndex(index as u32), store)?;
             if let Some(set) = &store.set {
                 self.check_set(set)?;
                 set.dense.check_columns(clock)?;
@@ -79,7 +80,7 @@ impl Storage {
         Ok(())
     }
 
-    fn check_store(&self, id: TypeNumber, store: &Store) -> Result<(), String> {
+    fn check_store(&self, id: TypeIndex, store: &Store) -> Result<(), String> {
         let Some(stored) = store.stored else {
             ensure!(store.bases.is_empty() && store.set.is_none(), "an unregistered type has values");
             return Ok(());
@@ -126,7 +127,7 @@ impl Storage {
 }
 
 impl Table {
-    fn check_columns(&self, clock: Tick) -> Result<(), String> {
+    fn check_columns(&self, clock: ChangeTick) -> Result<(), String> {
         ensure!(self.len() <= self.capacity, "a table has more rows than room");
         ensure!(self.components().is_sorted_by(|a, b| a.order(b).is_lt()), "columns are not in name order");
         for column in &self.columns {
@@ -142,7 +143,7 @@ impl Table {
             ensure!(column.changes.is_some() == stored.tracked, "`{name}` has the wrong logs");
             let Some(changes) = &column.changes else { continue };
             for (row, entity) in self.entities().iter().enumerate() {
-                let ticks = [Tick::FIRST, changes.added.get(row), changes.changed.get(row), clock];
+                let ticks = [ChangeTick::FIRST, changes.added.get(row), changes.changed.get(row), clock];
                 ensure!(ticks.is_sorted(), "the ticks of the `{name}` of {entity} are {ticks:?}");
                 ensure!(
                     is_summarised(&changes.added, row) && is_summarised(&changes.changed, row),
@@ -156,7 +157,7 @@ impl Table {
 
 /// Whether the latest reader to which a row is new would be led to it.
 fn is_summarised(log: &ChangeLog, row: usize) -> bool {
-    let since = Tick(log.get(row).0 - 1);
+    let since = ChangeTick(log.get(row).0 - 1);
     (log.blocks_since(row / 4096, since) >> (row / 64 % 64))
         & (log.rows_since(row / 64, since) >> (row % 64))
         & 1

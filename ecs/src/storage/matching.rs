@@ -6,22 +6,24 @@ use core::ops::Range;
 use core::slice;
 
 use super::scan::{MAX_LOGS, Scan};
-use super::{Storage, Table, TableId, TypeNumber};
-use crate::access::{Access, Subject, Term};
-use crate::tick::Tick;
+use super::{Storage, Table, TableId};
+use crate::access::{Access, Term};
+use crate::storage::ChangeTick;
+use crate::types::Subject;
+use crate::types::TypeIndex;
 
 /// What can be known of a query until the next table is made.
 pub struct Matches {
     /// The tables that may hold a match, in iteration order.
     tables: Box<[TableId]>,
     /// Sparse components that every match has.
-    sets: Box<[TypeNumber]>,
+    sets: Box<[TypeIndex]>,
     /// Logs of which at least one has every match as new.
-    logs: Box<[(TypeNumber, Term)]>,
+    logs: Box<[(TypeIndex, Term)]>,
 }
 
-fn number(subject: &Subject) -> TypeNumber {
-    TypeNumber((subject.number)())
+fn number(subject: &Subject) -> TypeIndex {
+    TypeIndex((subject.number)())
 }
 
 /// Calls `visit` on each component that every match has.
@@ -95,18 +97,18 @@ impl Storage {
 impl Matches {
     /// The matching tables, for a query that requires no sparse component.
     #[inline(always)]
-    pub fn table_runs<'w>(&'w self, storage: &'w Storage) -> Runs<'w> {
-        Runs { ids: self.tables.iter(), tables: &storage.tables }
+    pub fn table_runs<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
+        Chunks { ids: self.tables.iter(), tables: &storage.tables }
     }
 
     /// The smallest sparse set that every match is in, or else the matching tables.
     #[inline]
-    pub fn runs<'w>(&'w self, storage: &'w Storage) -> Runs<'w> {
+    pub fn runs<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
         let sets = self.sets.iter().map(|&id| storage.set(id).map(|set| &set.dense));
         match sets.min_by_key(|dense| dense.map_or(0, Table::len)) {
             None => self.table_runs(storage),
-            Some(None) => Runs { ids: [].iter(), tables: &[] },
-            Some(Some(dense)) => Runs { ids: [TableId::EMPTY].iter(), tables: slice::from_ref(dense) },
+            Some(None) => Chunks { ids: [].iter(), tables: &[] },
+            Some(Some(dense)) => Chunks { ids: [TableId::EMPTY].iter(), tables: slice::from_ref(dense) },
         }
     }
 
@@ -118,7 +120,7 @@ impl Matches {
 
     /// The rows of `run` that may match, leaving out those that are not newer than `since`.
     #[inline]
-    pub fn scan<'w>(&self, run: Run<'w>, since: Tick) -> Scan<'w> {
+    pub fn scan<'w>(&self, run: Chunk<'w>, since: ChangeTick) -> Scan<'w> {
         let mut scan = Scan::new(run.start..run.start + run.len, since);
         for &(id, term) in &self.logs {
             if let Some(column) = run.table.column(id)
@@ -133,7 +135,7 @@ impl Matches {
 
 /// Consecutive live rows of one table; at least one.
 #[derive(Clone, Copy)]
-pub struct Run<'w> {
+pub struct Chunk<'w> {
     pub id: TableId,
     pub table: &'w Table,
     pub start: usize,
@@ -142,42 +144,42 @@ pub struct Run<'w> {
 
 /// Whole tables, leaving out the empty ones.
 #[derive(Clone)]
-pub struct Runs<'w> {
+pub struct Chunks<'w> {
     /// Positions in `tables`.
     ids: slice::Iter<'w, TableId>,
     tables: &'w [Table],
 }
 
-impl<'w> Iterator for Runs<'w> {
-    type Item = Run<'w>;
+impl<'w> Iterator for Chunks<'w> {
+    type Item = Chunk<'w>;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Run<'w>> {
+    fn next(&mut self) -> Option<Chunk<'w>> {
         loop {
             let id = *self.ids.next()?;
             // SAFETY: the ids are positions in `tables`, from which nothing is ever removed.
             let table = unsafe { self.tables.get_unchecked(id.index()) };
             if table.len() != 0 {
-                return Some(Run { id, table, start: 0, len: table.len() });
+                return Some(Chunk { id, table, start: 0, len: table.len() });
             }
         }
     }
 }
 
-impl<'w> Runs<'w> {
+impl<'w> Chunks<'w> {
     pub fn rows(&self) -> usize {
         self.clone().map(|run| run.len).sum()
     }
 
     /// The part of these runs with the given row numbers, counted through all of them.
-    pub fn clip(self, rows: Range<usize>) -> impl Iterator<Item = Run<'w>> {
+    pub fn clip(self, rows: Range<usize>) -> impl Iterator<Item = Chunk<'w>> {
         let mut passed = 0;
         self.map_while(move |run| {
             let (first, end) = (passed, passed + run.len);
             passed = end;
             let (start, stop) = (rows.start.max(first), rows.end.min(end));
             (first < rows.end)
-                .then(|| (start < stop).then(|| Run { start: start - first, len: stop - start, ..run }))
+                .then(|| (start < stop).then(|| Chunk { start: start - first, len: stop - start, ..run }))
         })
         .flatten()
     }

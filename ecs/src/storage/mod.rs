@@ -8,55 +8,43 @@
 
 #[cfg(feature = "serde")]
 mod bulk;
+pub(crate) mod bundle;
 mod changes;
+mod clock;
 mod copy;
 mod entities;
-mod index;
 mod invariants;
-mod links;
 mod matching;
-mod queue;
 mod rows;
 mod scan;
 mod shortcuts;
 mod sparse;
 mod table;
+pub(crate) mod typed;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
-pub use changes::{ChangeLog, Changes, Marker};
+pub use changes::{ChangeLog, Changes, WriteStamp};
+pub use clock::ChangeTick;
 pub use entities::{Entities, Location};
 use hashbrown::HashMap;
-pub use index::{BucketId, HashIndex, Index, Keyed, OrderedIndex};
 pub(crate) use invariants::ensure;
-pub use links::{AnyLinks, Direction, LinkRules, Links};
-pub use matching::{Matches, Run, Runs};
-pub use queue::{AnyQueue, Cursor, Queue};
+pub use matching::{Chunk, Chunks, Matches};
 pub use scan::Scan;
 pub use sparse::SparseSet;
 pub use table::{Table, TableId};
 
 use crate::entity::Entity;
+use crate::erased::{Buffer, Cloned, ValueMut, ValueRef, Vtable};
 use crate::error::{Error, Result};
-use crate::raw::{Buffer, Cloned, OnceMap, ValueMut, ValueRef, Vtable};
-use crate::tick::Tick;
-
-/// The number of a type among those of its kind, in this process. It never shows in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TypeNumber(pub(crate) u32);
-
-impl TypeNumber {
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
+use crate::support::OnceMap;
+use crate::types::TypeIndex;
 
 /// What storage knows of a type.
 pub struct Stored {
-    pub id: TypeNumber,
+    pub id: TypeIndex,
     pub vtable: &'static Vtable,
     pub name: &'static str,
     pub path: &'static str,
@@ -110,10 +98,10 @@ pub struct Storage {
     /// Every table, in iteration order.
     order: Vec<TableId>,
     /// Tables by their sorted type numbers.
-    by_signature: HashMap<Box<[TypeNumber]>, TableId>,
+    by_signature: HashMap<Box<[TypeIndex]>, TableId>,
     /// By the address of a query's description. Emptied when a table is added.
     matches: Box<OnceMap<usize, Matches, 256>>,
-    signature: Vec<TypeNumber>,
+    signature: Vec<TypeIndex>,
     /// Memory that the next `prepare_copy` uses again.
     spare: (Vec<Buffer>, Vec<Cloned>, Vec<Option<TableId>>),
 }
@@ -174,17 +162,17 @@ impl Storage {
     }
 
     /// Turns off the shortcuts for a registered component, because a rule names it.
-    pub fn mark_ruled(&mut self, id: TypeNumber) {
+    pub fn mark_ruled(&mut self, id: TypeIndex) {
         self.stores[id.index()].plain = false;
     }
 
-    pub fn is_plain(&self, id: TypeNumber) -> bool {
+    pub fn is_plain(&self, id: TypeIndex) -> bool {
         self.stores.get(id.index()).is_some_and(|store| store.plain)
     }
 
     /// The start of a component's column in each table, null where there is none.
     #[inline(always)]
-    pub fn bases(&self, id: TypeNumber) -> &[*mut u8] {
+    pub fn bases(&self, id: TypeIndex) -> &[*mut u8] {
         match self.stores.get(id.index()) {
             Some(store) => &store.bases,
             None => &[],
@@ -192,7 +180,7 @@ impl Storage {
     }
 
     #[inline(always)]
-    pub fn set(&self, id: TypeNumber) -> Option<&SparseSet> {
+    pub fn set(&self, id: TypeIndex) -> Option<&SparseSet> {
         self.stores.get(id.index())?.set.as_ref()
     }
 
@@ -212,18 +200,18 @@ impl Storage {
     }
 
     /// The tables that have a component, or the dense part of its sparse set, in iteration order.
-    pub fn tables_with(&self, id: TypeNumber) -> impl Iterator<Item = &Table> + Clone {
+    pub fn tables_with(&self, id: TypeIndex) -> impl Iterator<Item = &Table> + Clone {
         let tables = self.stores.get(id.index()).map_or(&[][..], |store| &store.tables);
         self.set(id).map(SparseSet::dense).into_iter().chain(tables.iter().map(|id| &self.tables[id.index()]))
     }
 
     #[inline]
-    fn table_has(&self, table: TableId, id: TypeNumber) -> bool {
+    fn table_has(&self, table: TableId, id: TypeIndex) -> bool {
         self.bases(id).get(table.index()).is_some_and(|base| !base.is_null())
     }
 
     #[inline]
-    pub fn has(&self, entity: Entity, id: TypeNumber) -> bool {
+    pub fn has(&self, entity: Entity, id: TypeIndex) -> bool {
         self.entities.locate(entity).is_some_and(|at| match self.set(id) {
             Some(set) => set.position(entity).is_some(),
             None => self.table_has(at.table, id),
@@ -231,7 +219,7 @@ impl Storage {
     }
 
     /// The table and row that would hold a component of a live entity.
-    fn holder(&self, entity: Entity, id: TypeNumber) -> Option<(&Table, usize)> {
+    fn holder(&self, entity: Entity, id: TypeIndex) -> Option<(&Table, usize)> {
         let at = self.entities.locate(entity)?;
         match self.set(id) {
             Some(set) => Some((set.dense(), set.position(entity)?)),
@@ -239,13 +227,13 @@ impl Storage {
         }
     }
 
-    pub fn value(&self, entity: Entity, id: TypeNumber) -> Option<ValueRef<'_>> {
+    pub fn value(&self, entity: Entity, id: TypeIndex) -> Option<ValueRef<'_>> {
         let (table, row) = self.holder(entity, id)?;
         Some(table.value(table.position(id)?, row))
     }
 
     /// Marks the value as changed.
-    pub fn value_mut(&mut self, entity: Entity, id: TypeNumber, now: Tick) -> Option<ValueMut<'_>> {
+    pub fn value_mut(&mut self, entity: Entity, id: TypeIndex, now: ChangeTick) -> Option<ValueMut<'_>> {
         let (table, row) = self.holder(entity, id)?;
         // SAFETY: the whole storage is borrowed mutably.
         Some(unsafe { table.value_mut(table.position(id)?, row, now) })
@@ -254,8 +242,8 @@ impl Storage {
     /// Every value of each component in turn, in iteration order.
     pub fn values(
         &self,
-        ids: impl IntoIterator<Item = TypeNumber>,
-    ) -> impl Iterator<Item = (Entity, TypeNumber, ValueRef<'_>)> {
+        ids: impl IntoIterator<Item = TypeIndex>,
+    ) -> impl Iterator<Item = (Entity, TypeIndex, ValueRef<'_>)> {
         ids.into_iter().flat_map(|id| {
             self.cells(id).map(move |(e, table, column, row)| (e, id, table.value(column, row)))
         })
@@ -264,9 +252,9 @@ impl Storage {
     /// The same for distinct components; each value is marked as changed when it is yielded.
     pub fn values_mut(
         &mut self,
-        ids: Vec<TypeNumber>,
-        now: Tick,
-    ) -> impl Iterator<Item = (Entity, TypeNumber, ValueMut<'_>)> {
+        ids: Vec<TypeIndex>,
+        now: ChangeTick,
+    ) -> impl Iterator<Item = (Entity, TypeIndex, ValueMut<'_>)> {
         assert!(ids.iter().enumerate().all(|(at, id)| !ids[..at].contains(id)));
         let storage = &*self;
         ids.into_iter().flat_map(move |id| {
@@ -277,7 +265,7 @@ impl Storage {
         })
     }
 
-    fn cells(&self, id: TypeNumber) -> impl Iterator<Item = (Entity, &Table, usize, usize)> {
+    fn cells(&self, id: TypeIndex) -> impl Iterator<Item = (Entity, &Table, usize, usize)> {
         self.tables_with(id).filter_map(move |table| Some((table, table.position(id)?))).flat_map(
             |(table, column)| {
                 table.entities().iter().enumerate().map(move |(row, &e)| (e, table, column, row))
@@ -334,11 +322,11 @@ impl Storage {
     }
 
     #[cold]
-    fn add_table(&mut self, signature: &[TypeNumber]) -> Result<TableId> {
+    fn add_table(&mut self, signature: &[TypeIndex]) -> Result<TableId> {
         let id = TableId::new(self.tables.len())
             .ok_or(Error::Capacity { what: "more than 262,144 combinations of table components" })?;
         let stored =
-            |id: &TypeNumber| self.stores[id.index()].stored.expect("components are registered first");
+            |id: &TypeIndex| self.stores[id.index()].stored.expect("components are registered first");
         let mut components: Vec<_> = signature.iter().map(stored).collect();
         components.sort_unstable_by(|a, b| a.order(b));
         self.tables.push(Table::new(&components));
@@ -389,12 +377,4 @@ pub fn set_growing<T: Clone>(list: &mut Vec<T>, index: usize, value: T, filler: 
         list.resize(index + 1, filler);
     }
     list[index] = value;
-}
-
-/// The entry for `index` in a list that is filled on demand.
-pub fn slot_for<T>(list: &mut Vec<Option<T>>, index: usize) -> &mut Option<T> {
-    if list.len() <= index {
-        list.resize_with(index + 1, || None);
-    }
-    &mut list[index]
 }

@@ -1,15 +1,16 @@
 //! Structural changes to erased values: the *move* step of the manager's pipeline.
 //!
 //! Each change is preceded by a `room_…` call, which may fail and changes nothing visible. The
-//! change itself cannot fail and runs no user code: what it displaces goes into a parcel, for the
+//! change itself cannot fail and runs no user code: what it displaces goes into a list, for the
 //! caller to drop once everything is consistent.
 
 use super::table::Column;
-use super::{Location, Storage, Stored, TableId, TypeNumber};
+use super::{Location, Storage, Stored, TableId};
 use crate::entity::Entity;
+use crate::erased::{ValueList, copy_value};
 use crate::error::Result;
-use crate::raw::{Parcel, copy_value};
-use crate::tick::Tick;
+use crate::storage::ChangeTick;
+use crate::types::TypeIndex;
 
 const ROOM: &str = "room is made first";
 
@@ -83,9 +84,9 @@ impl Storage {
     pub fn add<Tag: AsRef<&'static Stored>>(
         &mut self,
         entity: Entity,
-        incoming: &mut Parcel<Tag>,
-        displaced: &mut Parcel<()>,
-        now: Tick,
+        incoming: &mut ValueList<Tag>,
+        displaced: &mut ValueList<()>,
+        now: ChangeTick,
     ) {
         for (index, tag) in incoming.tags().enumerate() {
             let stored = tag.as_ref();
@@ -142,7 +143,7 @@ impl Storage {
         &mut self,
         entity: Entity,
         components: impl Iterator<Item = &'static Stored> + Clone,
-        displaced: &mut Parcel<()>,
+        displaced: &mut ValueList<()>,
     ) {
         let from = self.location(entity);
         let to = self.table_beside(from.table, components.clone(), false).expect(ROOM);
@@ -159,7 +160,7 @@ impl Storage {
         components.for_each(|stored| self.remove_sparse(entity, stored.id, displaced));
     }
 
-    fn remove_sparse(&mut self, entity: Entity, id: TypeNumber, displaced: &mut Parcel<()>) {
+    fn remove_sparse(&mut self, entity: Entity, id: TypeIndex, displaced: &mut ValueList<()>) {
         if let Some(set) = &mut self.stores[id.index()].set
             && let Some(row) = set.position(entity)
         {
@@ -172,18 +173,18 @@ impl Storage {
     }
 
     /// Ends an entity. Its values that need dropping go into `displaced`.
-    pub fn kill(&mut self, entity: Entity, displaced: &mut Parcel<()>) {
+    pub fn kill(&mut self, entity: Entity, displaced: &mut ValueList<()>) {
         self.vacate(entity, displaced);
         self.entities.release(entity);
     }
 
     /// Undoes the latest `create` and `add`, which began when there were `slots` slots.
-    pub fn unspawn(&mut self, entity: Entity, slots: usize, displaced: &mut Parcel<()>) {
+    pub fn unspawn(&mut self, entity: Entity, slots: usize, displaced: &mut ValueList<()>) {
         self.vacate(entity, displaced);
         self.entities.take_back(entity, slots);
     }
 
-    fn vacate(&mut self, entity: Entity, displaced: &mut Parcel<()>) {
+    fn vacate(&mut self, entity: Entity, displaced: &mut ValueList<()>) {
         let at = self.location(entity);
         let table = &self.tables[at.table.index()];
         if !table.trivial {
@@ -249,7 +250,7 @@ impl Storage {
     /// Puts a sparse set into the order of `entities`. Returns `false`, having changed nothing,
     /// unless they are exactly its entities. All of its rows then count as added at `now`.
     #[cfg(feature = "serde")]
-    pub fn reorder_set(&mut self, id: TypeNumber, entities: &[Entity], now: Tick) -> bool {
+    pub fn reorder_set(&mut self, id: TypeIndex, entities: &[Entity], now: ChangeTick) -> bool {
         let Some(set) = self.set(id) else { return entities.is_empty() };
         let (mut wanted, mut held) = (entities.to_vec(), set.dense.entities.clone());
         wanted.sort_unstable();
@@ -277,7 +278,7 @@ impl Storage {
 /// # Safety
 /// The row is live, and its value is not used again.
 #[inline]
-unsafe fn displace(column: &Column, row: usize, displaced: &mut Parcel<()>) {
+unsafe fn displace(column: &Column, row: usize, displaced: &mut ValueList<()>) {
     // SAFETY: the caller's promise.
     unsafe { displaced.push_raw(column.at(row), column.stored.vtable, ()) }
 }

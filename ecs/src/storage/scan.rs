@@ -5,8 +5,8 @@ use core::ops::Range;
 
 use super::ChangeLog;
 use super::table::Column;
-use crate::raw::prefetch;
-use crate::tick::Tick;
+use crate::storage::ChangeTick;
+use crate::support::prefetch;
 
 /// How many change logs one scan can follow; an `Or` of more looks at every row.
 pub const MAX_LOGS: usize = 4;
@@ -21,7 +21,7 @@ pub struct Scan<'w> {
     block: (usize, u64),
     /// With none, every row is a candidate.
     logs: Option<Logs<'w>>,
-    since: Tick,
+    since: ChangeTick,
 }
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ struct Logs<'w> {
 
 impl<'w> Scan<'w> {
     #[inline(always)]
-    pub(crate) fn new(rows: Range<usize>, since: Tick) -> Self {
+    pub(crate) fn new(rows: Range<usize>, since: ChangeTick) -> Self {
         Self { rows, block: (0, 0), logs: None, since }
     }
 
@@ -88,7 +88,7 @@ impl Logs<'_> {
         self.others.iter().map_while(|log| log.map(&bits)).fold(bits(self.first), |all, more| all | more)
     }
 
-    fn refill(&mut self, rows: Range<usize>, since: Tick) {
+    fn refill(&mut self, rows: Range<usize>, since: ChangeTick) {
         /// A bit for each of the 64 positions from `first` that lies in `range`.
         #[inline(always)]
         fn within(first: usize, range: &Range<usize>) -> u64 {

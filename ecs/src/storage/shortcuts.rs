@@ -7,9 +7,10 @@ use alloc::vec::Vec;
 use core::ptr::NonNull;
 
 use super::table::MAX_ROWS;
-use super::{Location, Storage, TableId, TypeNumber};
+use super::{Location, Storage, TableId};
 use crate::entity::Entity;
 use crate::error::Result;
+use crate::types::TypeIndex;
 
 impl Storage {
     /// Where a component of an entity is.
@@ -17,7 +18,7 @@ impl Storage {
     /// # Safety
     /// As for [`try_add`](Self::try_add).
     #[inline(always)]
-    pub unsafe fn find<T>(&self, entity: Entity, id: TypeNumber, sparse: bool) -> Option<NonNull<T>> {
+    pub unsafe fn find<T>(&self, entity: Entity, id: TypeIndex, sparse: bool) -> Option<NonNull<T>> {
         let (base, row) = if sparse {
             let set = self.entities.locate(entity).and(self.set(id))?;
             (set.base(), set.position(entity)?)
@@ -38,7 +39,7 @@ impl Storage {
     pub unsafe fn try_add<T>(
         &mut self,
         entity: Entity,
-        id: TypeNumber,
+        id: TypeIndex,
         sparse: bool,
         value: T,
     ) -> Result<Option<T>, T> {
@@ -78,7 +79,7 @@ impl Storage {
     /// # Safety
     /// As for [`try_add`](Self::try_add).
     #[inline(always)]
-    pub unsafe fn try_remove<T>(&mut self, entity: Entity, id: TypeNumber, sparse: bool) -> Option<T> {
+    pub unsafe fn try_remove<T>(&mut self, entity: Entity, id: TypeIndex, sparse: bool) -> Option<T> {
         let at = self.entities.locate(entity)?;
         let store = self.stores.get_mut(id.index()).filter(|store| store.plain)?;
         // SAFETY: the cells are of type `T`, and the value is read just before its row goes. A

@@ -5,11 +5,13 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use super::entities::{ROW_BITS, TABLE_BITS};
-use super::{Changes, Stored, TypeNumber};
+use super::{Changes, Stored};
 use crate::entity::Entity;
+use crate::erased::{Buffer, ValueMut, ValueRef, copy_value};
 use crate::error::{Error, Result};
-use crate::raw::{Buffer, ValueMut, ValueRef, copy_value, drain_past_panics};
-use crate::tick::Tick;
+use crate::storage::ChangeTick;
+use crate::support::drain_past_panics;
+use crate::types::TypeIndex;
 
 pub const MAX_ROWS: usize = 1 << ROW_BITS;
 
@@ -34,7 +36,7 @@ impl TableId {
 pub(super) struct Column {
     pub data: Buffer,
     pub size: usize,
-    pub id: TypeNumber,
+    pub id: TypeIndex,
     pub changes: Option<Box<Changes>>,
     pub stored: &'static Stored,
 }
@@ -106,7 +108,7 @@ impl Table {
         self.columns.iter().map(|column| column.stored)
     }
 
-    pub(super) fn bases(&self) -> impl Iterator<Item = (TypeNumber, *mut u8)> {
+    pub(super) fn bases(&self) -> impl Iterator<Item = (TypeIndex, *mut u8)> {
         self.columns.iter().map(|column| (column.id, column.data.as_ptr()))
     }
 
@@ -118,17 +120,17 @@ impl Table {
     }
 
     #[inline]
-    pub(crate) fn position(&self, id: TypeNumber) -> Option<usize> {
+    pub(crate) fn position(&self, id: TypeIndex) -> Option<usize> {
         self.columns.iter().position(|column| column.id == id)
     }
 
     #[inline]
-    pub(super) fn column(&self, id: TypeNumber) -> Option<&Column> {
+    pub(super) fn column(&self, id: TypeIndex) -> Option<&Column> {
         self.columns.iter().find(|column| column.id == id)
     }
 
     #[inline]
-    pub(crate) fn changes(&self, id: TypeNumber) -> Option<&Changes> {
+    pub(crate) fn changes(&self, id: TypeIndex) -> Option<&Changes> {
         self.column(id)?.changes.as_deref()
     }
 
@@ -144,7 +146,7 @@ impl Table {
     ///
     /// # Safety
     /// Nothing else uses the value while the result lives.
-    pub(super) unsafe fn value_mut(&self, column: usize, row: usize, now: Tick) -> ValueMut<'_> {
+    pub(super) unsafe fn value_mut(&self, column: usize, row: usize, now: ChangeTick) -> ValueMut<'_> {
         assert!(row < self.len());
         let column = &self.columns[column];
         if let Some(changes) = &column.changes {

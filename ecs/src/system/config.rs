@@ -84,26 +84,26 @@ pub trait IntoSystem<Marker>: Sized {
     /// As a value of one type, to keep in a list or return from a function.
     fn into_config(self) -> SystemConfig;
 
-    /// Runs only in the ticks in which `condition` holds. For a tuple it is asked once, before the
+    /// Chunks only in the ticks in which `condition` holds. For a tuple it is asked once, before the
     /// first system. Of several conditions, each is asked only if those before it hold.
     fn run_if<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
         self.into_config().guarded_by(condition.into_step(true))
     }
 
-    /// Runs only in the ticks in which `condition` answers `false`. If it cannot be asked, as when
+    /// Chunks only in the ticks in which `condition` answers `false`. If it cannot be asked, as when
     /// its resource is missing, the system does not run.
     #[doc(alias = "not")]
     fn run_unless<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
         self.into_config().guarded_by(condition.into_step(false))
     }
 
-    /// Runs before every use of `other` in the schedule, moving up if it was added later.
+    /// Chunks before every use of `other` in the schedule, moving up if it was added later.
     fn before<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
         let labels = other.into_config().labels();
         self.into_config().each_system(|step| step.before.extend_from_slice(&labels))
     }
 
-    /// Runs after every use of `other` in the schedule, moving down if it was added earlier.
+    /// Chunks after every use of `other` in the schedule, moving down if it was added earlier.
     fn after<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
         let labels = other.into_config().labels();
         self.into_config().each_system(|step| step.after.extend_from_slice(&labels))

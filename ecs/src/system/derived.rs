@@ -7,13 +7,13 @@ use core::hash::Hash;
 use core::panic::Location;
 
 use super::SystemParam;
-use crate::access::{Access, Kind, Role, Site, Subject, Term, blame};
-use crate::component::{Component, Describe, Descriptor, Requirement};
+use crate::access::{Access, Role, Site, Term, blame};
+use crate::erased::{Cloner, Debugger};
 use crate::event::Event;
 use crate::query::QueryData;
-use crate::raw::{Cloner, Debugger};
 use crate::relation::Relation;
 use crate::resource::Resource;
+use crate::types::{Component, Describe, Descriptor, Kind, Requirement, Subject};
 
 macro_rules! accessors {
     ($($Kind:ident: $descriptor:ident, $subject:ident, $Assumed:ident;)*) => {$(
@@ -25,13 +25,13 @@ macro_rules! accessors {
 
         /// The descriptor of `T`.
         pub fn $descriptor<T: $Kind>() -> &'static Descriptor {
-            T::__DESCRIPTOR
+            T::__INFO
         }
 
         /// The subject of `T`, before its options. The caller's place goes into its key.
         #[track_caller]
         pub const fn $subject<T: $Kind>(name: &'static str, seed: u64, module: &'static str) -> Subject {
-            Subject::new(Kind::$Kind, name, seed, module, || T::__DESCRIPTOR.number())
+            Subject::new(Kind::$Kind, name, seed, module, || T::__INFO.number())
         }
     )*};
 }

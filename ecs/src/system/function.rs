@@ -9,10 +9,10 @@ use core::marker::PhantomData;
 use super::Outbox;
 use crate::access::{Access, Facts, Role, Site};
 use crate::entity::Entity;
+use crate::erased::{Cloner, Debugger, Owned, Vtable};
 use crate::error::{BoxError, Error, Failure};
 use crate::manager::EntityManager;
-use crate::query::{Context, Param, Place, RawQuery, Trusted};
-use crate::raw::{Cloner, Debugger, Owned, Vtable};
+use crate::query::{AssertSync, Context, Param, Place, RawQuery};
 use crate::storage::TableId;
 
 /// What came of one run.
@@ -125,7 +125,7 @@ impl<P: Param, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P
             }
             let matches = RawQuery::<P, ()>::matches(cx.storage());
             let runs = RawQuery::<P, ()>::runs(cx.storage(), matches);
-            let shared = Trusted::new((
+            let shared = AssertSync::new((
                 *cx,
                 state,
                 if queues { (*outbox).open_pieces() } else { core::ptr::null_mut() },

@@ -38,7 +38,7 @@ use crate::manager::EntityManager;
 /// ```
 #[doc(alias = "SubSystem")]
 pub trait System: Send + 'static {
-    /// Runs once.
+    /// Chunks once.
     ///
     /// # Errors
     /// Whatever the system likes: it goes into the tick's report. [`Error::Frozen`](crate::Error::Frozen)

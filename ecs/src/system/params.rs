@@ -6,15 +6,15 @@ use core::ops::{Deref, DerefMut, RangeBounds};
 use core::ptr::NonNull;
 
 use crate::access::{Access, Share};
-use crate::command::{Commands, ParCommands};
-use crate::component::{self, Component, Indexed, Ordered};
 use crate::entity::Entity;
+use crate::event::store::Queue;
 use crate::event::{Event, EventReader, EventWriter, Removed};
-use crate::manager::EntityManager;
+use crate::index::{Indexed, Ordered};
+use crate::manager::{Commands, EntityManager, ParCommands};
 use crate::query::{Context, Param, Place, Query, QueryData, QueryFilter, QuerySet, as_declared, plain_lane};
 use crate::relation::{Relation, Relations};
 use crate::resource::Resource;
-use crate::storage::Queue;
+use crate::types::{Component, component};
 
 /// A parameter that a system gets once per run, and so can be a field of a struct with
 /// [`#[derive(SystemParam)]`](macro@crate::SystemParam). It is implemented only by that derive.
@@ -224,7 +224,7 @@ macro_rules! once_per_run {
 
 #[inline(always)]
 fn resource<R: Resource>(world: &EntityManager) -> Option<NonNull<R>> {
-    NonNull::new(world.resources.value::<R>()?.as_ptr().cast())
+    NonNull::new(world.state.resources.value::<R>()?.as_ptr().cast())
 }
 
 once_per_run! {
@@ -267,9 +267,9 @@ once_per_run! {
 
 once_per_run! {
     impl[E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Shared(Share::EventWriter, E::__SUBJECT);
-    state: () = |world| _ = world.events.queue_mut::<E>(E::__DESCRIPTOR.info());
+    state: () = |world| _ = world.state.events.queue_mut::<E>(E::__INFO.get());
     fetch: NonNull<Queue<E>> = |cx, _| {
-        let queue: &mut dyn core::any::Any = &mut **cx.world().events.get(E::__DESCRIPTOR.peek())?.get_unchecked_mut();
+        let queue: &mut dyn core::any::Any = &mut **cx.world().state.events.get(E::__INFO.index())?.get_unchecked_mut();
         queue.downcast_mut().map(NonNull::from)
     };
     item: |mut queue| EventWriter(queue.as_mut());
@@ -277,17 +277,17 @@ once_per_run! {
 
 once_per_run! {
     impl[E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Shared(Share::EventReader, E::__SUBJECT);
-    state: usize = |world| world.events.queue_mut::<E>(E::__DESCRIPTOR.info()).add_reader();
+    state: usize = |world| world.state.events.queue_mut::<E>(E::__INFO.get()).add_reader();
     fetch: (NonNull<Queue<E>>, usize) =
-        |cx, reader| Some((cx.world().events.queue(E::__DESCRIPTOR.peek())?.into(), *reader));
+        |cx, reader| Some((cx.world().state.events.queue(E::__INFO.index())?.into(), *reader));
     item: |(queue, reader)| EventReader::new(queue.as_ref(), reader);
 }
 
 once_per_run! {
     impl[T: Component] Removed<'_, T> => Removed<'w, T>, Access::Shared(Share::Removed, T::__SUBJECT);
-    state: usize = |world| world.removals.queue_mut::<Entity>(component::info::<T>()).add_reader();
+    state: usize = |world| world.state.removals.queue_mut::<Entity>(component::info::<T>()).add_reader();
     fetch: (NonNull<Queue<Entity>>, usize) =
-        |cx, reader| Some((cx.world().removals.queue(component::number::<T>())?.into(), *reader));
+        |cx, reader| Some((cx.world().state.removals.queue(component::index::<T>())?.into(), *reader));
     item: |(queue, reader)| Removed(EventReader::new(queue.as_ref(), reader), PhantomData);
 }
 

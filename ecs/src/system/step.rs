@@ -10,13 +10,12 @@ use core::time::Duration;
 use super::function::Outcome;
 use super::{System, SystemFn};
 use crate::access::{Access, Facts, Share};
-use crate::command::CommandQueue;
 use crate::error::{Error, Failure, Result};
-use crate::manager::{EntityManager, StateKey};
+use crate::manager::{CommandQueue, EntityManager, StateKey};
 use crate::query::{Context, MAX_PIECES, Workers, verify};
-use crate::raw::Finally;
-use crate::storage::{Marker, TypeNumber};
-use crate::tick::Tick;
+use crate::storage::{ChangeTick, WriteStamp};
+use crate::support::ScopeGuard;
+use crate::types::TypeIndex;
 
 /// The commands of a tick. The systems that queue any are ordered among themselves.
 #[derive(Default)]
@@ -128,7 +127,7 @@ impl Step {
         }
     }
 
-    /// Runs the analysis on real types. A step that has not passed it does not run.
+    /// Chunks the analysis on real types. A step that has not passed it does not run.
     pub fn verify(&mut self) -> Result<()> {
         if let Work::Function(function) = &self.work {
             verify(function.access, &function.site())?;
@@ -143,11 +142,11 @@ impl Step {
         if !self.facts.has(Facts::LOCAL.or(Facts::DRAINS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
             return drop((function.init)(world));
         }
-        let position = world.states.position(key);
-        let state = world.states.at(position);
+        let position = world.state.systems.position(key);
+        let state = world.state.systems.at(position);
         if state.value.is_none() && !state.running.is_held() {
-            state.last_run = Tick::NEVER;
-            world.states.at(position).value = Some((function.init)(world));
+            state.last_run = ChangeTick::NEVER;
+            world.state.systems.at(position).value = Some((function.init)(world));
         }
         self.state = Some((key, position));
     }
@@ -181,7 +180,7 @@ impl Step {
         })
     }
 
-    /// Runs it on this thread. It is bound to `world`.
+    /// Chunks it on this thread. It is bound to `world`.
     #[inline]
     pub fn run(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
         if self.is_barrier() {
@@ -191,7 +190,7 @@ impl Step {
         }
     }
 
-    /// Runs it if it is a system that needs no condition and only part of the manager.
+    /// Chunks it if it is a system that needs no condition and only part of the manager.
     #[inline(always)]
     pub fn run_if_plain(
         &mut self,
@@ -206,11 +205,11 @@ impl Step {
         plain
     }
 
-    /// Runs a function whose state can stay in the manager.
+    /// Chunks a function whose state can stay in the manager.
     #[inline(always)]
     fn run_in_place(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
-        let (now, start) = (world.clock, self.start(world));
-        world.clock = now.plus(1);
+        let (now, start) = (world.state.clock, self.start(world));
+        world.state.clock = now.plus(1);
         // SAFETY: everything is borrowed mutably, and `start` is this step's.
         unsafe { self.call(world.into(), now, start, outbox, workers) };
         self.finish(world, now);
@@ -218,21 +217,21 @@ impl Step {
 
     /// Its last run and its state, for [`call`](Self::call).
     #[inline]
-    pub(super) fn start(&self, world: &mut EntityManager) -> (Tick, *mut u8) {
+    pub(super) fn start(&self, world: &mut EntityManager) -> (ChangeTick, *mut u8) {
         let (Some((key, position)), Work::Function(_)) = (self.state, &self.work) else {
             // Aligned for any state that takes no room.
-            return (Tick::NEVER, core::ptr::without_provenance_mut(64));
+            return (ChangeTick::NEVER, core::ptr::without_provenance_mut(64));
         };
-        let state = world.states.at(position);
+        let state = world.state.systems.at(position);
         assert!(state.key == key, "a step is bound before it runs");
         (state.last_run, state.value.as_ref().expect("binding makes the state").as_ptr())
     }
 
     /// A run that could not start has seen nothing.
     #[inline]
-    pub(super) fn finish(&self, world: &mut EntityManager, now: Tick) {
+    pub(super) fn finish(&self, world: &mut EntityManager, now: ChangeTick) {
         if let Some((_, position)) = self.state.filter(|_| self.outcome.ran) {
-            world.states.at(position).last_run = now;
+            world.state.systems.at(position).last_run = now;
         }
     }
 
@@ -243,15 +242,15 @@ impl Step {
     pub(super) unsafe fn call(
         &mut self,
         world: NonNull<EntityManager>,
-        now: Tick,
-        (since, state): (Tick, *mut u8),
+        now: ChangeTick,
+        (since, state): (ChangeTick, *mut u8),
         outbox: *mut Outbox,
         workers: &Workers,
     ) {
         let (Work::Function(function), true) = (&self.work, self.verified) else { return };
         // SAFETY: the caller's promise, and the step is verified.
         unsafe {
-            let (marker, commands) = (Marker { now, shared: self.shares_logs }, &raw mut (*outbox).queue);
+            let (marker, commands) = (WriteStamp { now, shared: self.shares_logs }, &raw mut (*outbox).queue);
             let cx = Context { world, since, marker, workers: workers.into(), commands, name: function.name };
             self.outcome.ran = function.body.run(&cx, state, outbox, &mut self.outcome);
             if !self.outcome.ran {
@@ -279,16 +278,16 @@ impl Step {
     fn run_with_manager(&mut self, world: &mut EntityManager, outbox: &mut Outbox, workers: &Workers) {
         let Some((key, _)) = self.state else { return };
         self.bind(world, key);
-        let position = world.states.position(key);
-        let (now, state) = (world.clock, world.states.at(position));
+        let position = world.state.systems.position(key);
+        let (now, state) = (world.state.clock, world.state.systems.at(position));
         let Some(value) = state.value.take_if(|_| !state.running.is_held()) else {
             return self.outcome.fail(None, Error::AlreadyRunning { system: self.label.name.clone().into() });
         };
         let (start, _running) = ((state.last_run, value.as_ptr()), state.running.hold());
-        world.clock = now.plus(1);
-        let loan = Finally::new((world, Some(value)), |(world, value)| {
-            let position = world.states.position(key);
-            world.states.at(position).value = value.take();
+        world.state.clock = now.plus(1);
+        let loan = ScopeGuard::new((world, Some(value)), |(world, value)| {
+            let position = world.state.systems.position(key);
+            world.state.systems.at(position).value = value.take();
         });
         // SAFETY: everything is borrowed mutably, and the state is ours until the guard returns it.
         unsafe { self.call(NonNull::from(&mut *loan.value.0), now, start, outbox, workers) };
@@ -307,7 +306,7 @@ fn missing_resource(access: &Access, world: &EntityManager, system: &'static str
     match *access {
         Access::All(parts) => parts.iter().find_map(|part| missing_resource(part, world, system)),
         Access::Shared(Share::Res | Share::ResMut, subject) => {
-            match world.resources.get(TypeNumber((subject.number)())) {
+            match world.state.resources.get(TypeIndex((subject.number)())) {
                 Some(slot) if slot.value.is_some() => None,
                 Some(slot) if slot.lent => Some(Error::ResourceLent { resource: subject.name }),
                 _ => Some(Error::MissingResource { resource: subject.name, system: Some(system) }),

@@ -8,16 +8,16 @@ use hashbrown::HashMap;
 use super::{Outbox, Step};
 use crate::access::{Access, Facts, Share, Term};
 use crate::manager::EntityManager;
-use crate::query::{Trusted, Workers};
-use crate::raw::Stopwatch;
-use crate::tick::Tick;
+use crate::query::{AssertSync, Workers};
+use crate::storage::ChangeTick;
+use crate::support::Stopwatch;
 
 /// Distinct steps of which none writes what another uses. A barrier is a wave of its own.
 #[derive(Default)]
 pub struct Wave {
     steps: Vec<usize>,
     /// Those that are running, each with its last run and the address of its state.
-    running: Vec<(usize, Tick, StatePointer)>,
+    running: Vec<(usize, ChangeTick, StatePointer)>,
 }
 
 #[derive(Clone, Copy)]
@@ -77,7 +77,7 @@ impl Wave {
         &self.steps
     }
 
-    /// Runs and times those of its steps that are `due`, side by side. `steps` are those that it
+    /// Chunks and times those of its steps that are `due`, side by side. `steps` are those that it
     /// was arranged from, bound to `world`.
     pub fn run(
         &mut self,
@@ -96,12 +96,12 @@ impl Wave {
         self.running.sort_unstable_by_key(|&(index, ..)| (steps[index].pinned, index));
         let unpinned = self.running.partition_point(|&(index, ..)| !steps[index].pinned);
         // None of them sees what another writes, so they can share a tick.
-        let now = world.clock;
-        world.clock = now.plus(1);
+        let now = world.state.clock;
+        world.state.clock = now.plus(1);
 
         // SAFETY: each job takes its own step, and the steps of a wave do not conflict.
         let shared = unsafe {
-            Trusted::new((&self.running, steps.as_mut_ptr(), NonNull::from(&*world), &raw mut *outbox))
+            AssertSync::new((&self.running, steps.as_mut_ptr(), NonNull::from(&*world), &raw mut *outbox))
         };
         let job = |n: usize| {
             let (running, steps, world, outbox) = *shared.get();

@@ -6,7 +6,7 @@ struct Number(usize);
 
 #[derive(Component)]
 //~
-#[component(on_add = return *<Number as Component>::__DESCRIPTOR)]
+#[component(on_add = return *<Number as Component>::__INFO)]
 struct Pointer(&'static u8);
 
 fn main() {}

@@ -1,0 +1,266 @@
+//! The trees of one system, flattened into an array that `const` code can search.
+//!
+//! Nodes are in pre-order. Node 0 is the root of the per-entity parameters, and each query has a
+//! root of its own. The first node that names a type is that type's *variable*; the rules of a
+//! variable are appended as further nodes.
+
+use super::{Access, Share, Term};
+use crate::types::Subject;
+
+pub type Index = u16;
+pub const NIL: Index = Index::MAX;
+/// How many queries one system can have, its per-entity parameters counting as one.
+pub const MAX_QUERIES: usize = 128;
+const BUCKETS: usize = 64;
+
+#[derive(Clone, Copy)]
+pub enum Op {
+    All,
+    Any,
+    Optional,
+    Term(Term),
+    Shared(Share),
+    Requires,
+    Excludes,
+}
+
+impl Op {
+    pub const fn writes(self) -> bool {
+        matches!(self, Self::Term(Term::Write) | Self::Shared(Share::ResMut | Share::EventWriter))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node {
+    pub op: Op,
+    pub subject: Option<&'static Subject>,
+    /// The node after this one's subtree.
+    pub end: Index,
+    pub param: u8,
+    /// Which query it belongs to.
+    pub query: u8,
+    /// The nearest `Optional` around it; for a rule, the variable that has the rule.
+    pub guard: Index,
+    pub variable: Index,
+    /// The previous node with the same variable.
+    pub previous: Index,
+    /// The previous one of those that writes.
+    pub previous_writer: Index,
+
+    // On a variable:
+    identity: u64,
+    /// How many variables come before it.
+    pub ordinal: Index,
+    next_in_bucket: Index,
+    latest: Index,
+    pub rules: (Index, Index),
+    /// The node that made it true or false, or `NIL` while it is open.
+    pub cause: Index,
+    /// Its value; on an `Any`, whether a branch is chosen.
+    pub value: bool,
+}
+
+const BLANK: Node = Node {
+    op: Op::All,
+    subject: None,
+    end: 0,
+    param: 0,
+    query: 0,
+    guard: NIL,
+    variable: NIL,
+    previous: NIL,
+    previous_writer: NIL,
+    identity: 0,
+    ordinal: NIL,
+    next_in_bucket: NIL,
+    latest: NIL,
+    rules: (0, 0),
+    cause: NIL,
+    value: false,
+};
+
+#[derive(Clone, Copy)]
+pub struct Root {
+    pub node: Index,
+    /// The first query of its `QuerySet`, or its own number.
+    pub set: u8,
+}
+
+pub struct Formula<'a> {
+    pub nodes: &'a mut [Node],
+    pub len: usize,
+    pub roots: [Root; MAX_QUERIES],
+    pub queries: usize,
+    /// Whether something did not fit.
+    pub overflowed: bool,
+    /// Whether there is a `Without` or an exclusion; if not, every query can match.
+    pub negates: bool,
+    numbered: usize,
+    variables: Index,
+    buckets: [Index; BUCKETS],
+}
+
+impl<'a> Formula<'a> {
+    pub const fn room<const N: usize>() -> [Node; N] {
+        [BLANK; N]
+    }
+
+    pub const fn new(nodes: &'a mut [Node], params: &[&Access]) -> Self {
+        let mut formula = Self {
+            nodes,
+            len: 1,
+            roots: [Root { node: 0, set: 0 }; MAX_QUERIES],
+            queries: 1,
+            overflowed: false,
+            negates: false,
+            numbered: 0,
+            variables: 0,
+            buckets: [NIL; BUCKETS],
+        };
+        let mut param = 0;
+        while param < params.len() {
+            formula.add_terms(params[param], param as u8, 0, NIL);
+            param += 1;
+        }
+        formula.nodes[0].end = formula.len as Index;
+        param = 0;
+        while param < params.len() {
+            formula.add_others(params[param], param as u8, None);
+            param += 1;
+        }
+        formula
+    }
+
+    const fn push(
+        &mut self,
+        op: Op,
+        subject: Option<&'static Subject>,
+        param: u8,
+        query: u8,
+        guard: Index,
+    ) -> Index {
+        if self.len == self.nodes.len() {
+            self.overflowed = true;
+            self.len -= 1;
+        }
+        self.nodes[self.len] = Node { op, subject, param, query, guard, end: self.len as Index + 1, ..BLANK };
+        self.len += 1;
+        self.len as Index - 1
+    }
+
+    /// Adds what `access` asks of the entity itself.
+    const fn add_terms(&mut self, access: &Access, param: u8, query: u8, guard: Index) {
+        let node = match *access {
+            Access::Term(term, subject) => {
+                self.negates |= matches!(term, Term::Without);
+                self.push(Op::Term(term), Some(subject), param, query, guard)
+            }
+            Access::All(mut parts) => {
+                let node = self.push(Op::All, None, param, query, guard);
+                while let [part, rest @ ..] = parts {
+                    self.add_terms(part, param, query, guard);
+                    parts = rest;
+                }
+                node
+            }
+            Access::Any(mut parts) => {
+                let node = self.push(Op::Any, None, param, query, guard);
+                while let [part, rest @ ..] = parts {
+                    self.add_terms(part, param, query, guard);
+                    parts = rest;
+                }
+                node
+            }
+            Access::Optional(inner) => {
+                let node = self.push(Op::Optional, None, param, query, guard);
+                self.add_terms(inner, param, query, node);
+                node
+            }
+            _ => return,
+        };
+        self.nodes[node as usize].end = self.len as Index;
+    }
+
+    /// Adds the queries in `access`, and what belongs to no entity.
+    const fn add_others(&mut self, access: &Access, param: u8, set: Option<u8>) {
+        match *access {
+            Access::All(mut parts) | Access::Set(mut parts) => {
+                let set = if matches!(access, Access::Set(_)) { Some(self.queries as u8) } else { set };
+                while let [part, rest @ ..] = parts {
+                    self.add_others(part, param, set);
+                    parts = rest;
+                }
+            }
+            Access::Optional(inner) => self.add_others(inner, param, set),
+            Access::Query(_) if self.queries == MAX_QUERIES => self.overflowed = true,
+            Access::Query(inner) => {
+                let query = self.queries as u8;
+                let node = self.push(Op::All, None, param, query, NIL);
+                self.roots[self.queries] = Root { node, set: if let Some(set) = set { set } else { query } };
+                self.queries += 1;
+                self.add_terms(inner, param, query, NIL);
+                self.nodes[node as usize].end = self.len as Index;
+            }
+            Access::Shared(share, subject) => _ = self.push(Op::Shared(share), Some(subject), param, 0, NIL),
+            _ => {}
+        }
+    }
+
+    /// The type of the next node that has no variable yet. The caller answers with
+    /// [`number`](Self::number): that is the one step that differs between the two runs.
+    pub const fn next_subject(&mut self) -> Option<&'static Subject> {
+        while self.numbered < self.len && !self.overflowed {
+            if let Some(subject) = self.nodes[self.numbered].subject {
+                return Some(subject);
+            }
+            self.numbered += 1;
+        }
+        None
+    }
+
+    pub const fn number(&mut self, subject: &Subject, identity: u64) {
+        let node = self.numbered;
+        self.numbered += 1;
+        let bucket = identity as usize % BUCKETS;
+        let mut variable = self.buckets[bucket];
+        while variable != NIL && self.nodes[variable as usize].identity != identity {
+            variable = self.nodes[variable as usize].next_in_bucket;
+        }
+        if variable == NIL {
+            variable = node as Index;
+            self.nodes[node].identity = identity;
+            self.nodes[node].ordinal = self.variables;
+            self.variables += 1;
+            self.nodes[node].next_in_bucket = self.buckets[bucket];
+            self.buckets[bucket] = variable;
+            let (rules, start) = (subject.rules(), self.len as Index);
+            self.add_rules(Op::Requires, rules.requires, variable);
+            self.add_rules(Op::Excludes, rules.excludes, variable);
+            self.nodes[node].rules = (start, self.len as Index);
+        }
+        self.nodes[node].variable = variable;
+        let previous = self.nodes[variable as usize].latest;
+        self.nodes[node].previous = previous;
+        if previous != NIL {
+            let before = &self.nodes[previous as usize];
+            self.nodes[node].previous_writer =
+                if before.op.writes() { previous } else { before.previous_writer };
+        }
+        self.nodes[variable as usize].latest = node as Index;
+    }
+
+    const fn add_rules(&mut self, op: Op, mut subjects: &[&'static Subject], owner: Index) {
+        while let [subject, rest @ ..] = subjects {
+            self.negates |= matches!(op, Op::Excludes);
+            self.push(op, Some(subject), 0, 0, owner);
+            subjects = rest;
+        }
+    }
+
+    pub const fn name(&self, node: Index) -> &'static str {
+        match self.nodes[node as usize].subject {
+            Some(subject) => subject.name,
+            None => "",
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Values of one erased type, first in and first out: what a load holds until all is validated.
+
+use super::{Buffer, Owned, ValueRef, Vtable};
+
+/// The rows `taken..len` of the buffer are live.
+pub struct ValueQueue {
+    buffer: Buffer,
+    vtable: &'static Vtable,
+    capacity: usize,
+    len: usize,
+    taken: usize,
+}
+
+impl ValueQueue {
+    pub(crate) fn new(vtable: &'static Vtable) -> Self {
+        Self { buffer: Buffer::default(), vtable, capacity: 0, len: 0, taken: 0 }
+    }
+
+    pub(crate) fn vtable(&self) -> &'static Vtable {
+        self.vtable
+    }
+
+    fn at(&self, row: usize) -> *mut u8 {
+        self.buffer.as_ptr().wrapping_add(row * self.vtable.layout().size())
+    }
+
+    /// Makes room for `additional` more values, unless the allocator refuses.
+    pub(crate) fn try_reserve(&mut self, additional: usize) -> Option<()> {
+        if self.capacity - self.len < additional {
+            let capacity = self.len.checked_add(additional)?.max(self.capacity.saturating_mul(2));
+            let buffer = Buffer::try_new(Buffer::column_layout(self.vtable, capacity)?)?;
+            self.buffer.move_to(buffer, self.len * self.vtable.layout().size());
+            self.capacity = capacity;
+        }
+        Some(())
+    }
+
+    /// Adds a value of the pile's type. `None` if there is no memory for it.
+    #[inline]
+    pub fn push<T: 'static>(&mut self, value: T) -> Option<()> {
+        assert!(self.vtable.is::<T>());
+        if self.len == self.capacity {
+            self.try_reserve(1)?;
+        }
+        // SAFETY: the type is checked, and the row is spare and within the capacity.
+        unsafe { self.buffer.as_ptr().cast::<T>().add(self.len).write(value) };
+        self.len += 1;
+        Some(())
+    }
+
+    /// Gives up the oldest `count` values. The caller moves them out before the pile next
+    /// changes, or leaks them.
+    #[inline]
+    pub(crate) fn take_raw(&mut self, count: usize) -> *const u8 {
+        assert!(count <= self.len - self.taken, "a value was read for each that is taken");
+        self.taken += count;
+        self.at(self.taken - count)
+    }
+
+    #[inline]
+    pub(crate) fn take<T: 'static>(&mut self) -> T {
+        assert!(self.vtable.is::<T>());
+        // SAFETY: the type is checked, and the pile has given the value up.
+        unsafe { self.take_raw(1).cast::<T>().read() }
+    }
+
+    pub(crate) fn take_owned(&mut self) -> Owned {
+        // SAFETY: the pile has given the value up.
+        unsafe { Owned::read(self.take_raw(1), self.vtable) }
+    }
+}
+
+impl Drop for ValueQueue {
+    fn drop(&mut self) {
+        if self.taken < self.len {
+            // SAFETY: these are its live rows.
+            unsafe { self.vtable.drop(self.at(self.taken), self.len - self.taken) }
+        }
+    }
+}
+
+impl<'a> ValueRef<'a> {
+    /// Erases a value of `vtable`'s type.
+    #[inline]
+    pub(crate) fn of<T: 'static>(value: &'a T, vtable: &'static Vtable) -> Self {
+        assert!(vtable.is::<T>());
+        // SAFETY: the type is checked, and the borrow lasts for `'a`.
+        unsafe { Self::new(core::ptr::from_ref(value).cast(), vtable) }
+    }
+}

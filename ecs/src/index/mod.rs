@@ -1,0 +1,30 @@
+//! Indexes: entities by the value of a component.
+
+mod calls;
+pub(crate) mod store;
+
+use store::{Keyed, OrderedIndex};
+
+use crate::types::Component;
+
+/// A component with `#[component(index)]`, by whose value entities can be found.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no index",
+    label = "cannot be looked up by value",
+    note = "add `#[component(index)]` to `{Self}`"
+)]
+pub trait Indexed: Component {
+    #[doc(hidden)]
+    type __Index: Keyed<Self>;
+}
+
+/// A component with `#[component(index(ordered))]`, by whose range entities can be found.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no ordered index",
+    label = "cannot be looked up by range",
+    note = "add `#[component(index(ordered))]` to `{Self}`"
+)]
+pub trait Ordered: Indexed<__Index = OrderedIndex<Self>> + Ord {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Indexed<__Index = OrderedIndex<T>> + Ord> Ordered for T {}

@@ -1,0 +1,260 @@
+//! Entities by the value of a component.
+//!
+//! `Hash`, `Eq`, `Ord`, `Clone` and `Drop` are user code, which may panic or lie. They run only in
+//! [`Index::bucket`], before a change, and in [`Index::sweep`], after it. In between, entities move
+//! by bucket number alone, so an index never disagrees with the components.
+#![deny(unsafe_code)]
+
+use alloc::boxed::Box;
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::vec::Vec;
+use core::any::Any;
+use core::hash::{BuildHasher, Hash};
+use core::ops::{Bound, RangeBounds};
+
+use hashbrown::{DefaultHashBuilder, HashTable};
+
+use crate::entity::Entity;
+use crate::erased::ValueRef;
+use crate::storage::set_growing;
+use crate::support::drain_past_panics;
+use crate::types::slot_for;
+
+/// The entities that have one value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct BucketId(u32);
+
+#[derive(Clone)]
+enum Members {
+    /// No value has this number.
+    Unused,
+    None,
+    One(Entity),
+    #[expect(clippy::box_collection, reason = "it keeps the usual bucket, of one entity, small")]
+    Many(Box<BTreeSet<Entity>>),
+}
+
+/// The half of an index that does not depend on the type.
+#[derive(Clone, Default)]
+pub struct Buckets {
+    members: Vec<Members>,
+    /// By entity index.
+    bucket_of: Vec<Option<BucketId>>,
+    /// Buckets that may be empty.
+    to_sweep: Vec<BucketId>,
+    unused: Vec<BucketId>,
+}
+
+impl Buckets {
+    /// In id order.
+    #[inline]
+    pub(crate) fn entities(&self, bucket: BucketId) -> impl Iterator<Item = Entity> + use<'_> {
+        let (mut one, mut many) = match &self.members[bucket.0 as usize] {
+            Members::One(entity) => (Some(*entity), None),
+            Members::Many(set) => (None, Some(set.iter())),
+            _ => (None, None),
+        };
+        core::iter::from_fn(move || one.take().or_else(|| many.as_mut()?.next().copied()))
+    }
+
+    /// Moves an entity into a bucket, or out of all.
+    pub(crate) fn assign(&mut self, entity: Entity, bucket: Option<BucketId>) {
+        if let Some(&Some(old)) = self.bucket_of.get(entity.index() as usize) {
+            let members = &mut self.members[old.0 as usize];
+            if let Members::Many(set) = members
+                && set.len() > 1
+            {
+                set.remove(&entity);
+            } else {
+                *members = Members::None;
+                self.to_sweep.push(old);
+            }
+        }
+        set_growing(&mut self.bucket_of, entity.index() as usize, bucket, None);
+        match bucket.map(|bucket| &mut self.members[bucket.0 as usize]) {
+            Some(Members::Many(set)) => _ = set.insert(entity),
+            Some(members) => {
+                *members = match *members {
+                    Members::One(other) => Members::Many(Box::new([other, entity].into())),
+                    _ => Members::One(entity),
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn open(&mut self) -> BucketId {
+        let bucket = self.unused.pop().unwrap_or(BucketId(self.members.len() as u32));
+        set_growing(&mut self.members, bucket.0 as usize, Members::None, Members::Unused);
+        self.to_sweep.push(bucket);
+        bucket
+    }
+
+    fn next_empty(&mut self) -> Option<BucketId> {
+        core::iter::from_fn(|| self.to_sweep.pop())
+            .find(|id| matches!(self.members[id.0 as usize], Members::None))
+    }
+
+    fn close(&mut self, bucket: BucketId) {
+        self.members[bucket.0 as usize] = Members::Unused;
+        self.unused.push(bucket);
+    }
+}
+
+/// An index, whatever its type.
+pub trait Index: Any + Send + Sync {
+    /// The bucket of a value of the indexed type, made if there is none.
+    fn bucket(&mut self, value: ValueRef<'_>) -> BucketId;
+    /// Forgets the values that no entity has.
+    fn sweep(&mut self);
+    /// Who is in each bucket.
+    fn buckets(&mut self) -> &mut Buckets;
+    /// A copy.
+    fn clone_box(&self) -> Box<dyn Index>;
+}
+
+/// An index of `T`.
+pub trait Keyed<T>: Index + Default {
+    /// The entities that have `value`, in id order.
+    fn find<'a>(&'a self, value: &T) -> Option<impl Iterator<Item = Entity> + use<'a, Self, T>>;
+}
+
+const OWN_TYPE: &str = "an index is given only its own component";
+
+/// An index by `Hash` and `Eq`.
+#[derive(Clone)]
+pub struct HashIndex<T> {
+    keys: HashTable<(T, BucketId)>,
+    /// By bucket, so that growing and sweeping call no user code.
+    hashes: Vec<u64>,
+    hasher: DefaultHashBuilder,
+    buckets: Buckets,
+}
+
+impl<T> Default for HashIndex<T> {
+    fn default() -> Self {
+        Self {
+            keys: HashTable::new(),
+            hashes: Vec::new(),
+            hasher: Default::default(),
+            buckets: Buckets::default(),
+        }
+    }
+}
+
+/// The table itself would leak the keys after one whose `Drop` panics.
+impl<T> Drop for HashIndex<T> {
+    fn drop(&mut self) {
+        if core::mem::needs_drop::<T>() {
+            drain_past_panics(&mut self.keys.drain(), |keys| keys.next().is_some());
+        }
+    }
+}
+
+impl<T: Hash + Eq + Clone + Send + Sync + 'static> Index for HashIndex<T> {
+    fn bucket(&mut self, value: ValueRef<'_>) -> BucketId {
+        let value: &T = value.downcast().expect(OWN_TYPE);
+        let hash = self.hasher.hash_one(value);
+        if let Some(&(_, bucket)) = self.keys.find(hash, |(key, _)| key == value) {
+            return bucket;
+        }
+        let (key, bucket) = (value.clone(), self.buckets.open());
+        set_growing(&mut self.hashes, bucket.0 as usize, hash, 0);
+        self.keys.insert_unique(hash, (key, bucket), |(_, bucket)| self.hashes[bucket.0 as usize]);
+        bucket
+    }
+
+    fn sweep(&mut self) {
+        while let Some(bucket) = self.buckets.next_empty() {
+            self.buckets.close(bucket);
+            if let Ok(entry) = self.keys.find_entry(self.hashes[bucket.0 as usize], |entry| entry.1 == bucket)
+            {
+                entry.remove();
+            }
+        }
+    }
+
+    fn buckets(&mut self) -> &mut Buckets {
+        &mut self.buckets
+    }
+
+    fn clone_box(&self) -> Box<dyn Index> {
+        Box::new(self.clone())
+    }
+}
+
+impl<T: Hash + Eq + Clone + Send + Sync + 'static> Keyed<T> for HashIndex<T> {
+    #[inline]
+    fn find<'a>(&'a self, value: &T) -> Option<impl Iterator<Item = Entity> + use<'a, T>> {
+        let &(_, bucket) = self.keys.find(self.hasher.hash_one(value), |(key, _)| key == value)?;
+        Some(self.buckets.entities(bucket))
+    }
+}
+
+/// An index by `Ord`.
+#[derive(Clone)]
+pub struct OrderedIndex<T> {
+    keys: BTreeMap<T, BucketId>,
+    /// By bucket, to find it in `keys` once its last entity is gone.
+    values: Vec<Option<T>>,
+    buckets: Buckets,
+}
+
+impl<T> Default for OrderedIndex<T> {
+    fn default() -> Self {
+        Self { keys: BTreeMap::new(), values: Vec::new(), buckets: Buckets::default() }
+    }
+}
+
+impl<T: Ord> OrderedIndex<T> {
+    /// By value, and then by id. A reversed range is empty.
+    pub(crate) fn range<R: RangeBounds<T>>(&self, range: R) -> impl Iterator<Item = Entity> + use<'_, T, R> {
+        use Bound::{Excluded, Included};
+        let empty = match (range.start_bound(), range.end_bound()) {
+            (Included(start), Included(end)) => start.cmp(end).is_gt(),
+            (Included(start) | Excluded(start), Included(end) | Excluded(end)) => start.cmp(end).is_ge(),
+            _ => false,
+        };
+        let buckets = (!empty).then(|| self.keys.range(range)).into_iter().flatten();
+        buckets.flat_map(|(_, &bucket)| self.buckets.entities(bucket))
+    }
+}
+
+impl<T: Ord + Clone + Send + Sync + 'static> Index for OrderedIndex<T> {
+    fn bucket(&mut self, value: ValueRef<'_>) -> BucketId {
+        let value: &T = value.downcast().expect(OWN_TYPE);
+        if let Some(&bucket) = self.keys.get(value) {
+            return bucket;
+        }
+        let copy = value.clone();
+        *self.keys.entry(value.clone()).or_insert_with(|| {
+            let bucket = self.buckets.open();
+            *slot_for(&mut self.values, bucket.0 as usize) = Some(copy);
+            bucket
+        })
+    }
+
+    fn sweep(&mut self) {
+        while let Some(bucket) = self.buckets.next_empty() {
+            let value = &mut self.values[bucket.0 as usize];
+            let _key = value.as_ref().and_then(|value| self.keys.remove_entry(value));
+            let _value = value.take();
+            self.buckets.close(bucket);
+        }
+    }
+
+    fn buckets(&mut self) -> &mut Buckets {
+        &mut self.buckets
+    }
+
+    fn clone_box(&self) -> Box<dyn Index> {
+        Box::new(self.clone())
+    }
+}
+
+impl<T: Ord + Clone + Send + Sync + 'static> Keyed<T> for OrderedIndex<T> {
+    #[inline]
+    fn find<'a>(&'a self, value: &T) -> Option<impl Iterator<Item = Entity> + use<'a, T>> {
+        Some(self.buckets.entities(*self.keys.get(value)?))
+    }
+}

@@ -1,0 +1,95 @@
+//! What each system remembers between runs. It lives in the manager, so that one schedule serves
+//! many managers and a snapshot rolls it back.
+
+use alloc::sync::Arc;
+use alloc::vec::Vec;
+use core::any::TypeId;
+
+use hashbrown::HashMap;
+
+use super::Epoch;
+use crate::erased::Owned;
+use crate::storage::ChangeTick;
+
+/// Whose state it is.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StateKey {
+    pub system: TypeId,
+    /// Which use of that system in its schedule.
+    pub occurrence: u32,
+    /// For a condition that guards that system: its type, which of the conditions it is, and a hash
+    /// of the other systems that it guards.
+    pub condition: Option<(TypeId, u32, u64)>,
+}
+
+/// Marks something as under way for as long as a [`Held`] lives. The holder needs no borrow of the
+/// manager, so the mark ends even if the manager was swapped for another meanwhile.
+#[derive(Clone, Default)]
+pub struct InProgress(Option<Arc<()>>);
+
+pub struct Held(#[expect(dead_code, reason = "it counts by existing")] Arc<()>);
+
+impl InProgress {
+    #[inline]
+    pub fn is_held(&self) -> bool {
+        self.0.as_ref().is_some_and(|token| Arc::strong_count(token) > 1)
+    }
+
+    pub fn hold(&mut self) -> Held {
+        Held(self.0.get_or_insert_default().clone())
+    }
+}
+
+pub struct State {
+    pub key: StateKey,
+    pub last_run: ChangeTick,
+    /// The state of its parameters; `None` before its first run, and while it is moved out.
+    pub value: Option<Owned>,
+    pub running: InProgress,
+    /// Shared by its copies. A reader's number holds only in the event queues copied with them.
+    origin: Epoch,
+}
+
+#[derive(Default)]
+pub struct SystemStates {
+    states: Vec<State>,
+    by_key: HashMap<StateKey, usize>,
+}
+
+impl SystemStates {
+    /// The position of a state, which holds until the manager's epoch changes.
+    pub fn position(&mut self, key: StateKey) -> usize {
+        *self.by_key.entry(key).or_insert_with(|| {
+            let (running, origin) = (InProgress::default(), Epoch::new());
+            self.states.push(State { key, last_run: ChangeTick::NEVER, value: None, running, origin });
+            self.states.len() - 1
+        })
+    }
+
+    #[inline]
+    pub fn at(&mut self, position: usize) -> &mut State {
+        &mut self.states[position]
+    }
+
+    pub fn copy(&self) -> Self {
+        let copy = |state: &State| State {
+            value: state.value.as_ref().and_then(Owned::try_clone),
+            running: InProgress::default(),
+            ..*state
+        };
+        Self { states: self.states.iter().map(copy).collect(), by_key: self.by_key.clone() }
+    }
+
+    /// Takes the place of `old`. A system that is running stays so, and one whose state was moved
+    /// out when this copy was made keeps what has become of that state.
+    pub fn inherit(&mut self, old: &mut Self) {
+        for state in &mut old.states {
+            let copy = self.by_key.get(&state.key).map(|&at| &self.states[at]);
+            let was_out = copy.is_some_and(|copy| copy.value.is_none() && copy.origin == state.origin);
+            if was_out || state.running.is_held() {
+                let position = self.position(state.key);
+                core::mem::swap(self.at(position), state);
+            }
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The binary format: a header, MessagePack, and a hash of both.
+
+mod read;
+mod write;
+
+pub use read::read;
+pub use write::{checksum, write};
+
+use crate::types::Kind;
+
+/// As in PNG, it does not survive a transfer that strips the high bit or converts line ends.
+const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
+
+/// By their numbers in the list of types.
+const KINDS: [Kind; 3] = [Kind::Component, Kind::Relation, Kind::Resource];
+
+/// Whether the bytes are meant as a binary save, if perhaps a damaged one.
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.first() == MAGIC.first() && bytes.len() < 4 || bytes.starts_with(&MAGIC[..4])
+}

@@ -1,0 +1,196 @@
+//! What a derive records for saves: how to write a type, read it, and put it into a manager.
+
+use serde::de::{DeserializeOwned, Error as _};
+use serde::{Deserializer, Serialize};
+
+use super::encoder::{Encoder, Refusal};
+use super::strict::{Nothing, Strict};
+use crate::entity::Entity;
+use crate::erased::{ValueQueue, ValueRef};
+use crate::manager::EntityManager;
+use crate::relation::Relation;
+use crate::resource::Resource;
+use crate::storage::bundle::{PendingComponents, Sink};
+use crate::types::{Component, ComponentInfo, Detect};
+
+pub type JsonSource<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
+pub type BinarySource<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
+type AnySource<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
+
+const NO_MEMORY: &str = "there is no memory for this value";
+
+/// Reads one value onto a pile. The two formats have functions of their own, for speed.
+#[derive(Clone, Copy)]
+pub struct Decoder(Decoding);
+
+#[derive(Clone, Copy)]
+enum Decoding {
+    Serde {
+        json: fn(Strict<'_, &mut JsonSource<'_>>, &mut ValueQueue) -> serde_json::Result<()>,
+        binary:
+            fn(Strict<'_, &mut BinarySource<'_>>, &mut ValueQueue) -> Result<(), rmp_serde::decode::Error>,
+        any: fn(AnySource<'_, '_>, &mut ValueQueue) -> erased_serde::Result<()>,
+    },
+    Unit(fn(&mut ValueQueue) -> Option<()>),
+}
+
+#[inline]
+fn decode<'de, Saved: DeserializeOwned, T: From<Saved> + 'static, D: Deserializer<'de>>(
+    source: D,
+    pile: &mut ValueQueue,
+) -> Result<(), D::Error> {
+    pile.push(T::from(Saved::deserialize(source)?)).ok_or_else(|| D::Error::custom(NO_MEMORY))
+}
+
+fn decode_unit<'de, D: Deserializer<'de>>(
+    source: D,
+    make: fn(&mut ValueQueue) -> Option<()>,
+    pile: &mut ValueQueue,
+) -> Result<(), D::Error> {
+    source.deserialize_unit_struct("Unit", Nothing)?;
+    make(pile).ok_or_else(|| D::Error::custom(NO_MEMORY))
+}
+
+impl Decoder {
+    /// Reads a `Saved`, and makes a `T` of it.
+    pub const fn of<Saved: DeserializeOwned, T: From<Saved> + 'static>() -> Self {
+        Self(Decoding::Serde {
+            json: |source, pile| decode::<Saved, T, _>(source, pile),
+            binary: |source, pile| decode::<Saved, T, _>(source, pile),
+            any: |source, pile| decode::<Saved, T, _>(source, pile),
+        })
+    }
+
+    #[inline]
+    pub(super) fn json(
+        &self,
+        source: Strict<'_, &mut JsonSource<'_>>,
+        pile: &mut ValueQueue,
+    ) -> serde_json::Result<()> {
+        match self.0 {
+            Decoding::Serde { json, .. } => json(source, pile),
+            Decoding::Unit(make) => decode_unit(source, make, pile),
+        }
+    }
+
+    #[inline]
+    pub(super) fn binary(
+        &self,
+        source: Strict<'_, &mut BinarySource<'_>>,
+        pile: &mut ValueQueue,
+    ) -> Result<(), rmp_serde::decode::Error> {
+        match self.0 {
+            Decoding::Serde { binary, .. } => binary(source, pile),
+            Decoding::Unit(make) => decode_unit(source, make, pile),
+        }
+    }
+
+    pub(super) fn any(&self, source: AnySource<'_, '_>, pile: &mut ValueQueue) -> erased_serde::Result<()> {
+        match self.0 {
+            Decoding::Serde { any, .. } => any(source, pile),
+            Decoding::Unit(make) => decode_unit(source, make, pile),
+        }
+    }
+}
+
+/// Writes and reads the current version of a type.
+#[derive(Clone, Copy)]
+pub struct Codec {
+    pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), Refusal>,
+    pub(super) decoder: Decoder,
+}
+
+impl Codec {
+    /// Through serde's traits.
+    pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Option<Self> {
+        Some(Self {
+            encode: |value, encoder| value.downcast::<T>().expect("it is this type's").serialize(encoder),
+            decoder: Decoder::of::<T, T>(),
+        })
+    }
+
+    /// `codec`, or else that of a unit struct, of which `make` adds one to a pile.
+    pub const fn or_unit(codec: Option<Self>, make: fn(&mut ValueQueue) -> Option<()>) -> Option<Self> {
+        match codec {
+            Some(codec) => Some(codec),
+            None => Some(Self {
+                encode: |_, encoder| ().serialize(encoder),
+                decoder: Decoder(Decoding::Unit(make)),
+            }),
+        }
+    }
+}
+
+impl<T: Serialize + DeserializeOwned + 'static> Detect<T> {
+    /// `T` has serde's traits.
+    pub const SERDE: Option<Codec> = Codec::of::<T>();
+}
+
+/// The answer for a type that lacks serde's traits.
+pub trait NoSerde {
+    /// It cannot be saved.
+    const SERDE: Option<Codec> = None;
+}
+
+impl<T> NoSerde for Detect<T> {}
+
+type LinkVisitor<'a, 'w> = &'a mut dyn FnMut([Entity; 2], ValueRef<'w>);
+
+/// The steps that need the type, by its kind.
+#[derive(Clone, Copy)]
+pub(super) enum Typed {
+    Component {
+        give: fn(&mut ValueQueue, &mut PendingComponents),
+    },
+    Resource,
+    Relation {
+        /// Visits every link, oldest first.
+        list: for<'w> fn(&'w EntityManager, LinkVisitor<'_, 'w>),
+        /// Adds links that are known to keep the rules. With none, it only registers the type.
+        append: fn(&mut EntityManager, &[[Entity; 2]], &mut ValueQueue),
+    },
+}
+
+/// Everything about saving one type.
+pub struct Saving {
+    pub(super) codec: Option<Codec>,
+    pub(super) version: u32,
+    pub(super) older: Older,
+    pub(super) typed: Typed,
+}
+
+type Older = &'static [(u32, Decoder)];
+
+impl Saving {
+    /// That of a component.
+    pub const fn component<T: Component>(codec: Option<Codec>, version: u32, older: Older) -> Self {
+        let typed = Typed::Component { give: |pile, incoming| incoming.put(pile.take::<T>()) };
+        Self { codec, version, older, typed }
+    }
+
+    /// That of a resource.
+    pub const fn resource<R: Resource>(codec: Option<Codec>, version: u32, older: Older) -> Self {
+        Self { codec, version, older, typed: Typed::Resource }
+    }
+
+    /// That of a relation.
+    pub const fn relation<R: Relation>(codec: Option<Codec>, version: u32, older: Older) -> Self {
+        Self { codec, version, older, typed: Typed::Relation { list: list::<R>, append: append::<R> } }
+    }
+
+    /// `None` for an event.
+    pub(super) fn of(info: &ComponentInfo) -> Option<&'static Self> {
+        info.descriptor.saving?.downcast_ref()
+    }
+}
+
+fn list<'w, R: Relation>(world: &'w EntityManager, visit: LinkVisitor<'_, 'w>) {
+    for (source, value, target) in world.relations::<R>().iter() {
+        visit([source, target], ValueRef::of(value, &R::__INFO.vtable));
+    }
+}
+
+fn append<R: Relation>(world: &mut EntityManager, ends: &[[Entity; 2]], values: &mut ValueQueue) {
+    let links = world.links_mut::<R>();
+    ends.iter().for_each(|&ends| links.append(ends, values.take()));
+}

@@ -1,0 +1,166 @@
+//! Putting what was read into a manager: a new one for a load, a live one for a merge.
+
+use alloc::vec::Vec;
+
+use super::Info;
+use super::codec::{Saving, Typed};
+use super::fault::{Context, Outcome, invalid};
+use super::stage::{Column, Contents};
+use super::validate::Roster;
+use crate::entity::Entity;
+use crate::erased::ValueQueue;
+use crate::error::{Error, Result};
+use crate::manager::{EntityManager, Scratch};
+use crate::resource::store::Slot;
+use crate::storage::bundle::PendingComponents;
+
+fn give(run: &[usize], columns: &[Column], piles: &mut [ValueQueue], incoming: &mut PendingComponents) {
+    for &column in run {
+        if let Typed::Component { give } = columns[column].typed {
+            give(&mut piles[column], incoming);
+        }
+    }
+}
+
+fn is_in_saves(info: Info) -> bool {
+    info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_some())
+}
+
+impl Contents {
+    /// Says which entity and component broke a rule.
+    fn blame<T>(&self, position: usize, mut error: Error) -> Outcome<T> {
+        let id = self.ids.get(position).copied().flatten();
+        let result = match &mut error {
+            Error::Excluded { entity, component, .. } => {
+                *entity = id;
+                let component = *component;
+                Err(error).of(component)
+            }
+            &mut Error::NotUnique { component, .. } => Err(error).of(component),
+            _ => Err(error.into()),
+        };
+        self.about(position, result)
+    }
+
+    /// A new manager with these contents, which knows every type that `old` does.
+    pub fn build(&mut self, roster: &Roster, old: &EntityManager) -> Outcome<EntityManager> {
+        let mut world = EntityManager::with_tag(roster.tag.unwrap_or(old.tag()));
+        world.state.clock = old.state.clock;
+        world.register_types_of(old);
+
+        // An entity with no id gets the one that a spawn would give it.
+        let (mut free, mut slots, tag) = (core::mem::take(&mut self.free), roster.slots(), world.tag());
+        let mut fresh = || {
+            slots += 1;
+            Entity::first(slots as u32 - 1, tag)
+        };
+        let ids: Vec<_> =
+            self.ids.iter().map(|id| id.or_else(|| free.pop()).unwrap_or_else(&mut fresh)).collect();
+        world.state.storage.set_allocator(slots, free)?;
+
+        world.change(|world, scratch| Ok(self.spawn_as(&ids, world, scratch)))??;
+        for (info, entities, offset) in &self.orders {
+            if !world.state.storage.reorder_set(info.id(), entities, world.state.clock) {
+                let message =
+                    "its `order` does not list exactly the entities that have it; correct or remove it";
+                return invalid(message).of(info.name()).at(*offset);
+            }
+        }
+        self.add_links(&mut world);
+        for &column in &self.resources {
+            let slot = world.state.resources.get_or_insert(self.columns[column].info, Slot::default);
+            slot.value = Some(self.piles[column].take_owned());
+        }
+        Ok(world)
+    }
+
+    fn spawn_as(&mut self, ids: &[Entity], world: &mut EntityManager, scratch: &mut Scratch) -> Outcome {
+        // All first, since meeting one type can put a rule on another.
+        let components = self.columns.iter().filter(|column| matches!(column.typed, Typed::Component { .. }));
+        components.for_each(|column| world.register_component(column.info));
+        let (mut start, mut sources) = (0, Vec::new());
+        for run in &self.runs {
+            let rows = start..start + run.len;
+            start = rows.end;
+            sources.clear();
+            sources.extend(run.columns.iter().map(|&column| (&self.columns[column].info.stored, column)));
+            if sources.iter().all(|(stored, _)| !stored.sparse && world.state.storage.is_plain(stored.id)) {
+                world.state.storage.spawn_run(&ids[rows], &sources, &mut self.piles)?;
+                continue;
+            }
+            for position in rows {
+                give(&run.columns, &self.columns, &mut self.piles, &mut scratch.incoming);
+                world
+                    .place(&mut Some(ids[position]), scratch)
+                    .or_else(|error| self.blame(position, error))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_links(&mut self, world: &mut EntityManager) {
+        for list in &self.links {
+            if let Typed::Relation { append, .. } = self.columns[list.column].typed {
+                append(world, &list.ends, &mut self.piles[list.column]);
+            }
+        }
+    }
+
+    /// Adds the entities under the manager's next ids. The outer error is that of a hook.
+    pub fn merge_into(&mut self, roster: &Roster, world: &mut EntityManager) -> Result<Outcome> {
+        world.change(|world, scratch| {
+            let mut rows = self.runs.iter().flat_map(|run| core::iter::repeat_n(&run.columns, run.len));
+            let mut given = 0_usize;
+            let placed = world.place_all(scratch, &mut |incoming| {
+                given += 1;
+                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.piles, incoming)).is_some())
+            });
+            let placed = match placed {
+                Ok(placed) => placed,
+                Err(error) => return Ok(self.blame(given - 1, error)),
+            };
+            let mut links = core::mem::take(&mut self.links);
+            for end in links.iter_mut().flat_map(|list| list.ends.as_flattened_mut()) {
+                *end = placed[roster.position(self, *end).expect("the links were checked")];
+            }
+            self.links = links;
+            self.add_links(world);
+            placed.iter().for_each(|&entity| world.announce(entity, scratch));
+            Ok(Ok(()))
+        })
+    }
+}
+
+impl EntityManager {
+    fn register_types_of(&mut self, other: &Self) {
+        other.state.components.types().iter().for_each(|info| self.register_component(info));
+        other
+            .state
+            .resources
+            .types()
+            .iter()
+            .for_each(|info| _ = self.state.resources.get_or_insert(info, Slot::default));
+        for info in other.state.links.types() {
+            if let Some(Saving { typed: Typed::Relation { append, .. }, .. }) = Saving::of(info) {
+                append(self, &[], &mut ValueQueue::new(info.stored.vtable));
+            }
+        }
+    }
+
+    /// Takes the contents of a manager that [`Contents::build`] made, but keeps the resources
+    /// that no save can hold.
+    pub(super) fn adopt(&mut self, mut loaded: Self) {
+        self.state.resources.for_each_mut(|info, slot| {
+            if !is_in_saves(info) {
+                core::mem::swap(slot, loaded.state.resources.get_or_insert(info, Slot::default));
+            }
+        });
+        self.trade_contents(&mut loaded);
+    }
+
+    /// Fails if a resource that saves hold is lent out.
+    pub(super) fn check_saved_resources_present(&self) -> Result<()> {
+        let lent = self.state.resources.iter().find(|(info, slot)| slot.lent && info.is_saved());
+        lent.map_or(Ok(()), |(info, _)| Err(Error::ResourceLent { resource: info.name() }))
+    }
+}

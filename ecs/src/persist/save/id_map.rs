@@ -1,0 +1,76 @@
+//! The new ids that a merge gives, and how every `Entity` inside a value comes to have its own.
+//!
+//! The map is a thread-local that `Entity`'s `Deserialize` consults. A wrapper around the
+//! deserializer would miss the ids in untagged enums and flattened structs, which serde buffers.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::cell::RefCell;
+
+use crate::entity::Entity;
+use crate::support::ScopeGuard;
+
+/// The entities that a [`merge`](crate::EntityManager::merge) made, and the ids that they had in
+/// the save.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct IdMap {
+    /// Old and new, sorted.
+    pairs: Vec<(Entity, Entity)>,
+    entities: Vec<Entity>,
+}
+
+impl IdMap {
+    pub(super) fn new(old: &[Option<Entity>], entities: Vec<Entity>) -> Self {
+        let mut pairs: Vec<_> =
+            old.iter().zip(&entities).filter_map(|(&old, &new)| Some((old?, new))).collect();
+        pairs.sort_unstable();
+        Self { pairs, entities }
+    }
+
+    /// The new id of the entity that had the id `old` in the save.
+    #[must_use]
+    pub fn get(&self, old: Entity) -> Option<Entity> {
+        self.pairs.binary_search_by_key(&old, |pair| pair.0).ok().map(|at| self.pairs[at].1)
+    }
+
+    /// The old and the new id of each entity that had one in the save, by old id.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Entity, Entity)> + Clone {
+        self.pairs.iter().copied()
+    }
+
+    /// Every new entity, in the order of the save.
+    #[must_use]
+    pub fn entities(&self) -> &[Entity] {
+        &self.entities
+    }
+
+    /// The number of new entities.
+    #[must_use]
+    pub fn len(&self) -> usize {
+        self.entities.len()
+    }
+
+    /// Whether the save had no entity.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.entities.is_empty()
+    }
+}
+
+std::thread_local! {
+    static CURRENT: RefCell<Option<Rc<IdMap>>> = const { RefCell::new(None) };
+}
+
+/// Chunks `read` with ids going through `map`, or through none.
+pub fn remapping<T>(map: Option<Rc<IdMap>>, read: impl FnOnce() -> T) -> T {
+    let outer = CURRENT.try_with(|current| current.replace(map)).unwrap_or_default();
+    let _restore =
+        ScopeGuard::new(outer, |outer| _ = CURRENT.try_with(|current| current.replace(outer.take())));
+    read()
+}
+
+/// What an id that was just read stands for.
+pub fn remap(id: Entity) -> Entity {
+    let mapped = CURRENT.try_with(|map| map.borrow().as_ref().map(|map| map.get(id).unwrap_or(Entity::DEAD)));
+    mapped.unwrap_or_default().unwrap_or(id)
+}

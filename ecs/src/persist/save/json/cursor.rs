@@ -1,0 +1,249 @@
+//! Steps through the objects and lists of a save, and hands each value to serde_json.
+//!
+//! The outer levels are walked here, and not by a visitor, because a visitor is given a
+//! deserializer of unknown type: each component could then be read only through trait objects.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::{String, ToString};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use crate::entity::Entity;
+use crate::persist::save::codec::JsonSource;
+use crate::persist::save::fault::{Context, Outcome, invalid};
+use crate::persist::save::strict::unknown_key;
+
+/// serde_json's own limit is off, since `Strict` has one that can be set.
+pub fn source(text: &str) -> JsonSource<'_> {
+    let mut source = JsonSource::from_str(text);
+    source.disable_recursion_limit();
+    source
+}
+
+/// The error without its place, which counts from the start of the value.
+pub fn message(error: &serde_json::Error) -> String {
+    let mut text = error.to_string();
+    let place = format!(" at line {} column {}", error.line(), error.column());
+    text.truncate(text.strip_suffix(&place).map_or(text.len(), str::len));
+    text
+}
+
+#[derive(Clone, Copy)]
+pub struct Cursor<'t> {
+    text: &'t str,
+    at: usize,
+}
+
+/// An object or a list that has been opened.
+pub struct Open {
+    closer: u8,
+    started: bool,
+    /// For an object with fixed keys, a bit for each that was seen.
+    seen: u32,
+}
+
+impl<'t> Cursor<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, at: 0 }
+    }
+
+    /// The next byte that is not white space.
+    #[inline]
+    fn peek(&mut self) -> Option<u8> {
+        loop {
+            match self.text.as_bytes().get(self.at) {
+                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                other => return other.copied(),
+            }
+        }
+    }
+
+    /// Where the next token starts.
+    #[inline]
+    pub fn offset(&mut self) -> usize {
+        self.peek();
+        self.at
+    }
+
+    #[inline]
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    /// The slip that people make which would explain a syntax error at `offset`.
+    fn slip(&self, offset: usize) -> Option<&'static str> {
+        let (before, rest) = self.text.split_at(self.text.floor_char_boundary(offset));
+        Some(match rest.chars().next()? {
+            '/' | '#' => "JSON has no comments",
+            '}' | ']' if before.trim_end().ends_with(',') => "JSON allows no trailing comma",
+            '\'' | '“' | '”' | '‘' | '’' => "JSON takes only straight double quotes",
+            '\u{a0}' => "this is a no-break space, which JSON does not allow here",
+            _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or infinity",
+            _ => return None,
+        })
+    }
+
+    #[cold]
+    fn expected<T>(&mut self, what: &str) -> Outcome<T> {
+        let at = self.offset();
+        invalid(match (self.slip(at), self.text[at..].chars().next()) {
+            (Some(slip), _) => slip.into(),
+            (None, Some(found)) => format!("expected {what}, found {found:?}"),
+            (None, None) => format!("expected {what}, but the text ends; the save is cut short"),
+        })
+        .at(at)
+    }
+
+    #[inline]
+    pub fn object(&mut self) -> Outcome<Open> {
+        if self.eat(b'{') {
+            Ok(Open { closer: b'}', started: false, seen: 0 })
+        } else {
+            self.expected("an object")
+        }
+    }
+
+    pub fn list(&mut self) -> Outcome<Open> {
+        if self.eat(b'[') {
+            Ok(Open { closer: b']', started: false, seen: 0 })
+        } else {
+            self.expected("a list")
+        }
+    }
+
+    /// Moves to the next element, or past the end.
+    #[inline]
+    pub fn next(&mut self, open: &mut Open) -> Outcome<bool> {
+        if self.eat(open.closer) {
+            return Ok(false);
+        }
+        if core::mem::replace(&mut open.started, true) && !self.eat(b',') {
+            return self.expected(if open.closer == b'}' { "`,` or `}`" } else { "`,` or `]`" });
+        }
+        Ok(true)
+    }
+
+    /// The next key of an object and its offset, leaving the cursor at the value.
+    #[inline]
+    pub fn key(&mut self, open: &mut Open) -> Outcome<Option<(Cow<'t, str>, usize)>> {
+        if self.next(open)? { self.any_key().map(Some) } else { Ok(None) }
+    }
+
+    /// The key that [`next`](Self::next) moved to, and its offset.
+    pub fn any_key(&mut self) -> Outcome<(Cow<'t, str>, usize)> {
+        let (offset, key) = (self.offset(), self.string("a key in double quotes")?);
+        if self.eat(b':') { Ok((key, offset)) } else { self.expected("`:`") }
+    }
+
+    /// Takes that key only if it is `key`, which needs no escapes, spelt as we write it.
+    #[inline(always)]
+    pub fn eat_key(&mut self, key: &str) -> bool {
+        let rest = self.text.as_bytes()[self.offset()..].strip_prefix(b"\"");
+        let found = rest
+            .and_then(|rest| rest.strip_prefix(key.as_bytes()))
+            .is_some_and(|rest| rest.starts_with(b"\":"));
+        if found {
+            self.at += key.len() + 3;
+        }
+        found
+    }
+
+    /// The next key of an object whose keys are among `known`, each at most once.
+    #[inline(always)]
+    pub fn field(&mut self, open: &mut Open, known: &[&'static str]) -> Outcome<Option<&'static str>> {
+        if !self.next(open)? {
+            return Ok(None);
+        }
+        let offset = self.offset();
+        let bit =
+            known.iter().position(|name| self.eat_key(name)).map_or_else(|| self.key_among(known), Ok)?;
+        if open.seen & 1 << bit != 0 {
+            return repeated(known[bit]).at(offset);
+        }
+        open.seen |= 1 << bit;
+        Ok(Some(known[bit]))
+    }
+
+    #[cold]
+    fn key_among(&mut self, known: &[&str]) -> Outcome<usize> {
+        let (key, offset) = self.any_key()?;
+        let position = known.iter().position(|&name| name == key);
+        position.map_or_else(|| invalid(unknown_key("key", &key, known)).at(offset), Ok)
+    }
+
+    #[inline]
+    pub fn string(&mut self, what: &str) -> Outcome<Cow<'t, str>> {
+        if self.peek() != Some(b'"') {
+            return self.expected(what);
+        }
+        let rest = &self.text[self.at + 1..];
+        match rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {
+            Some(len) if rest.as_bytes()[len] == b'"' => {
+                self.at += len + 2;
+                Ok(Cow::Borrowed(&rest[..len]))
+            }
+            _ => self.parse::<String>().map(Cow::Owned),
+        }
+    }
+
+    /// An id as the save has it, also in a merge.
+    #[inline]
+    pub fn id(&mut self) -> Outcome<Entity> {
+        let offset = self.offset();
+        self.string("an entity id in quotes, such as \"12v1\"")?.parse::<Entity>().at(offset)
+    }
+
+    /// Lets `read` take one value.
+    #[inline]
+    pub fn value<T>(
+        &mut self,
+        read: impl FnOnce(&mut JsonSource<'t>) -> serde_json::Result<T>,
+    ) -> Outcome<T> {
+        let (start, mut source) = (self.at, source(&self.text[self.at..]));
+        match read(&mut source) {
+            Ok(value) => {
+                self.at =
+                    self.text.ceil_char_boundary(start + source.into_iter::<IgnoredAny>().byte_offset());
+                Ok(value)
+            }
+            Err(error) => self.explain(&error),
+        }
+    }
+
+    #[cold]
+    fn explain<T>(&mut self, error: &serde_json::Error) -> Outcome<T> {
+        let lines = self.text[self.at..].split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = match error.line() {
+            0 => self.offset(),
+            _ => self.at + lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1),
+        };
+        let mut text = message(error);
+        if error.is_eof() {
+            text += "; the save is cut short";
+        } else if let Some(slip) = self.slip(offset).filter(|_| error.is_syntax()) {
+            text = slip.into();
+        }
+        invalid(text).at(offset)
+    }
+
+    pub fn parse<T: Deserialize<'t>>(&mut self) -> Outcome<T> {
+        self.value(|source| T::deserialize(source))
+    }
+
+    /// serde_json does this without recursion.
+    pub fn skip(&mut self) -> Outcome {
+        self.parse::<IgnoredAny>().map(drop)
+    }
+
+    pub fn end(&mut self) -> Outcome {
+        if self.peek().is_none() { Ok(()) } else { self.expected("the end of the text") }
+    }
+}
+
+pub fn repeated<T>(key: &str) -> Outcome<T> {
+    invalid(format!("the key `{key}` is given twice"))
+}

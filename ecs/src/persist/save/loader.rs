@@ -1,0 +1,271 @@
+//! Loading and merging: the options, and the order of the steps.
+//!
+//! read the bytes → read the values → check ids and links → build. A load builds a manager on the
+//! side and a merge can undo its spawns, so an error changes nothing.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::fault::{self, Context, Fault, Outcome, invalid};
+use super::id_map::{IdMap, remapping};
+use super::stage::{Contents, Scope, Stage};
+use super::strict::Watch;
+use super::validate::Roster;
+use super::{binary, in_file, json};
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+
+/// Loads and merges with options. The manager's own calls are those of `Loader::new()`.
+///
+/// ```
+/// use ecs::Loader;
+///
+/// let level = r#"{"entities": [{"components": {"Name": "rock", "FromAMod": 3}}]}"#;
+/// let mut loader = Loader::new().skip_unknown(true).max_bytes(1 << 20);
+/// let world = loader.load(level.as_bytes())?;
+/// assert_eq!(world.len(), 1);
+/// assert_eq!(loader.skipped(), ["FromAMod"]);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Loader {
+    skip_unknown: bool,
+    max_bytes: u64,
+    max_depth: usize,
+    max_id_gap: usize,
+    skipped: Vec<String>,
+}
+
+impl Default for Loader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// A save whose format has been told.
+enum Input<'a> {
+    Json(Cow<'a, str>),
+    Binary(&'a [u8]),
+}
+
+impl<'a> Input<'a> {
+    fn detect(bytes: &'a [u8]) -> Result<Self> {
+        if binary::is_binary(bytes) {
+            Ok(Self::Binary(bytes))
+        } else {
+            json::decode(bytes).map(Self::Json).map_err(failed)
+        }
+    }
+
+    /// Turns a fault's offset into a place.
+    fn locate<T>(&self, outcome: Outcome<T>) -> Result<T> {
+        let place = |offset| match self {
+            Self::Json(text) => json::place(text, offset),
+            Self::Binary(_) => format!("byte {offset}"),
+        };
+        outcome.noting(|error| error.place = error.offset.map(place)).map_err(failed)
+    }
+}
+
+fn failed(error: Fault) -> Error {
+    Error::Load { error }
+}
+
+/// Rust leaks what a function is returning if one of its locals then panics in `Drop`. So values
+/// that were read and not used are dropped first.
+fn after_dropping<T>(values: impl Sized, result: T) -> T {
+    drop(values);
+    result
+}
+
+impl Loader {
+    /// The default of [`max_bytes`](Self::max_bytes): 1 GiB.
+    pub const MAX_BYTES: u64 = 1 << 30;
+    /// The default of [`max_depth`](Self::max_depth). Saving refuses a deeper value.
+    pub const MAX_DEPTH: usize = 128;
+    /// The default of [`max_id_gap`](Self::max_id_gap).
+    pub const MAX_ID_GAP: usize = 1 << 20;
+
+    /// A loader with the default limits, to which anything unknown is an error.
+    #[must_use]
+    pub fn new() -> Self {
+        Self {
+            skip_unknown: false,
+            max_bytes: Self::MAX_BYTES,
+            max_depth: Self::MAX_DEPTH,
+            max_id_gap: Self::MAX_ID_GAP,
+            skipped: Vec::new(),
+        }
+    }
+
+    /// Leaves out the components, resources, relations and fields that this program does not know
+    /// or no longer saves, and lists them in [`skipped`](Self::skipped).
+    #[must_use]
+    pub fn skip_unknown(self, skip_unknown: bool) -> Self {
+        Self { skip_unknown, ..self }
+    }
+
+    /// Refuses a save of more bytes.
+    #[must_use]
+    pub fn max_bytes(self, max_bytes: u64) -> Self {
+        Self { max_bytes, ..self }
+    }
+
+    /// Refuses a value with more levels. Each struct, collection, variant and `Some` is one, and
+    /// takes room on the stack.
+    #[must_use]
+    pub fn max_depth(self, max_depth: usize) -> Self {
+        Self { max_depth, ..self }
+    }
+
+    /// Refuses a save with more slots that are neither alive nor listed as free. They take memory
+    /// in the manager but none in the save.
+    #[must_use]
+    pub fn max_id_gap(self, max_id_gap: usize) -> Self {
+        Self { max_id_gap, ..self }
+    }
+
+    /// What the last call left out, sorted: types as `Name`, and fields as `Name.field`.
+    #[must_use]
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// As [`EntityManager::load`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn load(&mut self, mut reader: impl Read) -> Result<EntityManager> {
+        let bytes = self.read_all(&mut reader, 0)?;
+        self.build(&EntityManager::new(), &bytes)
+    }
+
+    /// As [`EntityManager::load_file`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn load_file(&mut self, path: impl AsRef<Path>) -> Result<EntityManager> {
+        self.with_file(path.as_ref(), |loader, bytes| loader.build(&EntityManager::new(), bytes))
+    }
+
+    /// As [`EntityManager::load_from`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn load_from(&mut self, world: &mut EntityManager, mut reader: impl Read) -> Result<()> {
+        world.check_unfrozen()?;
+        let bytes = self.read_all(&mut reader, 0)?;
+        self.replace(world, &bytes)
+    }
+
+    /// The same from a file, which errors then name.
+    ///
+    /// # Errors
+    /// As for [`EntityManager::load_from`].
+    pub fn load_from_file(&mut self, world: &mut EntityManager, path: impl AsRef<Path>) -> Result<()> {
+        world.check_unfrozen()?;
+        self.with_file(path.as_ref(), |loader, bytes| loader.replace(world, bytes))
+    }
+
+    /// As [`EntityManager::merge`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn merge(&mut self, world: &mut EntityManager, mut reader: impl Read) -> Result<IdMap> {
+        world.check_unfrozen()?;
+        let bytes = self.read_all(&mut reader, 0)?;
+        self.add(world, &bytes)
+    }
+
+    /// The same from a file, which errors then name.
+    ///
+    /// # Errors
+    /// As for [`EntityManager::merge`].
+    pub fn merge_file(&mut self, world: &mut EntityManager, path: impl AsRef<Path>) -> Result<IdMap> {
+        world.check_unfrozen()?;
+        self.with_file(path.as_ref(), |loader, bytes| loader.add(world, bytes))
+    }
+
+    fn with_file<T>(&mut self, path: &Path, then: impl FnOnce(&mut Self, &[u8]) -> Result<T>) -> Result<T> {
+        self.skipped.clear();
+        let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let opened = opened.map_err(|error| failed(fault::io(error)));
+        let bytes = opened.and_then(|(len, mut file)| self.read_all(&mut file, len));
+        bytes.and_then(|bytes| then(self, &bytes)).map_err(|error| in_file(error, path))
+    }
+
+    fn read_all(&mut self, reader: &mut dyn Read, known_len: u64) -> Result<Vec<u8>> {
+        self.skipped.clear();
+        let (mut bytes, limit) = (Vec::new(), self.max_bytes);
+        if known_len <= limit {
+            _ = bytes.try_reserve_exact(known_len.try_into().unwrap_or(0));
+            let read = reader.take(limit.saturating_add(1)).read_to_end(&mut bytes);
+            if read.map_err(|error| failed(fault::io(error)))? as u64 <= limit {
+                return Ok(bytes);
+            }
+        }
+        invalid(format!("the save has more than {limit} bytes; `Loader::max_bytes` raises the limit"))
+            .map_err(failed)
+    }
+
+    fn stage(
+        &mut self,
+        world: &EntityManager,
+        input: &Input<'_>,
+        scope: Scope,
+        ids: Option<Rc<IdMap>>,
+    ) -> Result<Contents> {
+        let mut stage = Stage::new(world, scope, Watch::new(self.max_depth, self.skip_unknown));
+        let read = remapping(ids, || match input {
+            Input::Json(text) => json::read(text, &mut stage),
+            Input::Binary(bytes) => binary::read(bytes, &mut stage),
+        });
+        if let Err(fault) = read {
+            return after_dropping(stage, input.locate(Err(fault)));
+        }
+        self.skipped = core::mem::take(&mut stage.contents.skipped).into_iter().collect();
+        Ok(stage.contents)
+    }
+
+    fn build(&mut self, old: &EntityManager, bytes: &[u8]) -> Result<EntityManager> {
+        let input = Input::detect(bytes)?;
+        let mut contents = self.stage(old, &input, Scope::All, None)?;
+        let built = Roster::new(&contents, self.max_id_gap)
+            .and_then(|roster| roster.check(&contents).and_then(|()| contents.build(&roster, old)));
+        after_dropping(contents, input.locate(built))
+    }
+
+    fn replace(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<()> {
+        world.check_saved_resources_present()?;
+        let loaded = self.build(world, bytes)?;
+        if loaded.tag() != world.tag() {
+            return Err(Error::WrongManager { entity: None, expected: world.tag(), found: loaded.tag() });
+        }
+        world.adopt(loaded);
+        Ok(())
+    }
+
+    /// A value can name an entity that comes later, so the ids are read in a pass of their own.
+    fn add(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<IdMap> {
+        let input = Input::detect(bytes)?;
+        let listed = self.stage(world, &input, Scope::Ids, None)?;
+        let roster = input.locate(Roster::new(&listed, self.max_id_gap))?;
+        let new =
+            (0..listed.ids.len()).map(|position| world.state.storage.entities().peek(position)).collect();
+        let ids = Rc::new(IdMap::new(&listed.ids, new));
+        drop(listed);
+
+        let mut contents = self.stage(world, &input, Scope::Entities, Some(ids.clone()))?;
+        let merged = input
+            .locate(roster.check(&contents))
+            .and_then(|()| input.locate(contents.merge_into(&roster, world)?));
+        after_dropping(contents, merged)?;
+        Ok(Rc::unwrap_or_clone(ids))
+    }
+}

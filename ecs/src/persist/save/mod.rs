@@ -1,0 +1,217 @@
+//! Saves and checksums: the manager's calls. `docs/save-format.md` specifies the bytes.
+//!
+//! Writing goes `outline` → `json` or `binary` → `encoder`. Reading goes `loader` → `json` or
+//! `binary` → `strict` → `stage` → `validate` → `commit`. `codec` is what a derive records for both.
+
+mod binary;
+mod built_in;
+mod codec;
+mod commit;
+mod compound;
+mod encoder;
+mod fault;
+mod file;
+mod id_map;
+mod json;
+mod loader;
+mod outline;
+mod stage;
+mod strict;
+mod validate;
+
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use std::io::{Read, Write};
+use std::path::Path;
+
+pub use codec::{Codec, Decoder, NoSerde, Saving};
+use fault::{Context, Fault};
+pub use id_map::IdMap;
+pub use loader::Loader;
+use outline::Outline;
+use serde::Deserializer;
+use strict::Watch;
+
+use crate::entity::Entity;
+use crate::erased::ValueQueue;
+use crate::error::{Error, Result};
+use crate::manager::{BoxedComponent, EntityManager};
+use crate::types::ComponentInfo;
+
+type Info = &'static ComponentInfo;
+
+/// How a save is written. Loading tells the two apart by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// Text to read, diff and edit. It cannot hold NaN, infinity, or a map whose keys are compound.
+    Json,
+    /// MessagePack with an integrity check: smaller and faster.
+    Binary,
+}
+
+fn unsaved(error: Fault) -> Error {
+    Error::Save { error }
+}
+
+fn in_file(mut error: Error, path: &Path) -> Error {
+    if let Error::Save { error } | Error::Load { error } = &mut error {
+        error.file = Some(path.into());
+    }
+    error
+}
+
+/// Saves. They need the `serde` feature.
+impl EntityManager {
+    /// Writes the entities, components, relations, resources and id allocator. Events and system
+    /// state are not saved. Nothing is written unless all of it can be.
+    ///
+    /// ```
+    /// use ecs::prelude::*;
+    ///
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// struct Health(u32);
+    ///
+    /// let mut world = EntityManager::new();
+    /// let orc = world.spawn(Health(7))?;
+    /// let mut bytes = Vec::new();
+    /// world.save(&mut bytes, ecs::Format::Json)?;
+    ///
+    /// let loaded = EntityManager::load(&bytes[..])?;
+    /// assert_eq!(loaded.get_component::<Health>(orc)?.0, 7);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// [`Error::NotSaveable`], [`Error::ResourceLent`], or [`Error::Save`] for a value that would
+    /// not load again and for an error of the writer.
+    #[doc(alias = "serialize")]
+    pub fn save(&self, mut writer: impl Write, format: Format) -> Result<()> {
+        let bytes = self.encode(format)?;
+        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(|error| unsaved(fault::io(error)))
+    }
+
+    /// Saves to a file: as JSON if its extension is `json`, and else in the binary format. The file
+    /// is replaced in one step, so after an error or a crash the old one is whole.
+    ///
+    /// # Errors
+    /// As for [`save`](Self::save).
+    pub fn save_file(&self, path: impl AsRef<Path>) -> Result<()> {
+        let path = path.as_ref();
+        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        self.encode(if is_json { Format::Json } else { Format::Binary })
+            .and_then(|bytes| file::replace(path, &bytes).map_err(|error| unsaved(fault::io(error))))
+            .map_err(|error| in_file(error, path))
+    }
+
+    fn encode(&self, format: Format) -> Result<Vec<u8>> {
+        let outline = Outline::new(self)?;
+        outline.check_names().map_err(unsaved)?;
+        match format {
+            Format::Json => json::write(&outline),
+            Format::Binary => binary::write(&outline),
+        }
+        .map_err(unsaved)
+    }
+
+    /// A hash of what a save would hold: equal for equal state, in every process and on every
+    /// platform. It finds accidents, and is no defence against forgery.
+    ///
+    /// # Errors
+    /// [`Error::NotSaveable`], [`Error::ResourceLent`], or [`Error::Save`] if a `Serialize` fails.
+    #[doc(alias = "hash")]
+    pub fn checksum(&self) -> Result<u64> {
+        binary::checksum(&Outline::new(self)?).map_err(unsaved)
+    }
+
+    /// Reads a save of either format to its end, into a new manager with the same ids, order and
+    /// tag. No hook fires. [`Loader`] has the options.
+    ///
+    /// A new manager knows no generic type: register those, and use [`load_from`](Self::load_from).
+    ///
+    /// # Errors
+    /// [`Error::Load`].
+    #[doc(alias = "deserialize")]
+    pub fn load(reader: impl Read) -> Result<Self> {
+        Loader::new().load(reader)
+    }
+
+    /// The same from a file, whatever its extension.
+    ///
+    /// # Errors
+    /// [`Error::Load`].
+    pub fn load_file(path: impl AsRef<Path>) -> Result<Self> {
+        Loader::new().load_file(path)
+    }
+
+    /// Replaces the contents with those of a save. Registered types stay, as do the resources that
+    /// no save holds: `transient` and `no_save` ones, and those without serde's traits. Events and
+    /// system state start afresh. No hook fires.
+    ///
+    /// # Errors
+    /// [`Error::Load`], [`Error::Frozen`], [`Error::ResourceLent`], or [`Error::WrongManager`] if
+    /// the save has another tag.
+    pub fn load_from(&mut self, reader: impl Read) -> Result<()> {
+        Loader::new().load_from(self, reader)
+    }
+
+    /// Adds the entities and links of a save under new ids, and ignores its resources.
+    ///
+    /// Each [`Entity`] inside a value becomes its new id, or [`Entity::DEAD`] if the save does not
+    /// have that entity. The `on_add` hooks fire once all are in place.
+    ///
+    /// # Errors
+    /// [`Error::Load`] or [`Error::Frozen`].
+    #[doc(alias = "instantiate", alias = "spawn_scene")]
+    pub fn merge(&mut self, reader: impl Read) -> Result<IdMap> {
+        Loader::new().merge(self, reader)
+    }
+
+    /// Adds the component with this name, read from any serde format. It replaces one that is there.
+    ///
+    /// # Errors
+    /// Those of [`component_info`](Self::component_info), [`BoxedComponent::deserialize`] and
+    /// [`add_boxed`](Self::add_boxed).
+    pub fn add_component_by_name<'de>(
+        &mut self,
+        entity: Entity,
+        name: &str,
+        value: impl Deserializer<'de>,
+    ) -> Result<()> {
+        self.check_unfrozen()?;
+        self.check_alive(entity)?;
+        let mut component = BoxedComponent::deserialize(self.component_info(name)?, value);
+        if let Err(Error::Load { error }) = &mut component {
+            error.entity = Some(entity);
+        }
+        self.add_boxed(entity, component?).map(drop)
+    }
+
+    /// The types that would make a save fail if the manager held one: those that have neither
+    /// serde's traits nor `no_save` or `transient`, among all that are registered or that it has
+    /// met. Sorted by name.
+    #[must_use]
+    pub fn unsaveable_types(&self) -> Vec<&'static ComponentInfo> {
+        self.types_where(|info| {
+            info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_none())
+        })
+    }
+}
+
+impl BoxedComponent {
+    /// Reads a component of the type `info` from any serde format. It needs the `serde` feature.
+    ///
+    /// # Errors
+    /// [`Error::NotSaveable`], or [`Error::Load`] if the value does not fit the type.
+    pub fn deserialize<'de>(info: &'static ComponentInfo, value: impl Deserializer<'de>) -> Result<Self> {
+        let is_component = |saving: &&Saving| matches!(saving.typed, codec::Typed::Component { .. });
+        let codec = Saving::of(info).filter(is_component).and_then(|saving| saving.codec);
+        let codec = codec.ok_or(Error::NotSaveable { name: info.name() })?;
+        let (mut watch, mut pile) =
+            (Watch::new(Loader::MAX_DEPTH, false), ValueQueue::new(info.stored.vtable));
+        let read =
+            codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(watch.over(value)), &mut pile);
+        let read = read.or_else(|error| fault::invalid(error.to_string())).of(info.name());
+        read.map(|()| Self { info, value: pile.take_owned() }).map_err(|error| Error::Load { error })
+    }
+}

@@ -1,0 +1,233 @@
+//! What a save holds, in which order and under which names: the part that both writers share.
+
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use hashbrown::HashSet;
+
+use super::codec::{BinarySource, Codec, JsonSource, Saving, Typed};
+use super::encoder::{Encoder, Purpose};
+use super::fault::{Context, Outcome, invalid};
+use super::strict::Watch;
+use super::{Info, Loader, json, stage};
+use crate::entity::Entity;
+use crate::erased::{ValueQueue, ValueRef};
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::storage::{SparseSet, Table};
+use crate::types::Kind;
+
+/// Past this many shapes of one type, no more are remembered.
+const MAX_SHAPES: usize = 4096;
+
+/// A type of which the save has a value.
+pub struct Entry {
+    pub info: Info,
+    /// Its name, or its path if another type of the save has that name.
+    pub key: &'static str,
+    pub saving: &'static Saving,
+    codec: &'static Codec,
+}
+
+/// Where the values of a run's component are.
+#[derive(Clone, Copy)]
+enum Source<'w> {
+    Column(usize),
+    Set(&'w SparseSet),
+}
+
+/// Consecutive entities with the same saved components.
+pub struct Chunk<'a, 'w> {
+    table: &'w Table,
+    rows: Range<usize>,
+    /// In name order: the position of the type in the outline, and its values.
+    columns: &'a [(usize, Source<'w>)],
+}
+
+impl<'w> Chunk<'_, 'w> {
+    pub fn entities(&self) -> &'w [Entity] {
+        &self.table.entities()[self.rows.clone()]
+    }
+
+    pub fn types(&self) -> impl ExactSizeIterator<Item = usize> {
+        self.columns.iter().map(|column| column.0)
+    }
+
+    #[inline]
+    pub fn value(&self, column: usize, row: usize) -> ValueRef<'w> {
+        let row = self.rows.start + row;
+        match self.columns[column].1 {
+            Source::Column(column) => self.table.value(column, row),
+            Source::Set(set) => {
+                set.dense().value(0, set.position(self.table.entities()[row]).expect("the run has it"))
+            }
+        }
+    }
+}
+
+pub struct Outline<'w> {
+    pub world: &'w EntityManager,
+    /// Components, then relations, then resources, each in name order.
+    pub types: Vec<Entry>,
+}
+
+impl<'w> Outline<'w> {
+    pub fn new(world: &'w EntityManager) -> Result<Self> {
+        world.check_saved_resources_present()?;
+        let held = |info: &Info| world.state.storage.tables_with(info.id()).any(|table| table.len() > 0);
+        let components = world.state.components.types().iter().copied().filter(held);
+        let relations =
+            world.state.links.iter().filter(|links| !links.1.graph().is_empty()).map(|links| links.0);
+        let resources = world.state.resources.iter().filter(|slot| slot.1.value.is_some()).map(|slot| slot.0);
+        let mut types = Vec::<Entry>::new();
+        for info in components.chain(relations).chain(resources).filter(|info| info.is_saved()) {
+            let saving = Saving::of(info);
+            let Some((saving, codec)) = saving.zip(saving.and_then(|saving| saving.codec.as_ref())) else {
+                return Err(Error::NotSaveable { name: info.name() });
+            };
+            let twin =
+                types.last_mut().filter(|e| (e.info.kind(), e.info.name()) == (info.kind(), info.name()));
+            let key = twin.map_or(info.name(), |twin| {
+                twin.key = twin.info.path();
+                info.path()
+            });
+            types.push(Entry { info, key, saving, codec });
+        }
+        Ok(Self { world, types })
+    }
+
+    /// Fails unless a load would find each type again.
+    pub fn check_names(&self) -> Outcome {
+        for Entry { info, key, .. } in &self.types {
+            if stage::resolve(self.world, info.kind(), key, Some(info.path())).ok() != Some(info) {
+                let message = "another type has the same name and path, so a load could not tell them \
+                               apart; give one the option `name = \"…\"`";
+                return invalid(message).of(key);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (usize, &Entry)> + Clone {
+        self.types.iter().enumerate().filter(move |(_, entry)| entry.info.kind() == kind)
+    }
+
+    fn sets(&self) -> impl Iterator<Item = (usize, &'w SparseSet)> {
+        self.of_kind(Kind::Component)
+            .filter_map(|(at, e)| Some((at, self.world.state.storage.set(e.info.id())?)))
+    }
+
+    /// Visits every entity, in iteration order.
+    pub fn for_each_run(&self, mut visit: impl FnMut(&Chunk<'_, 'w>) -> Outcome) -> Outcome {
+        let sets: Vec<_> = self.sets().collect();
+        let components = &self.types[..self.of_kind(Kind::Component).count()];
+        let position = |stored| components.partition_point(|entry| entry.info.stored.order(stored).is_lt());
+        let mut columns = Vec::new();
+        for table in self.world.state.storage.ordered_tables().filter(|table| table.len() > 0) {
+            let own =
+                table.components().enumerate().map(|(at, stored)| (position(stored), Source::Column(at)));
+            let own: Vec<_> = own.collect();
+            let alike = |&a: &Entity, &b: &Entity| {
+                sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
+            };
+            let mut start = 0;
+            for entities in table.entities().chunk_by(alike) {
+                let sparse = sets.iter().filter(|(_, set)| set.position(entities[0]).is_some());
+                columns.clone_from(&own);
+                columns.extend(sparse.map(|&(at, set)| (at, Source::Set(set))));
+                columns.sort_unstable_by_key(|column| column.0);
+                visit(&Chunk { table, rows: start..start + entities.len(), columns: &columns })?;
+                start += entities.len();
+            }
+        }
+        Ok(())
+    }
+
+    /// The sparse sets whose order is not that of the entities.
+    pub fn orders(&self) -> Vec<(usize, &'w [Entity])> {
+        let differs = |(_, set): &(usize, &SparseSet)| {
+            let owners = self.world.entities().filter(|&entity| set.position(entity).is_some());
+            !owners.eq(set.dense().entities().iter().copied())
+        };
+        self.sets().filter(differs).map(|(at, set)| (at, set.dense().entities())).collect()
+    }
+
+    /// The links of a relation, oldest first.
+    pub fn links(&self, entry: &Entry) -> Vec<([Entity; 2], ValueRef<'w>)> {
+        let mut links = Vec::new();
+        if let Typed::Relation { list, .. } = entry.saving.typed {
+            list(self.world, &mut |ends, value| links.push((ends, value)));
+        }
+        links
+    }
+
+    pub fn resource(&self, entry: &Entry) -> ValueRef<'w> {
+        let value = self.world.state.resources.get(entry.info.id()).and_then(|slot| slot.value.as_ref());
+        value.expect("the outline lists only those that are held").as_ref()
+    }
+}
+
+/// The shapes of one type's values that are known to load.
+#[derive(Default)]
+struct Proven {
+    last: Option<u64>,
+    all: HashSet<u64>,
+}
+
+/// Writes values, and reads the first of each shape back. serde has many ways to write what it
+/// cannot read, such as a `u128` in an untagged enum or a skipped field with no default, and they
+/// show in the shape; reading every value back would triple the time of a save.
+pub struct Output<'a> {
+    pub encoder: Encoder,
+    types: &'a [Entry],
+    proven: Vec<Proven>,
+}
+
+impl<'a> Output<'a> {
+    pub fn new(outline: &'a Outline<'_>, purpose: Purpose) -> Self {
+        let proven = outline.types.iter().map(|_| Proven::default()).collect();
+        Self { encoder: Encoder::new(purpose), types: &outline.types, proven }
+    }
+
+    #[inline]
+    pub fn value(&mut self, position: usize, value: ValueRef<'_>) -> Outcome {
+        let (entry, start) = (&self.types[position], self.encoder.out.len());
+        self.encoder.shape = 0;
+        if let Err(refusal) = (entry.codec.encode)(value, &mut self.encoder) {
+            return invalid(refusal.0).of(entry.key);
+        }
+        if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape)
+        {
+            return Ok(());
+        }
+        self.prove(position, start)
+    }
+
+    #[inline(never)]
+    fn prove(&mut self, position: usize, start: usize) -> Outcome {
+        let (entry, proven, shape) = (&self.types[position], &mut self.proven[position], self.encoder.shape);
+        proven.last = Some(shape);
+        if proven.all.contains(&shape) {
+            return Ok(());
+        }
+        if proven.all.len() < MAX_SHAPES {
+            proven.all.insert(shape);
+        }
+        let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
+        let (mut watch, mut pile) =
+            (Watch::new(Loader::MAX_DEPTH, false), ValueQueue::new(entry.info.stored.vtable));
+        let read = if self.encoder.is_json() {
+            let mut source: JsonSource<'_> = json::source(str::from_utf8(bytes).expect("JSON is text"));
+            decoder.json(watch.over(&mut source), &mut pile).map_err(|error| json::message(&error))
+        } else {
+            let mut source = BinarySource::from_read_ref(bytes);
+            decoder.binary(watch.over(&mut source), &mut pile).map_err(|error| error.to_string())
+        };
+        read.or_else(|why| {
+            invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}"))
+                .of(entry.key)
+        })
+    }
+}

@@ -1,0 +1,228 @@
+//! What a save holds, read but not yet in any manager: the part that both readers share.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Info;
+use super::codec::{Decoder, Saving, Typed};
+use super::fault::{Context, Outcome, invalid};
+use super::strict::Watch;
+use crate::entity::Entity;
+use crate::erased::ValueQueue;
+use crate::error::{Error, Result};
+use crate::manager::EntityManager;
+use crate::types::Kind;
+use crate::types::registry;
+
+/// The one version of both formats so far.
+pub const FORMAT: u32 = 1;
+
+pub fn check_format(format: u64) -> Outcome {
+    match format.checked_sub(FORMAT.into()) {
+        Some(0) => Ok(()),
+        Some(_) => {
+            invalid(format!("the save has format {format}, newer than this program's format {FORMAT}"))
+        }
+        None => invalid(format!("there is no format {format}; formats count from 1")),
+    }
+}
+
+/// How much of a save is wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// The first pass of a merge.
+    Ids,
+    /// The second: all but the resources.
+    Entities,
+    All,
+}
+
+/// A type under one of its names in the save.
+pub struct Column {
+    pub info: Info,
+    pub decoder: &'static Decoder,
+    pub typed: Typed,
+}
+
+/// Consecutive entities with the same components.
+pub struct Chunk {
+    pub len: usize,
+    pub columns: Vec<usize>,
+}
+
+/// The links of a relation, oldest first.
+pub struct LinkList {
+    pub column: usize,
+    pub ends: Vec<[Entity; 2]>,
+    /// The offset of each, in JSON.
+    pub offsets: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Contents {
+    pub columns: Vec<Column>,
+    /// The values of each column, in the order of the save.
+    pub piles: Vec<ValueQueue>,
+    pub ids: Vec<Option<Entity>>,
+    /// The offset of each entity, in JSON.
+    pub offsets: Vec<usize>,
+    pub runs: Vec<Chunk>,
+    pub tag: Option<u8>,
+    pub slots: u64,
+    pub free: Vec<Entity>,
+    /// A sparse component, its entities, and the offset of that list.
+    pub orders: Vec<(Info, Vec<Entity>, usize)>,
+    pub links: Vec<LinkList>,
+    pub resources: Vec<usize>,
+    /// The names of what was unknown.
+    pub skipped: BTreeSet<String>,
+}
+
+/// What a save says about a type.
+#[derive(Clone, Copy)]
+pub struct Declared<'a> {
+    pub kind: Kind,
+    pub key: &'a str,
+    pub path: Option<&'a str>,
+    /// `None` is the current one.
+    pub version: Option<u32>,
+}
+
+pub struct Stage<'w> {
+    /// It may know types that are not registered.
+    world: &'w EntityManager,
+    pub scope: Scope,
+    pub watch: Watch,
+    pub contents: Contents,
+}
+
+fn met(world: &EntityManager, kind: Kind) -> &[Info] {
+    match kind {
+        Kind::Component => world.state.components.types(),
+        Kind::Relation => world.state.links.types(),
+        _ => world.state.resources.types(),
+    }
+}
+
+/// The type that answers to `key`. Of several, it is the one with `path` as its path or an alias.
+pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>) -> Result<Info> {
+    let had_path =
+        |info: &Info| path.is_some_and(|path| info.path() == path || info.aliases().contains(&path));
+    let mut exact = registry::candidates(kind, key, met(world, kind)).filter(had_path);
+    match exact.next() {
+        Some(info) if exact.all(|other| other == info) => Ok(info),
+        _ => registry::resolve(kind, key, met(world, kind)),
+    }
+}
+
+fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> Outcome<T> {
+    let noun = if kind == Kind::Relation { "relation" } else { "resource" };
+    let hint = suggestion.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    invalid(format!("no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first.)"))
+}
+
+fn decoder(
+    saving: &'static Saving,
+    current: &'static Decoder,
+    saved: Option<u32>,
+) -> Outcome<&'static Decoder> {
+    let own = saving.version;
+    let Some(saved) = saved.filter(|&saved| saved != own) else { return Ok(current) };
+    match saving.older.iter().find(|older| older.0 == saved) {
+        Some(older) => Ok(&older.1),
+        None if saved > own => {
+            invalid(format!("the save has version {saved}, newer than this program's {own}"))
+        }
+        None => invalid(format!(
+            "the save has version {saved} and this program {own}; add the option `from({saved} = OldType)`"
+        )),
+    }
+}
+
+impl<'w> Stage<'w> {
+    pub fn new(world: &'w EntityManager, scope: Scope, watch: Watch) -> Self {
+        Self { world, scope, watch, contents: Contents::default() }
+    }
+
+    /// Makes the column of a type. `None` if its values are to be skipped.
+    pub fn open(&mut self, Declared { kind, key, path, version }: Declared<'_>) -> Outcome<Option<usize>> {
+        if self.scope == Scope::Ids || self.scope == Scope::Entities && kind == Kind::Resource {
+            return Ok(None);
+        }
+        let info = match resolve(self.world, kind, key, path) {
+            Ok(info) if info.is_saved() => info,
+            Ok(_) | Err(Error::UnknownComponent { .. }) if self.watch.skipped.is_some() => {
+                self.contents.skipped.insert(key.into());
+                return Ok(None);
+            }
+            Ok(_) => {
+                let message = "the type is `transient` or `no_save`; `Loader::skip_unknown` leaves it out";
+                return invalid(message).of(key);
+            }
+            Err(Error::UnknownComponent { suggestion, .. }) if kind != Kind::Component => {
+                return unknown(kind, key, suggestion).of(key);
+            }
+            Err(error @ Error::UnknownComponent { .. }) => {
+                let places = [(Kind::Relation, "relation"), (Kind::Resource, "resource")];
+                return match places.iter().find(|place| resolve(self.world, place.0, key, None).is_ok()) {
+                    Some((_, noun)) => invalid(format!("it is a {noun}, so it goes under `{noun}s`")).of(key),
+                    None => Err(error).of(key),
+                };
+            }
+            Err(error) => return Err(error).of(key),
+        };
+        let Some(saving @ Saving { codec: Some(codec), .. }) = Saving::of(info) else {
+            return Err(Error::NotSaveable { name: info.name() }).of(key);
+        };
+        let decoder = decoder(saving, &codec.decoder, version).of(key)?;
+        self.contents.columns.push(Column { info, decoder, typed: saving.typed });
+        self.contents.piles.push(ValueQueue::new(info.stored.vtable));
+        Ok(Some(self.contents.columns.len() - 1))
+    }
+
+    /// Lists the unknown fields that were skipped in the values just read.
+    #[inline]
+    pub fn note_skipped_fields(&mut self, key: &str) {
+        if let Some(fields) = &mut self.watch.skipped {
+            self.contents.skipped.extend(fields.drain(..).map(|field| format!("{key}.{field}")));
+        }
+    }
+
+    /// Notes that the latest `len` entities have these components.
+    #[inline]
+    pub fn add_run(&mut self, len: usize, columns: &[usize]) -> Outcome {
+        match self.contents.runs.last_mut() {
+            Some(last) if last.columns.iter().eq(columns) => last.len += len,
+            _ => {
+                self.contents.check_distinct(columns.iter().copied())?;
+                self.contents.runs.push(Chunk { len, columns: columns.into() });
+            }
+        }
+        Ok(())
+    }
+
+    /// Notes the order of a sparse set. A component that has moved into the tables has none.
+    pub fn add_order(&mut self, column: Option<usize>, entities: Vec<Entity>, offset: usize) {
+        let info = column.map(|column| self.contents.columns[column].info).filter(|info| info.is_sparse());
+        self.contents.orders.extend(info.map(|info| (info, entities, offset)));
+    }
+}
+
+impl Contents {
+    /// Fails if two of the columns, which are of one kind, are of one type.
+    pub fn check_distinct(&self, columns: impl Iterator<Item = usize>) -> Outcome {
+        let mut infos: Vec<_> = columns.map(|column| self.columns[column].info).collect();
+        infos.sort_unstable_by(|a, b| a.order(b));
+        match infos.windows(2).find(|pair| pair[0] == pair[1]) {
+            Some(pair) => invalid("it is given twice").of(pair[0].name()),
+            None => Ok(()),
+        }
+    }
+
+    /// Adds the place and the id of the entity at `position` to an error.
+    pub fn about<T>(&self, position: usize, result: Outcome<T>) -> Outcome<T> {
+        result.at(self.offsets.get(position).copied()).on(self.ids.get(position).copied().flatten())
+    }
+}

@@ -1,0 +1,431 @@
+//! A wrapper for any deserializer that refuses what serde lets pass: a field that the type does not
+//! have, a key that a map has twice, nesting without end, and a length that is a lie.
+
+use alloc::borrow::Cow;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt::{self, Write};
+
+use hashbrown::HashSet;
+use serde::Deserializer;
+use serde::de::{
+    DeserializeSeed, EnumAccess, Error, IgnoredAny, IntoDeserializer, MapAccess, SeqAccess, VariantAccess,
+    Visitor,
+};
+
+use crate::types::registry::nearest;
+
+/// No collection is told to prepare for more elements than this.
+const MAX_HINT: usize = 4096;
+
+type Names = &'static [&'static str];
+
+/// What the wrappers of one load share. It is not used again after an error.
+pub struct Watch {
+    max_depth: usize,
+    depth: usize,
+    /// The depth at which a value was last thrown away.
+    ignored: Option<usize>,
+    /// How many map keys are being read, one inside the other.
+    in_keys: usize,
+    /// What those keys have held so far.
+    key: String,
+    /// The unknown fields that were skipped; `None` if one is an error.
+    pub skipped: Option<Vec<String>>,
+}
+
+impl Watch {
+    pub fn new(max_depth: usize, skip_unknown: bool) -> Self {
+        let skipped = skip_unknown.then(Vec::new);
+        Self { max_depth, depth: 0, ignored: None, in_keys: 0, key: String::new(), skipped }
+    }
+
+    #[inline(always)]
+    pub fn over<X>(&mut self, inner: X) -> Strict<'_, X> {
+        Strict { inner, watch: self }
+    }
+
+    #[inline(always)]
+    fn see(&mut self, part: &impl fmt::Debug) {
+        #[cold]
+        fn record(key: &mut String, part: &dyn fmt::Debug) {
+            _ = write!(key, "{part:?} ");
+        }
+        if self.in_keys > 0 {
+            record(&mut self.key, part);
+        }
+    }
+
+    #[inline(always)]
+    fn nested<T, E: Error>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, E>) -> Result<T, E> {
+        if self.depth >= self.max_depth {
+            return Err(E::custom(self.too_deep()));
+        }
+        self.depth += 1;
+        self.see(&format_args!("("));
+        let result = read(self);
+        self.see(&format_args!(")"));
+        self.depth -= 1;
+        self.ignored = None;
+        result
+    }
+
+    #[cold]
+    fn too_deep(&self) -> String {
+        format!("it nests more than {} levels deep; `Loader::max_depth` raises the limit", self.max_depth)
+    }
+
+    #[cold]
+    fn unknown_field(&mut self, name: &str, fields: Names) -> Result<(), String> {
+        match &mut self.skipped {
+            _ if fields.contains(&name) => {}
+            Some(skipped) => skipped.push(name.into()),
+            None => return Err(unknown_key("field", name, fields)),
+        }
+        Ok(())
+    }
+}
+
+/// The sentence for a name that is not one of `known`.
+pub fn unknown_key(what: &str, name: &str, known: &[&str]) -> String {
+    match nearest(name, known.iter().copied()) {
+        Some(near) => format!("unknown {what} `{name}`; did you mean `{near}`?"),
+        None if known.is_empty() => format!("unknown {what} `{name}`; there are none"),
+        None => format!("unknown {what} `{name}`; expected one of `{}`", known.join("`, `")),
+    }
+}
+
+/// A deserializer, or a visitor, seed or access on its behalf.
+pub struct Strict<'a, X> {
+    inner: X,
+    watch: &'a mut Watch,
+}
+
+macro_rules! forward_requests {
+    ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
+        #[inline]
+        fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
+            self.inner.$method($($argument,)* self.watch.over(visitor))
+        }
+    )*};
+}
+
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
+    type Error = D::Error;
+
+    forward_requests! {
+        deserialize_any() deserialize_bool() deserialize_char() deserialize_f32() deserialize_f64()
+        deserialize_i8() deserialize_i16() deserialize_i32() deserialize_i64() deserialize_i128()
+        deserialize_u8() deserialize_u16() deserialize_u32() deserialize_u64() deserialize_u128()
+        deserialize_str() deserialize_string() deserialize_bytes() deserialize_byte_buf()
+        deserialize_option() deserialize_unit() deserialize_seq() deserialize_map() deserialize_identifier()
+        deserialize_newtype_struct(name: &'static str)
+        deserialize_tuple(len: usize)
+        deserialize_tuple_struct(name: &'static str, len: usize)
+        deserialize_enum(name: &'static str, variants: Names)
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        if !self.inner.is_human_readable() {
+            return self.inner.deserialize_unit_struct(name, self.watch.over(visitor));
+        }
+        // People write a marker as `{}`, and some formats have no null.
+        self.deserialize_any(Nothing)?;
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        name: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, D::Error> {
+        self.inner.deserialize_struct(name, fields, Struct { visitor: self.watch.over(visitor), fields })
+    }
+
+    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
+        self.inner.deserialize_ignored_any(self.watch.over(IgnoredAny))?;
+        self.watch.ignored = Some(self.watch.depth);
+        visitor.visit_unit()
+    }
+
+    #[inline]
+    fn is_human_readable(&self) -> bool {
+        self.inner.is_human_readable()
+    }
+}
+
+macro_rules! forward_scalars {
+    ($($method:ident($type:ty))*) => {$(
+        #[inline]
+        fn $method<E: Error>(self, value: $type) -> Result<V::Value, E> {
+            self.watch.see(&value);
+            self.inner.$method(value)
+        }
+    )*};
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Strict<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.inner.expecting(f)
+    }
+
+    forward_scalars! {
+        visit_bool(bool) visit_char(char) visit_f32(f32) visit_f64(f64)
+        visit_i8(i8) visit_i16(i16) visit_i32(i32) visit_i64(i64) visit_i128(i128)
+        visit_u8(u8) visit_u16(u16) visit_u32(u32) visit_u64(u64) visit_u128(u128)
+        visit_str(&str) visit_borrowed_str(&'de str) visit_string(String)
+        visit_bytes(&[u8]) visit_borrowed_bytes(&'de [u8]) visit_byte_buf(Vec<u8>)
+    }
+
+    #[inline]
+    fn visit_none<E: Error>(self) -> Result<V::Value, E> {
+        self.watch.see(&());
+        self.inner.visit_none()
+    }
+
+    #[inline]
+    fn visit_unit<E: Error>(self) -> Result<V::Value, E> {
+        self.watch.see(&());
+        self.inner.visit_unit()
+    }
+
+    // These two count as levels, or a type such as `struct List(Option<Box<List>>)` would recurse
+    // for ever without reading a byte.
+    #[inline]
+    fn visit_some<D: Deserializer<'de>>(self, source: D) -> Result<V::Value, D::Error> {
+        self.watch.nested(|watch| self.inner.visit_some(watch.over(source)))
+    }
+
+    #[inline]
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, source: D) -> Result<V::Value, D::Error> {
+        self.watch.nested(|watch| self.inner.visit_newtype_struct(watch.over(source)))
+    }
+
+    #[inline]
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<V::Value, A::Error> {
+        self.watch.nested(|watch| self.inner.visit_seq(watch.over(list)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
+        self.watch.nested(|watch| self.inner.visit_map(Entries { map, watch, seen: HashSet::new() }))
+    }
+
+    fn visit_enum<A: EnumAccess<'de>>(self, variant: A) -> Result<V::Value, A::Error> {
+        self.watch.nested(|watch| self.inner.visit_enum(watch.over(variant)))
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Strict<'_, S> {
+    type Value = S::Value;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<S::Value, D::Error> {
+        self.inner.deserialize(self.watch.over(source))
+    }
+}
+
+impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Strict<'_, A> {
+    type Error = A::Error;
+
+    #[inline]
+    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
+        self.inner.next_element_seed(self.watch.over(seed))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.inner.size_hint().map(|hint| hint.min(MAX_HINT))
+    }
+}
+
+impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Strict<'a, A> {
+    type Error = A::Error;
+    type Variant = Strict<'a, A::Variant>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
+        let (name, variant) = self.inner.variant_seed(self.watch.over(seed))?;
+        Ok((name, self.watch.over(variant)))
+    }
+}
+
+impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
+    type Error = A::Error;
+
+    fn unit_variant(self) -> Result<(), A::Error> {
+        self.inner.unit_variant()
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
+        self.inner.newtype_variant_seed(self.watch.over(seed))
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
+        self.inner.tuple_variant(len, self.watch.over(visitor))
+    }
+
+    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, A::Error> {
+        self.inner.struct_variant(fields, Struct { visitor: self.watch.over(visitor), fields })
+    }
+}
+
+/// The entries of a map, each key once.
+struct Entries<'a, A> {
+    map: A,
+    watch: &'a mut Watch,
+    seen: HashSet<u128>,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
+    type Error = A::Error;
+
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
+        let start = self.watch.key.len();
+        self.watch.in_keys += 1;
+        let key = self.map.next_key_seed(self.watch.over(seed));
+        self.watch.in_keys -= 1;
+        let text = self.watch.key[start..].trim_end();
+        let repeated = matches!(key, Ok(Some(_)))
+            && !text.is_empty()
+            && !self.seen.insert(xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
+        let key =
+            if repeated { Err(Error::custom(format_args!("the key {text} is given twice"))) } else { key };
+        if self.watch.in_keys == 0 {
+            self.watch.key.clear();
+        }
+        key
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        self.map.next_value_seed(self.watch.over(seed))
+    }
+
+    fn size_hint(&self) -> Option<usize> {
+        self.map.size_hint().map(|hint| hint.min(MAX_HINT))
+    }
+}
+
+/// The visitor of a struct. A derived one refuses a repeated field by itself.
+struct Struct<'a, V> {
+    visitor: Strict<'a, V>,
+    fields: Names,
+}
+
+impl<'de, V: Visitor<'de>> Visitor<'de> for Struct<'_, V> {
+    type Value = V::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.visitor.expecting(f)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<V::Value, A::Error> {
+        self.visitor.visit_seq(list)
+    }
+
+    #[inline]
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
+        let Self { visitor: Strict { inner, watch }, fields } = self;
+        watch.nested(|watch| inner.visit_map(Fields { map, watch, fields, name: Cow::Borrowed("") }))
+    }
+}
+
+/// The fields of a struct, none of which may be thrown away.
+struct Fields<'a, 'de, A> {
+    map: A,
+    watch: &'a mut Watch,
+    fields: Names,
+    name: Cow<'de, str>,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, 'de, A> {
+    type Error = A::Error;
+
+    #[inline]
+    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
+        let key = self.map.next_key_seed(FieldName { seed, name: &mut self.name })?;
+        self.watch.see(&self.name);
+        Ok(key)
+    }
+
+    #[inline]
+    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
+        let value = self.map.next_value_seed(self.watch.over(seed))?;
+        if self.watch.ignored.is_some() && self.watch.ignored.take() == Some(self.watch.depth) {
+            self.watch.unknown_field(&self.name, self.fields).map_err(Error::custom)?;
+        }
+        Ok(value)
+    }
+}
+
+/// Hands a field's name to `seed`, and remembers it.
+struct FieldName<'a, 'de, S> {
+    seed: S,
+    name: &'a mut Cow<'de, str>,
+}
+
+impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for FieldName<'_, 'de, S> {
+    type Value = S::Value;
+
+    #[inline]
+    fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<S::Value, D::Error> {
+        source.deserialize_identifier(self)
+    }
+}
+
+impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for FieldName<'_, 'de, S> {
+    type Value = S::Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the name of a field")
+    }
+
+    #[inline]
+    fn visit_borrowed_str<E: Error>(self, name: &'de str) -> Result<S::Value, E> {
+        *self.name = Cow::Borrowed(name);
+        self.seed.deserialize(name.into_deserializer())
+    }
+
+    fn visit_str<E: Error>(self, name: &str) -> Result<S::Value, E> {
+        *self.name = Cow::Owned(name.into());
+        self.seed.deserialize(name.into_deserializer())
+    }
+
+    fn visit_bytes<E: Error>(self, name: &[u8]) -> Result<S::Value, E> {
+        self.visit_str(&String::from_utf8_lossy(name))
+    }
+
+    fn visit_u64<E: Error>(self, position: u64) -> Result<S::Value, E> {
+        *self.name = Cow::Owned(position.to_string());
+        self.seed.deserialize(position.into_deserializer())
+    }
+}
+
+/// Accepts the value of a unit struct: null, or an empty map or list.
+pub struct Nothing;
+
+impl<'de> Visitor<'de> for Nothing {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("null or {}, since the type has no fields")
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        list.next_element::<IgnoredAny>()?.map_or(Ok(()), |_| Err(Error::invalid_length(1, &self)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        map.next_key::<String>()?.map_or(Ok(()), |name| Err(Error::custom(unknown_key("field", &name, &[]))))
+    }
+}

@@ -1,0 +1,25 @@
+//! Resources: values that belong to the manager itself, one of each type.
+
+mod calls;
+pub(crate) mod store;
+
+use crate::types::{Descriptor, Subject};
+
+/// A value of which a manager holds at most one. Derive it: see [the derive](macro@crate::Resource).
+///
+/// # Safety
+/// Do not implement it by hand. Systems trust its hidden items to describe this very type.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    label = "not a resource",
+    note = "add `#[derive(Resource)]` to `{Self}`; if it is a component, take it as `&{Self}` or in a `Query`"
+)]
+#[allow(unsafe_code)]
+pub unsafe trait Resource: Sized + Send + Sync + 'static {
+    /// The name under which it is saved.
+    const NAME: &'static str = Self::__SUBJECT.name;
+    #[doc(hidden)]
+    const __SUBJECT: &'static Subject;
+    #[doc(hidden)]
+    const __INFO: &'static Descriptor;
+}

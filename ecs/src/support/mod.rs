@@ -1,0 +1,15 @@
+//! Small tools that know nothing of entities.
+
+mod cell;
+mod cpu;
+mod guard;
+mod once_map;
+mod stopwatch;
+mod text;
+
+pub use cell::{SyncCell, SyncWrapper};
+pub use cpu::{InstructionSet, prefetch};
+pub use guard::{ScopeGuard, drain_past_panics};
+pub use once_map::{OnceMap, hash_of};
+pub use stopwatch::Stopwatch;
+pub use text::{Text, refuse};

@@ -1,0 +1,39 @@
+//! How a derive finds out which traits a type has.
+//!
+//! `Detect::<T>::X` names an inherent constant where `T` has the trait, and else falls back to the
+//! constant of a trait that is implemented for everything.
+
+use core::fmt::Debug;
+use core::marker::PhantomData;
+
+use crate::erased::{Cloner, Debugger};
+
+/// Answers questions about `T`.
+pub struct Detect<T>(PhantomData<T>);
+
+impl<T: Copy> Detect<T> {
+    /// `T` is `Copy`.
+    pub const COPY: Cloner<T> = Cloner::COPY;
+}
+
+impl<T: Clone> Detect<T> {
+    /// `T` is `Clone`.
+    pub const CLONE: Cloner<T> = Cloner::CLONE;
+}
+
+impl<T: Debug> Detect<T> {
+    /// `T` is `Debug`.
+    pub const DEBUG: Debugger<T> = Debugger::DEBUG;
+}
+
+/// The answers for a type that lacks the trait.
+pub trait NotDetected<T> {
+    /// `T` is not `Copy`.
+    const COPY: Cloner<T> = Cloner::NONE;
+    /// `T` is not `Clone`.
+    const CLONE: Cloner<T> = Cloner::NONE;
+    /// `T` is not `Debug`.
+    const DEBUG: Debugger<T> = Debugger::NONE;
+}
+
+impl<T> NotDetected<T> for Detect<T> {}

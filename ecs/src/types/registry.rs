@@ -1,0 +1,125 @@
+//! The component types of the whole program, by name.
+//!
+//! Each derive on a type that is not generic registers it before `main` starts. A generic type is
+//! known only to the managers that have used it, or were told of it by
+//! [`register`](crate::EntityManager::register).
+
+use alloc::vec::Vec;
+
+use crate::error::{Error, Result};
+use crate::support::OnceMap;
+use crate::types::{ComponentInfo, Descriptor, Kind};
+
+type Info = &'static ComponentInfo;
+
+/// What a derive submits.
+#[doc(hidden)]
+pub struct Registration(pub fn() -> &'static Descriptor);
+
+inventory::collect!(Registration);
+
+/// The registered types of one kind.
+struct Catalogue {
+    types: Vec<Info>,
+    /// Every name, alias and path, sorted.
+    names: Vec<(&'static str, Info)>,
+}
+
+fn catalogue(kind: Kind) -> &'static Catalogue {
+    static CATALOGUES: OnceMap<u64, Catalogue, 4> = OnceMap::new();
+    CATALOGUES.get(kind as u64).unwrap_or_else(|| {
+        let descriptors = inventory::iter::<Registration>().map(|registration| (registration.0)());
+        let mut types: Vec<Info> =
+            descriptors.filter(|d| d.subject.kind == kind).map(Descriptor::get).collect();
+        types.sort_unstable_by(|a, b| a.order(b));
+        let mut names: Vec<_> =
+            types.iter().flat_map(|&info| names_of(info).map(move |name| (name, info))).collect();
+        names.sort_by_key(|&(name, _)| name);
+        CATALOGUES.insert(kind as u64, Catalogue { types, names })
+    })
+}
+
+fn names_of(info: Info) -> impl Iterator<Item = &'static str> {
+    [info.name(), info.path(), info.descriptor.subject.name].into_iter().chain(info.aliases().iter().copied())
+}
+
+/// The arguments of a generic type may follow an alias, as they follow its name.
+fn answers_to(info: Info, name: &str) -> bool {
+    let bare = name.strip_suffix(&info.name()[info.descriptor.subject.name.len()..]);
+    names_of(info).any(|own| own == name) || bare.is_some_and(|bare| info.aliases().contains(&bare))
+}
+
+/// Every registered component type, sorted by name.
+pub fn components() -> impl ExactSizeIterator<Item = &'static ComponentInfo> + Clone {
+    all(Kind::Component)
+}
+
+/// The registered component type with this name, alias or full path.
+///
+/// # Errors
+/// [`Error::UnknownComponent`] or [`Error::AmbiguousName`].
+pub fn find(name: &str) -> Result<&'static ComponentInfo> {
+    resolve(Kind::Component, name, &[])
+}
+
+pub(crate) fn all(kind: Kind) -> impl ExactSizeIterator<Item = Info> + Clone {
+    catalogue(kind).types.iter().copied()
+}
+
+/// The types that answer to `name`, among those registered and those that a manager has `met`.
+/// One may come several times.
+pub(crate) fn candidates<'a>(
+    kind: Kind,
+    name: &'a str,
+    met: &'a [Info],
+) -> impl Iterator<Item = Info> + Clone {
+    let names = &catalogue(kind).names;
+    let from = &names[names.partition_point(|&(other, _)| other < name)..];
+    let registered = from.iter().take_while(move |&&(other, _)| other == name).map(|&(_, info)| info);
+    // What a manager has met is registered too, unless it is generic or registration is absent.
+    let unregistered = registered.clone().all(ComponentInfo::is_built_in);
+    let met = met.iter().copied().filter(move |info| unregistered || info.is_generic());
+    registered.chain(met.filter(move |&info| answers_to(info, name)))
+}
+
+/// A user's type wins over a built-in one, and a name over an alias.
+pub(crate) fn resolve(kind: Kind, name: &str, met: &[Info]) -> Result<Info> {
+    let rank = |info: &Info| (info.is_built_in(), info.name() != name && info.path() != name);
+    let found = candidates(kind, name, met);
+    let Some(best) = found.clone().min_by_key(rank) else {
+        let names = all(kind).chain(met.iter().copied()).map(ComponentInfo::name);
+        return Err(Error::UnknownComponent { name: name.into(), suggestion: nearest(name, names) });
+    };
+    let tied = found.filter(|info| rank(info) == rank(&best));
+    if tied.clone().all(|info| info == best) {
+        return Ok(best);
+    }
+    let mut tied: Vec<_> = tied.collect();
+    tied.sort_unstable_by(|a, b| a.order(b));
+    tied.dedup();
+    Err(Error::AmbiguousName { name: name.into(), candidates: tied.iter().map(|info| info.path()).collect() })
+}
+
+/// The name that is fewest edits from `name`, if it is near enough to be a slip.
+pub(crate) fn nearest<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let limit = (name.len() / 3).max(2);
+    let near = names.filter(|other| other.len().abs_diff(name.len()) <= limit);
+    near.map(|other| (edits(name, other), other))
+        .filter(|&(edits, _)| edits <= limit)
+        .min()
+        .map(|(_, other)| other)
+}
+
+/// Levenshtein distance, ignoring ASCII case.
+fn edits(a: &str, b: &str) -> usize {
+    let mut row: Vec<usize> = (0..=b.len()).collect();
+    for (i, x) in a.bytes().enumerate() {
+        let mut diagonal = core::mem::replace(&mut row[0], i + 1);
+        for (j, y) in b.bytes().enumerate() {
+            let best =
+                (diagonal + usize::from(!x.eq_ignore_ascii_case(&y))).min(row[j] + 1).min(row[j + 1] + 1);
+            diagonal = core::mem::replace(&mut row[j + 1], best);
+        }
+    }
+    row[b.len()]
+}
