@@ -1,6 +1,7 @@
 //! Saving, loading, merging and checksums.
 
 mod bad_input;
+mod built_in_paths;
 mod by_name;
 mod files;
 mod fixtures;
