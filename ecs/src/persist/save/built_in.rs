@@ -71,6 +71,6 @@ impl Serialize for ChildOf {
 
 impl<'de> Deserialize<'de> for ChildOf {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_unit_struct("ChildOf", super::strict::Nothing).map(|()| Self)
+        deserializer.deserialize_unit_struct("ChildOf", super::strict::UnitVisitor).map(|()| Self)
     }
 }

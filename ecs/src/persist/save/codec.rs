@@ -3,8 +3,8 @@
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserializer, Serialize};
 
-use super::encoder::{Encoder, Refusal};
-use super::strict::{Nothing, Strict};
+use super::encoder::{EncodeError, Encoder};
+use super::strict::{Strict, UnitVisitor};
 use crate::entity::Entity;
 use crate::erased::{ValueQueue, ValueRef};
 use crate::manager::EntityManager;
@@ -13,8 +13,8 @@ use crate::resource::Resource;
 use crate::storage::bundle::{PendingComponents, Sink};
 use crate::types::{Component, ComponentInfo, Detect};
 
-pub type JsonSource<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
-pub type BinarySource<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
+pub type JsonDeserializer<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
+pub type BinaryDeserializer<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
 type AnySource<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
 
 const NO_MEMORY: &str = "there is no memory for this value";
@@ -26,9 +26,11 @@ pub struct Decoder(Decoding);
 #[derive(Clone, Copy)]
 enum Decoding {
     Serde {
-        json: fn(Strict<'_, &mut JsonSource<'_>>, &mut ValueQueue) -> serde_json::Result<()>,
-        binary:
-            fn(Strict<'_, &mut BinarySource<'_>>, &mut ValueQueue) -> Result<(), rmp_serde::decode::Error>,
+        json: fn(Strict<'_, &mut JsonDeserializer<'_>>, &mut ValueQueue) -> serde_json::Result<()>,
+        binary: fn(
+            Strict<'_, &mut BinaryDeserializer<'_>>,
+            &mut ValueQueue,
+        ) -> Result<(), rmp_serde::decode::Error>,
         any: fn(AnySource<'_, '_>, &mut ValueQueue) -> erased_serde::Result<()>,
     },
     Unit(fn(&mut ValueQueue) -> Option<()>),
@@ -47,7 +49,7 @@ fn decode_unit<'de, D: Deserializer<'de>>(
     make: fn(&mut ValueQueue) -> Option<()>,
     pile: &mut ValueQueue,
 ) -> Result<(), D::Error> {
-    source.deserialize_unit_struct("Unit", Nothing)?;
+    source.deserialize_unit_struct("Unit", UnitVisitor)?;
     make(pile).ok_or_else(|| D::Error::custom(NO_MEMORY))
 }
 
@@ -64,7 +66,7 @@ impl Decoder {
     #[inline]
     pub(super) fn json(
         &self,
-        source: Strict<'_, &mut JsonSource<'_>>,
+        source: Strict<'_, &mut JsonDeserializer<'_>>,
         pile: &mut ValueQueue,
     ) -> serde_json::Result<()> {
         match self.0 {
@@ -76,7 +78,7 @@ impl Decoder {
     #[inline]
     pub(super) fn binary(
         &self,
-        source: Strict<'_, &mut BinarySource<'_>>,
+        source: Strict<'_, &mut BinaryDeserializer<'_>>,
         pile: &mut ValueQueue,
     ) -> Result<(), rmp_serde::decode::Error> {
         match self.0 {
@@ -96,7 +98,7 @@ impl Decoder {
 /// Writes and reads the current version of a type.
 #[derive(Clone, Copy)]
 pub struct Codec {
-    pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), Refusal>,
+    pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), EncodeError>,
     pub(super) decoder: Decoder,
 }
 

@@ -4,9 +4,9 @@ use alloc::vec::Vec;
 
 use super::Info;
 use super::codec::{Saving, Typed};
-use super::fault::{Context, Outcome, invalid};
-use super::stage::{Column, Contents};
-use super::validate::Roster;
+use super::error::{ErrorContext, SaveResult, invalid};
+use super::staging::{StagedColumn, StagedSave};
+use super::validate::SavedIds;
 use crate::entity::Entity;
 use crate::erased::ValueQueue;
 use crate::error::{Error, Result};
@@ -14,7 +14,7 @@ use crate::manager::{EntityManager, Scratch};
 use crate::resource::store::Slot;
 use crate::storage::bundle::PendingComponents;
 
-fn give(run: &[usize], columns: &[Column], piles: &mut [ValueQueue], incoming: &mut PendingComponents) {
+fn give(run: &[usize], columns: &[StagedColumn], piles: &mut [ValueQueue], incoming: &mut PendingComponents) {
     for &column in run {
         if let Typed::Component { give } = columns[column].typed {
             give(&mut piles[column], incoming);
@@ -26,24 +26,24 @@ fn is_in_saves(info: Info) -> bool {
     info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_some())
 }
 
-impl Contents {
+impl StagedSave {
     /// Says which entity and component broke a rule.
-    fn blame<T>(&self, position: usize, mut error: Error) -> Outcome<T> {
+    fn blame<T>(&self, position: usize, mut error: Error) -> SaveResult<T> {
         let id = self.ids.get(position).copied().flatten();
         let result = match &mut error {
             Error::Excluded { entity, component, .. } => {
                 *entity = id;
                 let component = *component;
-                Err(error).of(component)
+                Err(error).for_type(component)
             }
-            &mut Error::NotUnique { component, .. } => Err(error).of(component),
+            &mut Error::NotUnique { component, .. } => Err(error).for_type(component),
             _ => Err(error.into()),
         };
-        self.about(position, result)
+        self.at_entity(position, result)
     }
 
     /// A new manager with these contents, which knows every type that `old` does.
-    pub fn build(&mut self, roster: &Roster, old: &EntityManager) -> Outcome<EntityManager> {
+    pub fn build(&mut self, roster: &SavedIds, old: &EntityManager) -> SaveResult<EntityManager> {
         let mut world = EntityManager::with_tag(roster.tag.unwrap_or(old.tag()));
         world.state.clock = old.state.clock;
         world.register_types_of(old);
@@ -63,18 +63,18 @@ impl Contents {
             if !world.state.storage.reorder_set(info.id(), entities, world.state.clock) {
                 let message =
                     "its `order` does not list exactly the entities that have it; correct or remove it";
-                return invalid(message).of(info.name()).at(*offset);
+                return invalid(message).for_type(info.name()).at_offset(*offset);
             }
         }
         self.add_links(&mut world);
         for &column in &self.resources {
             let slot = world.state.resources.get_or_insert(self.columns[column].info, Slot::default);
-            slot.value = Some(self.piles[column].take_owned());
+            slot.value = Some(self.values[column].take_owned());
         }
         Ok(world)
     }
 
-    fn spawn_as(&mut self, ids: &[Entity], world: &mut EntityManager, scratch: &mut Scratch) -> Outcome {
+    fn spawn_as(&mut self, ids: &[Entity], world: &mut EntityManager, scratch: &mut Scratch) -> SaveResult {
         // All first, since meeting one type can put a rule on another.
         let components = self.columns.iter().filter(|column| matches!(column.typed, Typed::Component { .. }));
         components.for_each(|column| world.register_component(column.info));
@@ -85,11 +85,11 @@ impl Contents {
             sources.clear();
             sources.extend(run.columns.iter().map(|&column| (&self.columns[column].info.stored, column)));
             if sources.iter().all(|(stored, _)| !stored.sparse && world.state.storage.is_plain(stored.id)) {
-                world.state.storage.spawn_run(&ids[rows], &sources, &mut self.piles)?;
+                world.state.storage.spawn_run(&ids[rows], &sources, &mut self.values)?;
                 continue;
             }
             for position in rows {
-                give(&run.columns, &self.columns, &mut self.piles, &mut scratch.incoming);
+                give(&run.columns, &self.columns, &mut self.values, &mut scratch.incoming);
                 world
                     .place(&mut Some(ids[position]), scratch)
                     .or_else(|error| self.blame(position, error))?;
@@ -101,19 +101,19 @@ impl Contents {
     fn add_links(&mut self, world: &mut EntityManager) {
         for list in &self.links {
             if let Typed::Relation { append, .. } = self.columns[list.column].typed {
-                append(world, &list.ends, &mut self.piles[list.column]);
+                append(world, &list.ends, &mut self.values[list.column]);
             }
         }
     }
 
     /// Adds the entities under the manager's next ids. The outer error is that of a hook.
-    pub fn merge_into(&mut self, roster: &Roster, world: &mut EntityManager) -> Result<Outcome> {
+    pub fn merge_into(&mut self, roster: &SavedIds, world: &mut EntityManager) -> Result<SaveResult> {
         world.change(|world, scratch| {
             let mut rows = self.runs.iter().flat_map(|run| core::iter::repeat_n(&run.columns, run.len));
             let mut given = 0_usize;
             let placed = world.place_all(scratch, &mut |incoming| {
                 given += 1;
-                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.piles, incoming)).is_some())
+                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.values, incoming)).is_some())
             });
             let placed = match placed {
                 Ok(placed) => placed,
@@ -147,7 +147,7 @@ impl EntityManager {
         }
     }
 
-    /// Takes the contents of a manager that [`Contents::build`] made, but keeps the resources
+    /// Takes the contents of a manager that [`StagedSave::build`] made, but keeps the resources
     /// that no save can hold.
     pub(super) fn adopt(&mut self, mut loaded: Self) {
         self.state.resources.for_each_mut(|info, slot| {

@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use serde::{Serialize, ser};
 
-use super::encoder::{Encoder, Refusal, length, refuse};
+use super::encoder::{EncodeError, Encoder, length, refuse};
 
 #[derive(Clone, Copy)]
 pub enum Container {
@@ -16,7 +16,7 @@ pub enum Container {
 impl Container {
     /// Writes a MessagePack header.
     #[inline(always)]
-    pub fn header(self, out: &mut Vec<u8>, len: usize) -> Result<(), Refusal> {
+    pub fn header(self, out: &mut Vec<u8>, len: usize) -> Result<(), EncodeError> {
         match (self, length(len)?) {
             (Self::List, len @ 0..16) => out.push(rmp::Marker::FixArray(len as u8).to_u8()),
             (Self::Map, len @ 0..16) => out.push(rmp::Marker::FixMap(len as u8).to_u8()),
@@ -48,9 +48,13 @@ pub struct Compound<'a> {
 
 impl<'a> Compound<'a> {
     #[inline(always)]
-    pub fn open(encoder: &'a mut Encoder, container: Container, announced: usize) -> Result<Self, Refusal> {
+    pub fn open(
+        encoder: &'a mut Encoder,
+        container: Container,
+        announced: usize,
+    ) -> Result<Self, EncodeError> {
         encoder.descend()?;
-        encoder.note(container.brackets()[0], 0);
+        encoder.hash_shape(container.brackets()[0], 0);
         let start = encoder.out.len();
         if encoder.is_json() {
             encoder.out.push(container.brackets()[0]);
@@ -62,12 +66,12 @@ impl<'a> Compound<'a> {
     }
 
     /// Opens the value of a variant's map.
-    pub fn open_last(self, container: Container, announced: usize) -> Result<Self, Refusal> {
+    pub fn open_last(self, container: Container, announced: usize) -> Result<Self, EncodeError> {
         Ok(Self { in_variant: true, ..Self::open(self.encoder, container, announced)? })
     }
 
     #[inline(always)]
-    fn separate(&mut self) -> Result<(), Refusal> {
+    fn separate(&mut self) -> Result<(), EncodeError> {
         if self.written > 0 && self.encoder.is_json() {
             self.encoder.put(", ");
         }
@@ -76,9 +80,9 @@ impl<'a> Compound<'a> {
     }
 
     #[inline(always)]
-    pub fn key(&mut self, name: &str) -> Result<(), Refusal> {
+    pub fn key(&mut self, name: &str) -> Result<(), EncodeError> {
         self.separate()?;
-        self.encoder.note(b'k', name.len() << 8 | usize::from(name.bytes().next().unwrap_or(0)));
+        self.encoder.hash_shape(b'k', name.len() << 8 | usize::from(name.bytes().next().unwrap_or(0)));
         if !self.encoder.is_json() {
             return self.encoder.text(name);
         }
@@ -95,29 +99,34 @@ impl<'a> Compound<'a> {
     }
 
     #[inline(always)]
-    pub fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Refusal> {
+    pub fn value(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), EncodeError> {
         value.serialize(&mut *self.encoder)
     }
 
     #[inline(always)]
-    pub fn close(self) -> Result<(), Refusal> {
+    pub fn close(self) -> Result<(), EncodeError> {
         let encoder = self.encoder;
         encoder.depth -= 1 + usize::from(self.in_variant);
-        encoder.note(b')', 0);
+        encoder.hash_shape(b')', 0);
         if encoder.is_json() {
             encoder.out.push(self.container.brackets()[1]);
             if self.in_variant {
                 encoder.put("}");
             }
         } else if self.written != self.announced {
-            return correct(&mut encoder.out, self.header, self.container, self.written);
+            return correct_header(&mut encoder.out, self.header, self.container, self.written);
         }
         Ok(())
     }
 }
 
 /// Replaces a header whose length was unknown, or wrong.
-fn correct(out: &mut Vec<u8>, old: Range<usize>, container: Container, len: usize) -> Result<(), Refusal> {
+fn correct_header(
+    out: &mut Vec<u8>,
+    old: Range<usize>,
+    container: Container,
+    len: usize,
+) -> Result<(), EncodeError> {
     let mut header = Vec::new();
     container.header(&mut header, len)?;
     out.splice(old, header);
@@ -128,10 +137,10 @@ macro_rules! compounds {
     ($($Trait:ident::$method:ident($($key:ident)?) => $before:ident;)*) => {$(
         impl ser::$Trait for Compound<'_> {
             type Ok = ();
-            type Error = Refusal;
+            type Error = EncodeError;
 
             #[inline(always)]
-            fn $method<T>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), Refusal>
+            fn $method<T>(&mut self, $($key: &'static str,)? value: &T) -> Result<(), EncodeError>
             where
                 T: Serialize + ?Sized,
             {
@@ -140,7 +149,7 @@ macro_rules! compounds {
             }
 
             #[inline(always)]
-            fn end(self) -> Result<(), Refusal> {
+            fn end(self) -> Result<(), EncodeError> {
                 self.close()
             }
         }
@@ -168,7 +177,7 @@ impl<'a> SortedMap<'a> {
         Self { map, entries: Vec::new() }
     }
 
-    fn end_key(&mut self, start: usize) -> Result<(), Refusal> {
+    fn end_key(&mut self, start: usize) -> Result<(), EncodeError> {
         let encoder = &mut *self.map.encoder;
         if encoder.is_json() {
             match encoder.out.get(start) {
@@ -193,23 +202,23 @@ impl<'a> SortedMap<'a> {
 
 impl ser::SerializeMap for SortedMap<'_> {
     type Ok = ();
-    type Error = Refusal;
+    type Error = EncodeError;
 
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), Refusal> {
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<(), EncodeError> {
         self.map.separate()?;
         let start = self.map.encoder.out.len();
         self.map.value(key)?;
         self.end_key(start)
     }
 
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), Refusal> {
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<(), EncodeError> {
         self.map.value(value)?;
         let Some(entry) = self.entries.last_mut() else { return refuse("a map has a value with no key") };
         entry[2] = self.map.encoder.out.len();
         Ok(())
     }
 
-    fn end(mut self) -> Result<(), Refusal> {
+    fn end(mut self) -> Result<(), EncodeError> {
         let encoder = &mut *self.map.encoder;
         let key = |&[start, end, _]: &[usize; 3]| &encoder.out[start..end];
         if !self.entries.is_sorted_by(|a, b| key(a) < key(b)) {

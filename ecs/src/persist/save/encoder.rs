@@ -20,25 +20,25 @@ const UNUSED: u8 = 0xc1;
 
 /// Why a value cannot be written.
 #[derive(Debug)]
-pub struct Refusal(pub Box<str>);
+pub struct EncodeError(pub Box<str>);
 
-impl fmt::Display for Refusal {
+impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl core::error::Error for Refusal {}
+impl core::error::Error for EncodeError {}
 
-impl serde::ser::Error for Refusal {
+impl serde::ser::Error for EncodeError {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self(message.to_string().into())
     }
 }
 
 #[cold]
-pub fn refuse<T>(message: &str) -> Result<T, Refusal> {
-    Err(Refusal(message.into()))
+pub fn refuse<T>(message: &str) -> Result<T, EncodeError> {
+    Err(EncodeError(message.into()))
 }
 
 /// What the bytes are for.
@@ -69,7 +69,7 @@ impl Encoder {
     }
 
     #[inline(always)]
-    pub fn note(&mut self, what: u8, detail: usize) {
+    pub fn hash_shape(&mut self, what: u8, detail: usize) {
         let event = (detail as u64) << 8 | u64::from(what);
         self.shape = (self.shape.rotate_left(5) ^ event).wrapping_mul(0x517c_c1b7_2722_0a95);
     }
@@ -93,7 +93,7 @@ impl Encoder {
     }
 
     #[inline(always)]
-    pub fn text(&mut self, text: &str) -> Result<(), Refusal> {
+    pub fn text(&mut self, text: &str) -> Result<(), EncodeError> {
         match text.len() {
             _ if self.is_json() => self.json(text),
             len @ 0..32 => {
@@ -109,16 +109,16 @@ impl Encoder {
     }
 
     #[inline]
-    pub fn descend(&mut self) -> Result<(), Refusal> {
+    pub fn descend(&mut self) -> Result<(), EncodeError> {
         #[cold]
-        fn too_deep() -> Result<(), Refusal> {
+        fn too_deep() -> Result<(), EncodeError> {
             refuse(&format!("it nests more than {} levels deep, which a load refuses", Loader::MAX_DEPTH))
         }
         self.depth += 1;
         if self.depth > Loader::MAX_DEPTH { too_deep() } else { Ok(()) }
     }
 
-    fn nested(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), Refusal> {
+    fn nested(&mut self, value: &(impl Serialize + ?Sized)) -> Result<(), EncodeError> {
         self.descend()?;
         value.serialize(&mut *self)?;
         self.depth -= 1;
@@ -126,19 +126,19 @@ impl Encoder {
     }
 
     /// Opens the map whose one entry is a variant.
-    fn variant(&mut self, index: u32, name: &str) -> Result<Compound<'_>, Refusal> {
-        self.note(b'v', index as usize);
+    fn variant(&mut self, index: u32, name: &str) -> Result<Compound<'_>, EncodeError> {
+        self.hash_shape(b'v', index as usize);
         let mut map = Compound::open(self, Container::Map, 1)?;
         map.key(name)?;
         Ok(map)
     }
 
-    fn not_finite(value: f64) -> Result<(), Refusal> {
+    fn not_finite(value: f64) -> Result<(), EncodeError> {
         refuse(&format!("JSON cannot hold the number {value}; save as `Format::Binary`, which can"))
     }
 
-    fn wide(&mut self, value: impl Serialize, bytes: [u8; 16]) -> Result<(), Refusal> {
-        self.note(b'w', 0);
+    fn wide(&mut self, value: impl Serialize, bytes: [u8; 16]) -> Result<(), EncodeError> {
+        self.hash_shape(b'w', 0);
         if self.is_json() {
             self.json(&value);
             return Ok(());
@@ -148,14 +148,14 @@ impl Encoder {
 }
 
 #[inline]
-pub fn length(len: usize) -> Result<u32, Refusal> {
+pub fn length(len: usize) -> Result<u32, EncodeError> {
     u32::try_from(len).or_else(|_| refuse("the binary format cannot hold a length of 2^32 or more"))
 }
 
 macro_rules! widen {
     ($($method:ident($narrow:ty) => $wide:ident;)*) => {$(
         #[inline]
-        fn $method(self, value: $narrow) -> Result<(), Refusal> {
+        fn $method(self, value: $narrow) -> Result<(), EncodeError> {
             self.$wide(value.into())
         }
     )*};
@@ -164,8 +164,8 @@ macro_rules! widen {
 macro_rules! floats {
     ($($method:ident($float:ty) => $marker:ident, $nan:literal;)*) => {$(
         #[inline]
-        fn $method(self, value: $float) -> Result<(), Refusal> {
-            self.note(b'f', 0);
+        fn $method(self, value: $float) -> Result<(), EncodeError> {
+            self.hash_shape(b'f', 0);
             if !self.is_json() {
                 let bits = if value.is_nan() { $nan } else { value.to_bits() };
                 let mut bytes = [rmp::Marker::$marker.to_u8(); 1 + size_of::<$float>()];
@@ -183,7 +183,7 @@ macro_rules! floats {
 
 impl<'a> Serializer for &'a mut Encoder {
     type Ok = ();
-    type Error = Refusal;
+    type Error = EncodeError;
     type SerializeSeq = Compound<'a>;
     type SerializeTuple = Compound<'a>;
     type SerializeTupleStruct = Compound<'a>;
@@ -212,8 +212,8 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_bool(self, value: bool) -> Result<(), Refusal> {
-        self.note(b'b', 0);
+    fn serialize_bool(self, value: bool) -> Result<(), EncodeError> {
+        self.hash_shape(b'b', 0);
         if self.is_json() {
             self.json(&value);
         } else {
@@ -223,8 +223,8 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_i64(self, value: i64) -> Result<(), Refusal> {
-        self.note(b'i', 0);
+    fn serialize_i64(self, value: i64) -> Result<(), EncodeError> {
+        self.hash_shape(b'i', 0);
         if self.is_json() {
             self.json(&value);
         } else {
@@ -234,32 +234,32 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_u64(self, value: u64) -> Result<(), Refusal> {
-        self.note(b'u', 0);
+    fn serialize_u64(self, value: u64) -> Result<(), EncodeError> {
+        self.hash_shape(b'u', 0);
         self.unsigned(value);
         Ok(())
     }
 
-    fn serialize_i128(self, value: i128) -> Result<(), Refusal> {
+    fn serialize_i128(self, value: i128) -> Result<(), EncodeError> {
         self.wide(value, value.to_be_bytes())
     }
 
-    fn serialize_u128(self, value: u128) -> Result<(), Refusal> {
+    fn serialize_u128(self, value: u128) -> Result<(), EncodeError> {
         self.wide(value, value.to_be_bytes())
     }
 
-    fn serialize_char(self, value: char) -> Result<(), Refusal> {
+    fn serialize_char(self, value: char) -> Result<(), EncodeError> {
         self.serialize_str(value.encode_utf8(&mut [0; 4]))
     }
 
     #[inline]
-    fn serialize_str(self, value: &str) -> Result<(), Refusal> {
-        self.note(b's', 0);
+    fn serialize_str(self, value: &str) -> Result<(), EncodeError> {
+        self.hash_shape(b's', 0);
         self.text(value)
     }
 
-    fn serialize_bytes(self, value: &[u8]) -> Result<(), Refusal> {
-        self.note(b'y', 0);
+    fn serialize_bytes(self, value: &[u8]) -> Result<(), EncodeError> {
+        self.hash_shape(b'y', 0);
         if self.is_json() {
             return self.collect_seq(value);
         }
@@ -269,11 +269,11 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_none(self) -> Result<(), Refusal> {
+    fn serialize_none(self) -> Result<(), EncodeError> {
         self.serialize_unit()
     }
 
-    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), Refusal> {
+    fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), EncodeError> {
         let start = self.out.len();
         self.nested(value)?;
         match (self.purpose, &self.out[start..]) {
@@ -290,8 +290,8 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_unit(self) -> Result<(), Refusal> {
-        self.note(b'n', 0);
+    fn serialize_unit(self) -> Result<(), EncodeError> {
+        self.hash_shape(b'n', 0);
         if self.is_json() {
             self.put("null");
         } else {
@@ -301,17 +301,17 @@ impl<'a> Serializer for &'a mut Encoder {
     }
 
     #[inline]
-    fn serialize_unit_struct(self, _: &str) -> Result<(), Refusal> {
+    fn serialize_unit_struct(self, _: &str) -> Result<(), EncodeError> {
         self.serialize_unit()
     }
 
-    fn serialize_unit_variant(self, _: &str, index: u32, name: &str) -> Result<(), Refusal> {
-        self.note(b'v', index as usize);
+    fn serialize_unit_variant(self, _: &str, index: u32, name: &str) -> Result<(), EncodeError> {
+        self.hash_shape(b'v', index as usize);
         self.text(name)
     }
 
     #[inline]
-    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result<(), Refusal> {
+    fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &str, value: &T) -> Result<(), EncodeError> {
         self.nested(value)
     }
 
@@ -321,24 +321,24 @@ impl<'a> Serializer for &'a mut Encoder {
         index: u32,
         name: &str,
         value: &T,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), EncodeError> {
         let mut map = self.variant(index, name)?;
         map.value(value)?;
         map.close()
     }
 
     #[inline]
-    fn serialize_seq(self, len: Option<usize>) -> Result<Compound<'a>, Refusal> {
+    fn serialize_seq(self, len: Option<usize>) -> Result<Compound<'a>, EncodeError> {
         Compound::open(self, Container::List, len.unwrap_or(0))
     }
 
     #[inline]
-    fn serialize_tuple(self, len: usize) -> Result<Compound<'a>, Refusal> {
+    fn serialize_tuple(self, len: usize) -> Result<Compound<'a>, EncodeError> {
         Compound::open(self, Container::List, len)
     }
 
     #[inline]
-    fn serialize_tuple_struct(self, _: &str, len: usize) -> Result<Compound<'a>, Refusal> {
+    fn serialize_tuple_struct(self, _: &str, len: usize) -> Result<Compound<'a>, EncodeError> {
         Compound::open(self, Container::List, len)
     }
 
@@ -348,16 +348,16 @@ impl<'a> Serializer for &'a mut Encoder {
         index: u32,
         name: &str,
         len: usize,
-    ) -> Result<Compound<'a>, Refusal> {
+    ) -> Result<Compound<'a>, EncodeError> {
         self.variant(index, name)?.open_last(Container::List, len)
     }
 
-    fn serialize_map(self, len: Option<usize>) -> Result<SortedMap<'a>, Refusal> {
+    fn serialize_map(self, len: Option<usize>) -> Result<SortedMap<'a>, EncodeError> {
         Compound::open(self, Container::Map, len.unwrap_or(0)).map(SortedMap::new)
     }
 
     #[inline]
-    fn serialize_struct(self, name: &str, len: usize) -> Result<Compound<'a>, Refusal> {
+    fn serialize_struct(self, name: &str, len: usize) -> Result<Compound<'a>, EncodeError> {
         if name == "$serde_json::private::RawValue" {
             return refuse("a `RawValue` would not load as it was; hold a `serde_json::Value`");
         }
@@ -370,7 +370,7 @@ impl<'a> Serializer for &'a mut Encoder {
         index: u32,
         name: &str,
         len: usize,
-    ) -> Result<Compound<'a>, Refusal> {
+    ) -> Result<Compound<'a>, EncodeError> {
         self.variant(index, name)?.open_last(Container::Map, len)
     }
 }

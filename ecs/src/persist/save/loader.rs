@@ -12,11 +12,11 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::fault::{self, Context, Fault, Outcome, invalid};
+use super::error::{self, BoxedSaveError, ErrorContext, SaveResult, invalid};
 use super::id_map::{IdMap, remapping};
-use super::stage::{Contents, Scope, Stage};
-use super::strict::Watch;
-use super::validate::Roster;
+use super::staging::{ReadScope, StagedSave, StagingArea};
+use super::strict::StrictState;
+use super::validate::SavedIds;
 use super::{binary, in_file, json};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
@@ -49,31 +49,31 @@ impl Default for Loader {
 }
 
 /// A save whose format has been told.
-enum Input<'a> {
+enum SaveData<'a> {
     Json(Cow<'a, str>),
     Binary(&'a [u8]),
 }
 
-impl<'a> Input<'a> {
+impl<'a> SaveData<'a> {
     fn detect(bytes: &'a [u8]) -> Result<Self> {
         if binary::is_binary(bytes) {
             Ok(Self::Binary(bytes))
         } else {
-            json::decode(bytes).map(Self::Json).map_err(failed)
+            json::decode(bytes).map(Self::Json).map_err(load_error)
         }
     }
 
     /// Turns a fault's offset into a place.
-    fn locate<T>(&self, outcome: Outcome<T>) -> Result<T> {
+    fn locate<T>(&self, result: SaveResult<T>) -> Result<T> {
         let place = |offset| match self {
             Self::Json(text) => json::place(text, offset),
             Self::Binary(_) => format!("byte {offset}"),
         };
-        outcome.noting(|error| error.place = error.offset.map(place)).map_err(failed)
+        result.with_detail(|error| error.place = error.offset.map(place)).map_err(load_error)
     }
 }
 
-fn failed(error: Fault) -> Error {
+fn load_error(error: BoxedSaveError) -> Error {
     Error::Load { error }
 }
 
@@ -195,7 +195,7 @@ impl Loader {
     fn with_file<T>(&mut self, path: &Path, then: impl FnOnce(&mut Self, &[u8]) -> Result<T>) -> Result<T> {
         self.skipped.clear();
         let opened = File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
-        let opened = opened.map_err(|error| failed(fault::io(error)));
+        let opened = opened.map_err(|error| load_error(error::io(error)));
         let bytes = opened.and_then(|(len, mut file)| self.read_all(&mut file, len));
         bytes.and_then(|bytes| then(self, &bytes)).map_err(|error| in_file(error, path))
     }
@@ -206,38 +206,38 @@ impl Loader {
         if known_len <= limit {
             _ = bytes.try_reserve_exact(known_len.try_into().unwrap_or(0));
             let read = reader.take(limit.saturating_add(1)).read_to_end(&mut bytes);
-            if read.map_err(|error| failed(fault::io(error)))? as u64 <= limit {
+            if read.map_err(|error| load_error(error::io(error)))? as u64 <= limit {
                 return Ok(bytes);
             }
         }
         invalid(format!("the save has more than {limit} bytes; `Loader::max_bytes` raises the limit"))
-            .map_err(failed)
+            .map_err(load_error)
     }
 
     fn stage(
         &mut self,
         world: &EntityManager,
-        input: &Input<'_>,
-        scope: Scope,
+        input: &SaveData<'_>,
+        scope: ReadScope,
         ids: Option<Rc<IdMap>>,
-    ) -> Result<Contents> {
-        let mut stage = Stage::new(world, scope, Watch::new(self.max_depth, self.skip_unknown));
+    ) -> Result<StagedSave> {
+        let mut staging = StagingArea::new(world, scope, StrictState::new(self.max_depth, self.skip_unknown));
         let read = remapping(ids, || match input {
-            Input::Json(text) => json::read(text, &mut stage),
-            Input::Binary(bytes) => binary::read(bytes, &mut stage),
+            SaveData::Json(text) => json::read(text, &mut staging),
+            SaveData::Binary(bytes) => binary::read(bytes, &mut staging),
         });
-        if let Err(fault) = read {
-            return after_dropping(stage, input.locate(Err(fault)));
+        if let Err(error) = read {
+            return after_dropping(staging, input.locate(Err(error)));
         }
-        self.skipped = core::mem::take(&mut stage.contents.skipped).into_iter().collect();
-        Ok(stage.contents)
+        self.skipped = core::mem::take(&mut staging.contents.skipped).into_iter().collect();
+        Ok(staging.contents)
     }
 
     fn build(&mut self, old: &EntityManager, bytes: &[u8]) -> Result<EntityManager> {
-        let input = Input::detect(bytes)?;
-        let mut contents = self.stage(old, &input, Scope::All, None)?;
-        let built = Roster::new(&contents, self.max_id_gap)
-            .and_then(|roster| roster.check(&contents).and_then(|()| contents.build(&roster, old)));
+        let input = SaveData::detect(bytes)?;
+        let mut contents = self.stage(old, &input, ReadScope::All, None)?;
+        let built = SavedIds::new(&contents, self.max_id_gap)
+            .and_then(|saved_ids| saved_ids.check(&contents).and_then(|()| contents.build(&saved_ids, old)));
         after_dropping(contents, input.locate(built))
     }
 
@@ -253,18 +253,18 @@ impl Loader {
 
     /// A value can name an entity that comes later, so the ids are read in a pass of their own.
     fn add(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<IdMap> {
-        let input = Input::detect(bytes)?;
-        let listed = self.stage(world, &input, Scope::Ids, None)?;
-        let roster = input.locate(Roster::new(&listed, self.max_id_gap))?;
+        let input = SaveData::detect(bytes)?;
+        let listed = self.stage(world, &input, ReadScope::Ids, None)?;
+        let saved_ids = input.locate(SavedIds::new(&listed, self.max_id_gap))?;
         let new =
             (0..listed.ids.len()).map(|position| world.state.storage.entities().peek(position)).collect();
         let ids = Rc::new(IdMap::new(&listed.ids, new));
         drop(listed);
 
-        let mut contents = self.stage(world, &input, Scope::Entities, Some(ids.clone()))?;
+        let mut contents = self.stage(world, &input, ReadScope::Entities, Some(ids.clone()))?;
         let merged = input
-            .locate(roster.check(&contents))
-            .and_then(|()| input.locate(contents.merge_into(&roster, world)?));
+            .locate(saved_ids.check(&contents))
+            .and_then(|()| input.locate(contents.merge_into(&saved_ids, world)?));
         after_dropping(contents, merged)?;
         Ok(Rc::unwrap_or_clone(ids))
     }

@@ -9,13 +9,13 @@ mod codec;
 mod commit;
 mod compound;
 mod encoder;
-mod fault;
+mod error;
 mod file;
 mod id_map;
 mod json;
 mod loader;
 mod outline;
-mod stage;
+mod staging;
 mod strict;
 mod validate;
 
@@ -25,12 +25,12 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 pub use codec::{Codec, Decoder, NoSerde, Saving};
-use fault::{Context, Fault};
+use error::{BoxedSaveError, ErrorContext};
 pub use id_map::IdMap;
 pub use loader::Loader;
 use outline::Outline;
 use serde::Deserializer;
-use strict::Watch;
+use strict::StrictState;
 
 use crate::entity::Entity;
 use crate::erased::ValueQueue;
@@ -50,7 +50,7 @@ pub enum Format {
     Binary,
 }
 
-fn unsaved(error: Fault) -> Error {
+fn save_error(error: BoxedSaveError) -> Error {
     Error::Save { error }
 }
 
@@ -88,7 +88,7 @@ impl EntityManager {
     #[doc(alias = "serialize")]
     pub fn save(&self, mut writer: impl Write, format: Format) -> Result<()> {
         let bytes = self.encode(format)?;
-        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(|error| unsaved(fault::io(error)))
+        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(|error| save_error(error::io(error)))
     }
 
     /// Saves to a file: as JSON if its extension is `json`, and else in the binary format. The file
@@ -100,18 +100,18 @@ impl EntityManager {
         let path = path.as_ref();
         let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
         self.encode(if is_json { Format::Json } else { Format::Binary })
-            .and_then(|bytes| file::replace(path, &bytes).map_err(|error| unsaved(fault::io(error))))
+            .and_then(|bytes| file::replace(path, &bytes).map_err(|error| save_error(error::io(error))))
             .map_err(|error| in_file(error, path))
     }
 
     fn encode(&self, format: Format) -> Result<Vec<u8>> {
         let outline = Outline::new(self)?;
-        outline.check_names().map_err(unsaved)?;
+        outline.check_names().map_err(save_error)?;
         match format {
             Format::Json => json::write(&outline),
             Format::Binary => binary::write(&outline),
         }
-        .map_err(unsaved)
+        .map_err(save_error)
     }
 
     /// A hash of what a save would hold: equal for equal state, in every process and on every
@@ -121,7 +121,7 @@ impl EntityManager {
     /// [`Error::NotSaveable`], [`Error::ResourceLent`], or [`Error::Save`] if a `Serialize` fails.
     #[doc(alias = "hash")]
     pub fn checksum(&self) -> Result<u64> {
-        binary::checksum(&Outline::new(self)?).map_err(unsaved)
+        binary::checksum(&Outline::new(self)?).map_err(save_error)
     }
 
     /// Reads a save of either format to its end, into a new manager with the same ids, order and
@@ -207,11 +207,11 @@ impl BoxedComponent {
         let is_component = |saving: &&Saving| matches!(saving.typed, codec::Typed::Component { .. });
         let codec = Saving::of(info).filter(is_component).and_then(|saving| saving.codec);
         let codec = codec.ok_or(Error::NotSaveable { name: info.name() })?;
-        let (mut watch, mut pile) =
-            (Watch::new(Loader::MAX_DEPTH, false), ValueQueue::new(info.stored.vtable));
+        let (mut strict, mut queue) =
+            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(info.stored.vtable));
         let read =
-            codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(watch.over(value)), &mut pile);
-        let read = read.or_else(|error| fault::invalid(error.to_string())).of(info.name());
-        read.map(|()| Self { info, value: pile.take_owned() }).map_err(|error| Error::Load { error })
+            codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(strict.wrap(value)), &mut queue);
+        let read = read.or_else(|error| error::invalid(error.to_string())).for_type(info.name());
+        read.map(|()| Self { info, value: queue.take_owned() }).map_err(|error| Error::Load { error })
     }
 }

@@ -7,11 +7,11 @@ use core::ops::Range;
 
 use hashbrown::HashSet;
 
-use super::codec::{BinarySource, Codec, JsonSource, Saving, Typed};
+use super::codec::{BinaryDeserializer, Codec, JsonDeserializer, Saving, Typed};
 use super::encoder::{Encoder, Purpose};
-use super::fault::{Context, Outcome, invalid};
-use super::strict::Watch;
-use super::{Info, Loader, json, stage};
+use super::error::{ErrorContext, SaveResult, invalid};
+use super::strict::StrictState;
+use super::{Info, Loader, json, staging};
 use crate::entity::Entity;
 use crate::erased::{ValueQueue, ValueRef};
 use crate::error::{Error, Result};
@@ -39,14 +39,14 @@ enum Source<'w> {
 }
 
 /// Consecutive entities with the same saved components.
-pub struct Chunk<'a, 'w> {
+pub struct TableRun<'a, 'w> {
     table: &'w Table,
     rows: Range<usize>,
     /// In name order: the position of the type in the outline, and its values.
     columns: &'a [(usize, Source<'w>)],
 }
 
-impl<'w> Chunk<'_, 'w> {
+impl<'w> TableRun<'_, 'w> {
     pub fn entities(&self) -> &'w [Entity] {
         &self.table.entities()[self.rows.clone()]
     }
@@ -99,12 +99,12 @@ impl<'w> Outline<'w> {
     }
 
     /// Fails unless a load would find each type again.
-    pub fn check_names(&self) -> Outcome {
+    pub fn check_names(&self) -> SaveResult {
         for Entry { info, key, .. } in &self.types {
-            if stage::resolve(self.world, info.kind(), key, Some(info.path())).ok() != Some(info) {
+            if staging::resolve(self.world, info.kind(), key, Some(info.path())).ok() != Some(info) {
                 let message = "another type has the same name and path, so a load could not tell them \
                                apart; give one the option `name = \"…\"`";
-                return invalid(message).of(key);
+                return invalid(message).for_type(key);
             }
         }
         Ok(())
@@ -120,7 +120,7 @@ impl<'w> Outline<'w> {
     }
 
     /// Visits every entity, in iteration order.
-    pub fn for_each_run(&self, mut visit: impl FnMut(&Chunk<'_, 'w>) -> Outcome) -> Outcome {
+    pub fn for_each_run(&self, mut visit: impl FnMut(&TableRun<'_, 'w>) -> SaveResult) -> SaveResult {
         let sets: Vec<_> = self.sets().collect();
         let components = &self.types[..self.of_kind(Kind::Component).count()];
         let position = |stored| components.partition_point(|entry| entry.info.stored.order(stored).is_lt());
@@ -138,7 +138,7 @@ impl<'w> Outline<'w> {
                 columns.clone_from(&own);
                 columns.extend(sparse.map(|&(at, set)| (at, Source::Set(set))));
                 columns.sort_unstable_by_key(|column| column.0);
-                visit(&Chunk { table, rows: start..start + entities.len(), columns: &columns })?;
+                visit(&TableRun { table, rows: start..start + entities.len(), columns: &columns })?;
                 start += entities.len();
             }
         }
@@ -192,11 +192,11 @@ impl<'a> Output<'a> {
     }
 
     #[inline]
-    pub fn value(&mut self, position: usize, value: ValueRef<'_>) -> Outcome {
+    pub fn value(&mut self, position: usize, value: ValueRef<'_>) -> SaveResult {
         let (entry, start) = (&self.types[position], self.encoder.out.len());
         self.encoder.shape = 0;
         if let Err(refusal) = (entry.codec.encode)(value, &mut self.encoder) {
-            return invalid(refusal.0).of(entry.key);
+            return invalid(refusal.0).for_type(entry.key);
         }
         if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape)
         {
@@ -206,7 +206,7 @@ impl<'a> Output<'a> {
     }
 
     #[inline(never)]
-    fn prove(&mut self, position: usize, start: usize) -> Outcome {
+    fn prove(&mut self, position: usize, start: usize) -> SaveResult {
         let (entry, proven, shape) = (&self.types[position], &mut self.proven[position], self.encoder.shape);
         proven.last = Some(shape);
         if proven.all.contains(&shape) {
@@ -217,17 +217,18 @@ impl<'a> Output<'a> {
         }
         let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
         let (mut watch, mut pile) =
-            (Watch::new(Loader::MAX_DEPTH, false), ValueQueue::new(entry.info.stored.vtable));
+            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(entry.info.stored.vtable));
         let read = if self.encoder.is_json() {
-            let mut source: JsonSource<'_> = json::source(str::from_utf8(bytes).expect("JSON is text"));
-            decoder.json(watch.over(&mut source), &mut pile).map_err(|error| json::message(&error))
+            let mut source: JsonDeserializer<'_> =
+                json::deserializer(str::from_utf8(bytes).expect("JSON is text"));
+            decoder.json(watch.wrap(&mut source), &mut pile).map_err(|error| json::message(&error))
         } else {
-            let mut source = BinarySource::from_read_ref(bytes);
-            decoder.binary(watch.over(&mut source), &mut pile).map_err(|error| error.to_string())
+            let mut source = BinaryDeserializer::from_read_ref(bytes);
+            decoder.binary(watch.wrap(&mut source), &mut pile).map_err(|error| error.to_string())
         };
         read.or_else(|why| {
             invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}"))
-                .of(entry.key)
+                .for_type(entry.key)
         })
     }
 }

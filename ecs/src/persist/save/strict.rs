@@ -19,10 +19,10 @@ use crate::types::registry::nearest;
 /// No collection is told to prepare for more elements than this.
 const MAX_HINT: usize = 4096;
 
-type Names = &'static [&'static str];
+type NameList = &'static [&'static str];
 
 /// What the wrappers of one load share. It is not used again after an error.
-pub struct Watch {
+pub struct StrictState {
     max_depth: usize,
     depth: usize,
     /// The depth at which a value was last thrown away.
@@ -35,19 +35,19 @@ pub struct Watch {
     pub skipped: Option<Vec<String>>,
 }
 
-impl Watch {
+impl StrictState {
     pub fn new(max_depth: usize, skip_unknown: bool) -> Self {
         let skipped = skip_unknown.then(Vec::new);
         Self { max_depth, depth: 0, ignored: None, in_keys: 0, key: String::new(), skipped }
     }
 
     #[inline(always)]
-    pub fn over<X>(&mut self, inner: X) -> Strict<'_, X> {
-        Strict { inner, watch: self }
+    pub fn wrap<X>(&mut self, inner: X) -> Strict<'_, X> {
+        Strict { inner, state: self }
     }
 
     #[inline(always)]
-    fn see(&mut self, part: &impl fmt::Debug) {
+    fn record_key_part(&mut self, part: &impl fmt::Debug) {
         #[cold]
         fn record(key: &mut String, part: &dyn fmt::Debug) {
             _ = write!(key, "{part:?} ");
@@ -63,9 +63,9 @@ impl Watch {
             return Err(E::custom(self.too_deep()));
         }
         self.depth += 1;
-        self.see(&format_args!("("));
+        self.record_key_part(&format_args!("("));
         let result = read(self);
-        self.see(&format_args!(")"));
+        self.record_key_part(&format_args!(")"));
         self.depth -= 1;
         self.ignored = None;
         result
@@ -77,7 +77,7 @@ impl Watch {
     }
 
     #[cold]
-    fn unknown_field(&mut self, name: &str, fields: Names) -> Result<(), String> {
+    fn unknown_field(&mut self, name: &str, fields: NameList) -> Result<(), String> {
         match &mut self.skipped {
             _ if fields.contains(&name) => {}
             Some(skipped) => skipped.push(name.into()),
@@ -99,14 +99,14 @@ pub fn unknown_key(what: &str, name: &str, known: &[&str]) -> String {
 /// A deserializer, or a visitor, seed or access on its behalf.
 pub struct Strict<'a, X> {
     inner: X,
-    watch: &'a mut Watch,
+    state: &'a mut StrictState,
 }
 
 macro_rules! forward_requests {
     ($($method:ident($($argument:ident: $type:ty),*))*) => {$(
         #[inline]
         fn $method<V: Visitor<'de>>(self, $($argument: $type,)* visitor: V) -> Result<V::Value, D::Error> {
-            self.inner.$method($($argument,)* self.watch.over(visitor))
+            self.inner.$method($($argument,)* self.state.wrap(visitor))
         }
     )*};
 }
@@ -123,7 +123,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         deserialize_newtype_struct(name: &'static str)
         deserialize_tuple(len: usize)
         deserialize_tuple_struct(name: &'static str, len: usize)
-        deserialize_enum(name: &'static str, variants: Names)
+        deserialize_enum(name: &'static str, variants: NameList)
     }
 
     fn deserialize_unit_struct<V: Visitor<'de>>(
@@ -132,10 +132,10 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
         visitor: V,
     ) -> Result<V::Value, D::Error> {
         if !self.inner.is_human_readable() {
-            return self.inner.deserialize_unit_struct(name, self.watch.over(visitor));
+            return self.inner.deserialize_unit_struct(name, self.state.wrap(visitor));
         }
         // People write a marker as `{}`, and some formats have no null.
-        self.deserialize_any(Nothing)?;
+        self.deserialize_any(UnitVisitor)?;
         visitor.visit_unit()
     }
 
@@ -143,15 +143,19 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Strict<'_, D> {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         name: &'static str,
-        fields: Names,
+        fields: NameList,
         visitor: V,
     ) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_struct(name, fields, Struct { visitor: self.watch.over(visitor), fields })
+        self.inner.deserialize_struct(
+            name,
+            fields,
+            StructVisitor { visitor: self.state.wrap(visitor), fields },
+        )
     }
 
     fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.inner.deserialize_ignored_any(self.watch.over(IgnoredAny))?;
-        self.watch.ignored = Some(self.watch.depth);
+        self.inner.deserialize_ignored_any(self.state.wrap(IgnoredAny))?;
+        self.state.ignored = Some(self.state.depth);
         visitor.visit_unit()
     }
 
@@ -165,7 +169,7 @@ macro_rules! forward_scalars {
     ($($method:ident($type:ty))*) => {$(
         #[inline]
         fn $method<E: Error>(self, value: $type) -> Result<V::Value, E> {
-            self.watch.see(&value);
+            self.state.record_key_part(&value);
             self.inner.$method(value)
         }
     )*};
@@ -188,39 +192,39 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Strict<'_, V> {
 
     #[inline]
     fn visit_none<E: Error>(self) -> Result<V::Value, E> {
-        self.watch.see(&());
+        self.state.record_key_part(&());
         self.inner.visit_none()
     }
 
     #[inline]
     fn visit_unit<E: Error>(self) -> Result<V::Value, E> {
-        self.watch.see(&());
+        self.state.record_key_part(&());
         self.inner.visit_unit()
     }
 
     // These two count as levels, or a type such as `struct List(Option<Box<List>>)` would recurse
     // for ever without reading a byte.
     #[inline]
-    fn visit_some<D: Deserializer<'de>>(self, source: D) -> Result<V::Value, D::Error> {
-        self.watch.nested(|watch| self.inner.visit_some(watch.over(source)))
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<V::Value, D::Error> {
+        self.state.nested(|state| self.inner.visit_some(state.wrap(deserializer)))
     }
 
     #[inline]
-    fn visit_newtype_struct<D: Deserializer<'de>>(self, source: D) -> Result<V::Value, D::Error> {
-        self.watch.nested(|watch| self.inner.visit_newtype_struct(watch.over(source)))
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, deserializer: D) -> Result<V::Value, D::Error> {
+        self.state.nested(|state| self.inner.visit_newtype_struct(state.wrap(deserializer)))
     }
 
     #[inline]
     fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<V::Value, A::Error> {
-        self.watch.nested(|watch| self.inner.visit_seq(watch.over(list)))
+        self.state.nested(|state| self.inner.visit_seq(state.wrap(list)))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
-        self.watch.nested(|watch| self.inner.visit_map(Entries { map, watch, seen: HashSet::new() }))
+        self.state.nested(|state| self.inner.visit_map(StrictMap { map, state, seen: HashSet::new() }))
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, variant: A) -> Result<V::Value, A::Error> {
-        self.watch.nested(|watch| self.inner.visit_enum(watch.over(variant)))
+        self.state.nested(|state| self.inner.visit_enum(state.wrap(variant)))
     }
 }
 
@@ -228,8 +232,8 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Strict<'_, S> {
     type Value = S::Value;
 
     #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<S::Value, D::Error> {
-        self.inner.deserialize(self.watch.over(source))
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
+        self.inner.deserialize(self.state.wrap(deserializer))
     }
 }
 
@@ -238,7 +242,7 @@ impl<'de, A: SeqAccess<'de>> SeqAccess<'de> for Strict<'_, A> {
 
     #[inline]
     fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        self.inner.next_element_seed(self.watch.over(seed))
+        self.inner.next_element_seed(self.state.wrap(seed))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -251,8 +255,8 @@ impl<'a, 'de, A: EnumAccess<'de>> EnumAccess<'de> for Strict<'a, A> {
     type Variant = Strict<'a, A::Variant>;
 
     fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self::Variant), A::Error> {
-        let (name, variant) = self.inner.variant_seed(self.watch.over(seed))?;
-        Ok((name, self.watch.over(variant)))
+        let (name, variant) = self.inner.variant_seed(self.state.wrap(seed))?;
+        Ok((name, self.state.wrap(variant)))
     }
 }
 
@@ -264,47 +268,47 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, A::Error> {
-        self.inner.newtype_variant_seed(self.watch.over(seed))
+        self.inner.newtype_variant_seed(self.state.wrap(seed))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.tuple_variant(len, self.watch.over(visitor))
+        self.inner.tuple_variant(len, self.state.wrap(visitor))
     }
 
-    fn struct_variant<V: Visitor<'de>>(self, fields: Names, visitor: V) -> Result<V::Value, A::Error> {
-        self.inner.struct_variant(fields, Struct { visitor: self.watch.over(visitor), fields })
+    fn struct_variant<V: Visitor<'de>>(self, fields: NameList, visitor: V) -> Result<V::Value, A::Error> {
+        self.inner.struct_variant(fields, StructVisitor { visitor: self.state.wrap(visitor), fields })
     }
 }
 
 /// The entries of a map, each key once.
-struct Entries<'a, A> {
+struct StrictMap<'a, A> {
     map: A,
-    watch: &'a mut Watch,
+    state: &'a mut StrictState,
     seen: HashSet<u128>,
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for StrictMap<'_, A> {
     type Error = A::Error;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
-        let start = self.watch.key.len();
-        self.watch.in_keys += 1;
-        let key = self.map.next_key_seed(self.watch.over(seed));
-        self.watch.in_keys -= 1;
-        let text = self.watch.key[start..].trim_end();
+        let start = self.state.key.len();
+        self.state.in_keys += 1;
+        let key = self.map.next_key_seed(self.state.wrap(seed));
+        self.state.in_keys -= 1;
+        let text = self.state.key[start..].trim_end();
         let repeated = matches!(key, Ok(Some(_)))
             && !text.is_empty()
             && !self.seen.insert(xxhash_rust::xxh3::xxh3_128(text.as_bytes()));
         let key =
             if repeated { Err(Error::custom(format_args!("the key {text} is given twice"))) } else { key };
-        if self.watch.in_keys == 0 {
-            self.watch.key.clear();
+        if self.state.in_keys == 0 {
+            self.state.key.clear();
         }
         key
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        self.map.next_value_seed(self.watch.over(seed))
+        self.map.next_value_seed(self.state.wrap(seed))
     }
 
     fn size_hint(&self) -> Option<usize> {
@@ -313,12 +317,12 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for Entries<'_, A> {
 }
 
 /// The visitor of a struct. A derived one refuses a repeated field by itself.
-struct Struct<'a, V> {
+struct StructVisitor<'a, V> {
     visitor: Strict<'a, V>,
-    fields: Names,
+    fields: NameList,
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for Struct<'_, V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for StructVisitor<'_, V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -331,34 +335,34 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for Struct<'_, V> {
 
     #[inline]
     fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<V::Value, A::Error> {
-        let Self { visitor: Strict { inner, watch }, fields } = self;
-        watch.nested(|watch| inner.visit_map(Fields { map, watch, fields, name: Cow::Borrowed("") }))
+        let Self { visitor: Strict { inner, state }, fields } = self;
+        state.nested(|state| inner.visit_map(StrictFields { map, state, fields, name: Cow::Borrowed("") }))
     }
 }
 
 /// The fields of a struct, none of which may be thrown away.
-struct Fields<'a, 'de, A> {
+struct StrictFields<'a, 'de, A> {
     map: A,
-    watch: &'a mut Watch,
-    fields: Names,
+    state: &'a mut StrictState,
+    fields: NameList,
     name: Cow<'de, str>,
 }
 
-impl<'de, A: MapAccess<'de>> MapAccess<'de> for Fields<'_, 'de, A> {
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for StrictFields<'_, 'de, A> {
     type Error = A::Error;
 
     #[inline]
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, A::Error> {
         let key = self.map.next_key_seed(FieldName { seed, name: &mut self.name })?;
-        self.watch.see(&self.name);
+        self.state.record_key_part(&self.name);
         Ok(key)
     }
 
     #[inline]
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, A::Error> {
-        let value = self.map.next_value_seed(self.watch.over(seed))?;
-        if self.watch.ignored.is_some() && self.watch.ignored.take() == Some(self.watch.depth) {
-            self.watch.unknown_field(&self.name, self.fields).map_err(Error::custom)?;
+        let value = self.map.next_value_seed(self.state.wrap(seed))?;
+        if self.state.ignored.is_some() && self.state.ignored.take() == Some(self.state.depth) {
+            self.state.unknown_field(&self.name, self.fields).map_err(Error::custom)?;
         }
         Ok(value)
     }
@@ -374,8 +378,8 @@ impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for FieldName<'_, 'de, S
     type Value = S::Value;
 
     #[inline]
-    fn deserialize<D: Deserializer<'de>>(self, source: D) -> Result<S::Value, D::Error> {
-        source.deserialize_identifier(self)
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<S::Value, D::Error> {
+        deserializer.deserialize_identifier(self)
     }
 }
 
@@ -408,9 +412,9 @@ impl<'de, S: DeserializeSeed<'de>> Visitor<'de> for FieldName<'_, 'de, S> {
 }
 
 /// Accepts the value of a unit struct: null, or an empty map or list.
-pub struct Nothing;
+pub struct UnitVisitor;
 
-impl<'de> Visitor<'de> for Nothing {
+impl<'de> Visitor<'de> for UnitVisitor {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,8 +5,8 @@ use alloc::{format, vec};
 
 use hashbrown::HashSet;
 
-use super::fault::{Context, Outcome, invalid};
-use super::stage::{Contents, LinkList};
+use super::error::{ErrorContext, SaveResult, invalid};
+use super::staging::{LinkList, StagedSave};
 use crate::entity::Entity;
 use crate::error::Error;
 
@@ -14,15 +14,15 @@ const UNUSED: u32 = u32::MAX;
 const FREE: u32 = u32::MAX - 1;
 
 /// The ids of a save, once they are known to be distinct and of one manager.
-pub struct Roster {
+pub struct SavedIds {
     /// `None` if nothing in the save tells.
     pub tag: Option<u8>,
     /// By slot: the position of its entity in the save, `FREE` or `UNUSED`.
     positions: Vec<u32>,
 }
 
-impl Roster {
-    pub fn new(contents: &Contents, max_gap: usize) -> Outcome<Self> {
+impl SavedIds {
+    pub fn new(contents: &StagedSave, max_gap: usize) -> SaveResult<Self> {
         let all = || contents.ids.iter().flatten().chain(&contents.free).copied();
         let highest = all().max_by_key(|id| id.index());
         let slots = contents.slots.max(highest.map_or(0, |id| u64::from(id.index()) + 1));
@@ -34,7 +34,7 @@ impl Roster {
                 "the save needs {slots} slots but lists {listed} ids, which leaves more than {max_gap} \
                  unused; `Loader::max_id_gap` raises the limit"
             );
-            return contents.about(position.unwrap_or(usize::MAX), invalid(message)).on(culprit);
+            return contents.at_entity(position.unwrap_or(usize::MAX), invalid(message)).for_entity(culprit);
         }
         let mut positions = Vec::new();
         if slots.saturating_add(contents.ids.len() as u64) >= FREE.into()
@@ -43,18 +43,18 @@ impl Roster {
             return Err(Error::Capacity { what: "that many entities" }.into());
         }
         positions.resize(slots as usize, UNUSED);
-        let mut roster = Self { tag: contents.tag.or(all().next().map(Entity::tag)), positions };
+        let mut saved_ids = Self { tag: contents.tag.or(all().next().map(Entity::tag)), positions };
         for (position, id) in contents.ids.iter().enumerate() {
-            if let Some(Err(fault)) = id.map(|id| roster.claim(id, position as u32)) {
-                return contents.about(position, Err(fault));
+            if let Some(Err(error)) = id.map(|id| saved_ids.claim(id, position as u32)) {
+                return contents.at_entity(position, Err(error));
             }
         }
-        contents.free.iter().try_for_each(|&id| roster.claim(id, FREE).on(id))?;
-        Ok(roster)
+        contents.free.iter().try_for_each(|&id| saved_ids.claim(id, FREE).for_entity(id))?;
+        Ok(saved_ids)
     }
 
     #[inline]
-    fn claim(&mut self, id: Entity, position: u32) -> Outcome {
+    fn claim(&mut self, id: Entity, position: u32) -> SaveResult {
         if let Some(tag) = self.tag.filter(|&tag| tag != id.tag()) {
             return invalid(format!("this id has tag {}, and the save has tag {tag}", id.tag()));
         }
@@ -73,25 +73,26 @@ impl Roster {
     }
 
     /// Where in the save the entity with this id is.
-    pub fn position(&self, contents: &Contents, id: Entity) -> Option<usize> {
+    pub fn position(&self, contents: &StagedSave, id: Entity) -> Option<usize> {
         let position = *self.positions.get(id.index() as usize)? as usize;
         (*contents.ids.get(position)? == Some(id)).then_some(position)
     }
 
     /// Checks everything but the rules of components, which the manager's pipeline does.
-    pub fn check(&self, contents: &Contents) -> Outcome {
+    pub fn check(&self, contents: &StagedSave) -> SaveResult {
         contents.check_distinct(contents.resources.iter().copied())?;
         contents.check_distinct(contents.links.iter().map(|list| list.column))?;
         contents.links.iter().try_for_each(|list| {
-            self.check_links(contents, list).of(contents.columns[list.column].info.name())
+            self.check_links(contents, list).for_type(contents.columns[list.column].info.name())
         })
     }
 
-    fn check_links(&self, contents: &Contents, list: &LinkList) -> Outcome {
+    fn check_links(&self, contents: &StagedSave, list: &LinkList) -> SaveResult {
         let info = contents.columns[list.column].info;
         let rules = info.descriptor.link_rules;
-        let about =
-            |link: usize, result: Outcome| result.at(list.offsets.get(link).copied()).on(list.ends[link][0]);
+        let about = |link: usize, result: SaveResult| {
+            result.at_offset(list.offsets.get(link).copied()).for_entity(list.ends[link][0])
+        };
         if u32::try_from(list.ends.len()).is_err() {
             return Err(Error::Capacity { what: "that many links" }.into());
         }

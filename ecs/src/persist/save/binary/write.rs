@@ -8,14 +8,14 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{KINDS, MAGIC};
 use crate::entity::Entity;
 use crate::persist::save::compound::Container;
-use crate::persist::save::encoder::{Purpose, Refusal, length};
-use crate::persist::save::fault::{Context, Outcome, invalid};
+use crate::persist::save::encoder::{EncodeError, Purpose, length};
+use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 use crate::persist::save::outline::{Outline, Output};
-use crate::persist::save::stage::FORMAT;
+use crate::persist::save::staging::FORMAT;
 use crate::types::Kind;
 
-pub fn write(outline: &Outline<'_>) -> Outcome<Vec<u8>> {
-    let mut writer = Writer(Output::new(outline, Purpose::Binary));
+pub fn write(outline: &Outline<'_>) -> SaveResult<Vec<u8>> {
+    let mut writer = BinaryWriter(Output::new(outline, Purpose::Binary));
     writer.out().extend(MAGIC.into_iter().chain(FORMAT.to_le_bytes()));
     writer.body(outline)?;
     let hash = xxh3_64(writer.out());
@@ -23,24 +23,24 @@ pub fn write(outline: &Outline<'_>) -> Outcome<Vec<u8>> {
     Ok(writer.0.encoder.out)
 }
 
-pub fn checksum(outline: &Outline<'_>) -> Outcome<u64> {
-    let mut writer = Writer(Output::new(outline, Purpose::Checksum));
+pub fn checksum(outline: &Outline<'_>) -> SaveResult<u64> {
+    let mut writer = BinaryWriter(Output::new(outline, Purpose::Checksum));
     writer.body(outline)?;
     Ok(xxh3_64(writer.out()))
 }
 
-fn written<T>(result: Result<T, Refusal>) -> Outcome<T> {
-    result.or_else(|refusal| invalid(refusal.0))
+fn written<T>(result: Result<T, EncodeError>) -> SaveResult<T> {
+    result.or_else(|error| invalid(error.0))
 }
 
-struct Writer<'a>(Output<'a>);
+struct BinaryWriter<'a>(Output<'a>);
 
-impl Writer<'_> {
+impl BinaryWriter<'_> {
     fn out(&mut self) -> &mut Vec<u8> {
         &mut self.0.encoder.out
     }
 
-    fn list(&mut self, len: usize) -> Outcome {
+    fn list(&mut self, len: usize) -> SaveResult {
         written(Container::List.header(self.out(), len))
     }
 
@@ -49,7 +49,7 @@ impl Writer<'_> {
     }
 
     /// Writes `marker` and a 32-bit length, which is what `fill` returns once it has written the rest.
-    fn counted(&mut self, marker: Marker, fill: impl FnOnce(&mut Self) -> Outcome<usize>) -> Outcome {
+    fn counted(&mut self, marker: Marker, fill: impl FnOnce(&mut Self) -> SaveResult<usize>) -> SaveResult {
         self.out().extend([marker.to_u8(), 0, 0, 0, 0]);
         let start = self.out().len();
         let len = written(length(fill(self)?))?;
@@ -58,7 +58,7 @@ impl Writer<'_> {
     }
 
     /// Values in a byte string of their own, which a reader can skip without parsing it.
-    fn values(&mut self, fill: impl FnOnce(&mut Output<'_>) -> Outcome) -> Outcome {
+    fn values(&mut self, fill: impl FnOnce(&mut Output<'_>) -> SaveResult) -> SaveResult {
         self.counted(Marker::Bin32, |writer| {
             let start = writer.out().len();
             fill(&mut writer.0)?;
@@ -66,13 +66,13 @@ impl Writer<'_> {
         })
     }
 
-    fn ids(&mut self, ids: &[Entity]) -> Outcome {
+    fn ids(&mut self, ids: &[Entity]) -> SaveResult {
         _ = rmp::encode::write_bin_len(self.out(), written(length(size_of_val(ids)))?);
         self.out().extend(ids.iter().flat_map(|id| id.to_bits().to_le_bytes()));
         Ok(())
     }
 
-    fn body(&mut self, outline: &Outline<'_>) -> Outcome {
+    fn body(&mut self, outline: &Outline<'_>) -> SaveResult {
         self.list(6)?;
         self.types(outline)?;
 
@@ -99,7 +99,7 @@ impl Writer<'_> {
             self.number(position);
             self.ids(&links.iter().flat_map(|link| link.0).collect::<Vec<_>>())?;
             self.values(|output| {
-                links.iter().try_for_each(|link| output.value(position, link.1).on(link.0[0]))
+                links.iter().try_for_each(|link| output.value(position, link.1).for_entity(link.0[0]))
             })?;
         }
 
@@ -112,7 +112,7 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn types(&mut self, outline: &Outline<'_>) -> Outcome {
+    fn types(&mut self, outline: &Outline<'_>) -> SaveResult {
         self.list(outline.types.len())?;
         for entry in &outline.types {
             self.list(4)?;
@@ -129,7 +129,7 @@ impl Writer<'_> {
     }
 
     /// Returns how many there are.
-    fn runs(&mut self, outline: &Outline<'_>) -> Outcome<usize> {
+    fn runs(&mut self, outline: &Outline<'_>) -> SaveResult<usize> {
         let mut count = 0;
         outline.for_each_run(|run| {
             count += 1;
@@ -142,7 +142,7 @@ impl Writer<'_> {
                 self.values(|output| {
                     let mut rows = run.entities().iter().enumerate();
                     rows.try_for_each(|(row, &entity)| {
-                        output.value(position, run.value(column, row)).on(entity)
+                        output.value(position, run.value(column, row)).for_entity(entity)
                     })
                 })?;
             }

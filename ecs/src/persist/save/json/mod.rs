@@ -1,11 +1,11 @@
 //! The JSON format.
 
-mod cursor;
+mod parser;
 mod read;
 mod text;
 mod write;
 
-pub use cursor::{message, source};
+pub use parser::{deserializer, message};
 pub use read::read;
 pub use text::{decode, place};
 pub use write::write;

@@ -7,86 +7,86 @@ use alloc::vec::Vec;
 use hashbrown::{HashMap, HashSet};
 
 use super::KINDS;
-use super::cursor::{Cursor, repeated};
+use super::parser::{JsonParser, repeated};
 use crate::entity::Entity;
-use crate::persist::save::fault::{Context, Outcome, invalid};
-use crate::persist::save::stage::{Declared, LinkList, Stage, check_format};
+use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
+use crate::persist::save::staging::{DeclaredType, LinkList, StagingArea, check_format};
 use crate::types::Kind;
 
-type Text<'t> = Cow<'t, str>;
+type JsonStr<'t> = Cow<'t, str>;
 
 /// What is known of a key that names a type.
 #[derive(Default)]
-struct Type<'t> {
-    path: Option<Text<'t>>,
+struct TypeEntry<'t> {
+    path: Option<JsonStr<'t>>,
     version: Option<u32>,
     /// Once it has been used: its column, unless it is skipped.
     column: Option<Option<usize>>,
 }
 
-struct Reader<'a, 'w, 't> {
-    cursor: Cursor<'t>,
-    stage: &'a mut Stage<'w>,
-    types: HashMap<(u8, Text<'t>), Type<'t>>,
+struct JsonReader<'a, 'w, 't> {
+    parser: JsonParser<'t>,
+    staging: &'a mut StagingArea<'w>,
+    types: HashMap<(u8, JsonStr<'t>), TypeEntry<'t>>,
     /// The keys of the previous entity with their columns, which the next most likely repeats.
-    recent: Vec<(Text<'t>, Option<usize>)>,
+    recent: Vec<(JsonStr<'t>, Option<usize>)>,
     /// The columns of the current entity.
     columns: Vec<usize>,
 }
 
-pub fn read(text: &str, stage: &mut Stage<'_>) -> Outcome {
+pub fn read(text: &str, staging: &mut StagingArea<'_>) -> SaveResult {
     if text.trim().is_empty() {
         return invalid("the save is empty");
     }
-    let start = Cursor::new(text);
+    let start = JsonParser::new(text);
     let mut reader =
-        Reader { cursor: start, stage, types: HashMap::new(), recent: Vec::new(), columns: Vec::new() };
+        JsonReader { parser: start, staging, types: HashMap::new(), recent: Vec::new(), columns: Vec::new() };
     if let Some(types) = find_header(start)? {
-        reader.cursor = types;
+        reader.parser = types;
         reader.types()?;
-        reader.cursor = start;
+        reader.parser = start;
     }
     reader.save()
 }
 
 /// Checks `format` and finds `types`, which say how to read the rest. We write both first, so this
 /// goes through the whole text only if it was edited.
-fn find_header(mut cursor: Cursor<'_>) -> Outcome<Option<Cursor<'_>>> {
-    let (mut object, mut has_format, mut types) = (cursor.object()?, false, None);
+fn find_header(mut parser: JsonParser<'_>) -> SaveResult<Option<JsonParser<'_>>> {
+    let (mut object, mut has_format, mut types) = (parser.object()?, false, None);
     while !(has_format && types.is_some()) {
         // A syntax error is left to the main pass, which knows the entity and the component.
-        let Ok(Some((key, _))) = cursor.key(&mut object) else { break };
+        let Ok(Some((key, _))) = parser.key(&mut object) else { break };
         if key == "format" {
-            let offset = cursor.offset();
-            check_format(cursor.parse()?).at(offset)?;
+            let offset = parser.offset();
+            check_format(parser.parse()?).at_offset(offset)?;
             has_format = true;
             continue;
         }
         if key == "types" {
-            types = types.or(Some(cursor));
+            types = types.or(Some(parser));
         }
-        if cursor.skip().is_err() {
+        if parser.skip().is_err() {
             break;
         }
     }
     Ok(types)
 }
 
-fn missing<T>(key: &str) -> Outcome<T> {
+fn missing<T>(key: &str) -> SaveResult<T> {
     invalid(format!("the key `{key}` is missing"))
 }
 
-impl<'t> Reader<'_, '_, 't> {
-    fn types(&mut self) -> Outcome {
-        let mut kinds = self.cursor.object()?;
-        while let Some(word) = self.cursor.field(&mut kinds, &KINDS.map(|kind| kind.0))? {
+impl<'t> JsonReader<'_, '_, 't> {
+    fn types(&mut self) -> SaveResult {
+        let mut kinds = self.parser.object()?;
+        while let Some(word) = self.parser.field(&mut kinds, &KINDS.map(|kind| kind.0))? {
             let kind = KINDS.into_iter().find(|kind| kind.0 == word).expect("it is one of them").1;
             self.each_key(|reader, key, _| {
-                let (mut fields, mut declared) = (reader.cursor.object()?, Type::default());
-                while let Some(field) = reader.cursor.field(&mut fields, &["path", "version"])? {
+                let (mut fields, mut declared) = (reader.parser.object()?, TypeEntry::default());
+                while let Some(field) = reader.parser.field(&mut fields, &["path", "version"])? {
                     match field {
-                        "path" => declared.path = Some(reader.cursor.string("a path in quotes")?),
-                        _ => declared.version = Some(reader.cursor.parse()?),
+                        "path" => declared.path = Some(reader.parser.string("a path in quotes")?),
+                        _ => declared.version = Some(reader.parser.parse()?),
                     }
                 }
                 reader.types.insert((kind as u8, key.clone()), declared);
@@ -97,101 +97,108 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     /// Goes through an object whose keys name types.
-    fn each_key(&mut self, mut read: impl FnMut(&mut Self, &Text<'t>, usize) -> Outcome) -> Outcome {
-        let (mut object, mut seen) = (self.cursor.object()?, HashSet::new());
-        while let Some((key, offset)) = self.cursor.key(&mut object)? {
+    fn each_key(&mut self, mut read: impl FnMut(&mut Self, &JsonStr<'t>, usize) -> SaveResult) -> SaveResult {
+        let (mut object, mut seen) = (self.parser.object()?, HashSet::new());
+        while let Some((key, offset)) = self.parser.key(&mut object)? {
             if !seen.insert(key.clone()) {
-                return repeated(&key).at(offset);
+                return repeated(&key).at_offset(offset);
             }
-            read(self, &key, offset).at(offset).of(&key)?;
+            read(self, &key, offset).at_offset(offset).for_type(&key)?;
         }
         Ok(())
     }
 
-    fn column(&mut self, kind: Kind, key: &Text<'t>) -> Outcome<Option<usize>> {
-        let Type { path, version, column } = self.types.entry((kind as u8, key.clone())).or_default();
+    fn column(&mut self, kind: Kind, key: &JsonStr<'t>) -> SaveResult<Option<usize>> {
+        let TypeEntry { path, version, column } = self.types.entry((kind as u8, key.clone())).or_default();
         if column.is_none() {
-            *column =
-                Some(self.stage.open(Declared { kind, key, path: path.as_deref(), version: *version })?);
+            *column = Some(self.staging.open(DeclaredType {
+                kind,
+                key,
+                path: path.as_deref(),
+                version: *version,
+            })?);
         }
         Ok(column.flatten())
     }
 
     #[inline]
-    fn value(&mut self, column: Option<usize>, key: &str) -> Outcome {
-        let Some(column) = column else { return self.cursor.skip() };
-        let Stage { watch, contents, .. } = &mut *self.stage;
-        let (decoder, pile) = (contents.columns[column].decoder, &mut contents.piles[column]);
-        self.cursor.value(|source| decoder.json(watch.over(source), pile))?;
-        self.stage.note_skipped_fields(key);
+    fn value(&mut self, column: Option<usize>, key: &str) -> SaveResult {
+        let Some(column) = column else { return self.parser.skip() };
+        let StagingArea { strict, contents, .. } = &mut *self.staging;
+        let (decoder, queue) = (contents.columns[column].decoder, &mut contents.values[column]);
+        self.parser.value(|deserializer| decoder.json(strict.wrap(deserializer), queue))?;
+        self.staging.note_skipped_fields(key);
         Ok(())
     }
 
-    fn ids(&mut self) -> Outcome<Vec<Entity>> {
-        let (mut list, mut ids) = (self.cursor.list()?, Vec::new());
-        while self.cursor.next(&mut list)? {
-            ids.push(self.cursor.id()?);
+    fn ids(&mut self) -> SaveResult<Vec<Entity>> {
+        let (mut list, mut ids) = (self.parser.list()?, Vec::new());
+        while self.parser.next(&mut list)? {
+            ids.push(self.parser.id()?);
         }
         Ok(ids)
     }
 
-    fn save(&mut self) -> Outcome {
+    fn save(&mut self) -> SaveResult {
         const KEYS: &[&str] =
             &["format", "types", "resources", "entities", "relations", "order", "allocator"];
-        let (mut object, mut has_entities) = (self.cursor.object()?, false);
-        while let Some(key) = self.cursor.field(&mut object, KEYS)? {
+        let (mut object, mut has_entities) = (self.parser.object()?, false);
+        while let Some(key) = self.parser.field(&mut object, KEYS)? {
             match key {
                 "resources" => self.each_key(|reader, key, _| {
                     let column = reader.column(Kind::Resource, key)?;
-                    reader.stage.contents.resources.extend(column);
+                    reader.staging.contents.resources.extend(column);
                     reader.value(column, key)
                 })?,
                 "entities" => {
                     has_entities = true;
-                    let mut list = self.cursor.list()?;
-                    while self.cursor.next(&mut list)? {
+                    let mut list = self.parser.list()?;
+                    while self.parser.next(&mut list)? {
                         self.entity()?;
                     }
                 }
                 "relations" => self.each_key(|reader, key, _| reader.links(key))?,
                 "order" => self.each_key(|reader, key, offset| {
                     let (column, ids) = (reader.column(Kind::Component, key)?, reader.ids()?);
-                    reader.stage.add_order(column, ids, offset);
+                    reader.staging.add_order(column, ids, offset);
                     Ok(())
                 })?,
                 "allocator" => self.allocator()?,
-                _ => self.cursor.skip()?,
+                _ => self.parser.skip()?,
             }
         }
-        self.cursor.end()?;
-        if has_entities { Ok(()) } else { missing("entities").at(0) }
+        self.parser.end()?;
+        if has_entities { Ok(()) } else { missing("entities").at_offset(0) }
     }
 
-    fn allocator(&mut self) -> Outcome {
-        let mut object = self.cursor.object()?;
-        while let Some(key) = self.cursor.field(&mut object, &["tag", "slots", "free"])? {
+    fn allocator(&mut self) -> SaveResult {
+        let mut object = self.parser.object()?;
+        while let Some(key) = self.parser.field(&mut object, &["tag", "slots", "free"])? {
             match key {
-                "tag" => self.stage.contents.tag = Some(self.cursor.parse()?),
-                "slots" => self.stage.contents.slots = self.cursor.parse()?,
-                _ => self.stage.contents.free = self.ids()?,
+                "tag" => self.staging.contents.tag = Some(self.parser.parse()?),
+                "slots" => self.staging.contents.slots = self.parser.parse()?,
+                _ => self.staging.contents.free = self.ids()?,
             }
         }
         Ok(())
     }
 
-    fn entity(&mut self) -> Outcome {
-        let (offset, start) = (self.cursor.offset(), self.cursor);
-        let id = self.entity_fields().at(offset).noting(|error| error.entity = find_id(start, "id"))?;
-        self.stage.contents.ids.push(id);
-        self.stage.contents.offsets.push(offset);
+    fn entity(&mut self) -> SaveResult {
+        let (offset, start) = (self.parser.offset(), self.parser);
+        let id = self
+            .entity_fields()
+            .at_offset(offset)
+            .with_detail(|error| error.entity = find_id(start, "id"))?;
+        self.staging.contents.ids.push(id);
+        self.staging.contents.offsets.push(offset);
         Ok(())
     }
 
-    fn entity_fields(&mut self) -> Outcome<Option<Entity>> {
-        let (mut object, mut id, mut has_components) = (self.cursor.object()?, None, false);
-        while let Some(key) = self.cursor.field(&mut object, &["id", "components"])? {
+    fn entity_fields(&mut self) -> SaveResult<Option<Entity>> {
+        let (mut object, mut id, mut has_components) = (self.parser.object()?, None, false);
+        while let Some(key) = self.parser.field(&mut object, &["id", "components"])? {
             if key == "id" {
-                id = Some(self.cursor.id()?);
+                id = Some(self.parser.id()?);
             } else {
                 has_components = true;
                 self.components()?;
@@ -200,52 +207,56 @@ impl<'t> Reader<'_, '_, 't> {
         if has_components { Ok(id) } else { missing("components") }
     }
 
-    fn components(&mut self) -> Outcome {
-        let (mut object, mut position) = (self.cursor.object()?, 0);
+    fn components(&mut self) -> SaveResult {
+        let (mut object, mut position) = (self.parser.object()?, 0);
         self.columns.clear();
-        while self.cursor.next(&mut object)? {
+        while self.parser.next(&mut object)? {
             // A key is borrowed if it has no escapes.
-            if !matches!(self.recent.get(position), Some((Cow::Borrowed(key), _)) if self.cursor.eat_key(key))
+            if !matches!(self.recent.get(position), Some((Cow::Borrowed(key), _)) if self.parser.eat_key(key))
             {
-                let (key, offset) = self.cursor.any_key()?;
-                let column = self.column(Kind::Component, &key).at(offset)?;
+                let (key, offset) = self.parser.any_key()?;
+                let column = self.column(Kind::Component, &key).at_offset(offset)?;
                 self.recent.truncate(position);
                 self.recent.push((key, column));
             }
             let (key, column) = self.recent[position].clone();
-            self.value(column, &key).of(&key)?;
+            self.value(column, &key).for_type(&key)?;
             self.columns.extend(column);
             position += 1;
         }
-        self.stage.add_run(1, &self.columns)
+        self.staging.add_run(1, &self.columns)
     }
 
-    fn links(&mut self, key: &Text<'t>) -> Outcome {
-        let Some(column) = self.column(Kind::Relation, key)? else { return self.cursor.skip() };
+    fn links(&mut self, key: &JsonStr<'t>) -> SaveResult {
+        let Some(column) = self.column(Kind::Relation, key)? else { return self.parser.skip() };
         let mut links = LinkList { column, ends: Vec::new(), offsets: Vec::new() };
-        let mut list = self.cursor.list()?;
-        while self.cursor.next(&mut list)? {
-            let (offset, start) = (self.cursor.offset(), self.cursor);
-            links.ends.push(self.link(column, key).at(offset).noting(|e| e.entity = find_id(start, "from"))?);
+        let mut list = self.parser.list()?;
+        while self.parser.next(&mut list)? {
+            let (offset, start) = (self.parser.offset(), self.parser);
+            links.ends.push(
+                self.link(column, key)
+                    .at_offset(offset)
+                    .with_detail(|e| e.entity = find_id(start, "from"))?,
+            );
             links.offsets.push(offset);
         }
-        self.stage.contents.links.push(links);
+        self.staging.contents.links.push(links);
         Ok(())
     }
 
-    fn link(&mut self, column: usize, name: &str) -> Outcome<[Entity; 2]> {
-        let (mut object, mut from, mut to, mut has_value) = (self.cursor.object()?, None, None, false);
-        while let Some(key) = self.cursor.field(&mut object, &["from", "to", "value"])? {
+    fn link(&mut self, column: usize, name: &str) -> SaveResult<[Entity; 2]> {
+        let (mut object, mut from, mut to, mut has_value) = (self.parser.object()?, None, None, false);
+        while let Some(key) = self.parser.field(&mut object, &["from", "to", "value"])? {
             match key {
-                "from" => from = Some(self.cursor.id()?),
-                "to" => to = Some(self.cursor.id()?),
+                "from" => from = Some(self.parser.id()?),
+                "to" => to = Some(self.parser.id()?),
                 _ => has_value = self.value(Some(column), name).map(|()| true)?,
             }
         }
         if !has_value {
-            let cursor = core::mem::replace(&mut self.cursor, Cursor::new("null"));
+            let parser = core::mem::replace(&mut self.parser, JsonParser::new("null"));
             self.value(Some(column), name).or_else(|_| missing("value"))?;
-            self.cursor = cursor;
+            self.parser = parser;
         }
         match (from, to) {
             (Some(from), Some(to)) => Ok([from, to]),
@@ -256,10 +267,10 @@ impl<'t> Reader<'_, '_, 't> {
 }
 
 /// The id under `wanted` in the object that failed, where it may come after the failure.
-fn find_id(mut cursor: Cursor<'_>, wanted: &str) -> Option<Entity> {
-    let mut object = cursor.object().ok()?;
-    while cursor.key(&mut object).ok()??.0 != wanted {
-        cursor.skip().ok()?;
+fn find_id(mut parser: JsonParser<'_>, wanted: &str) -> Option<Entity> {
+    let mut object = parser.object().ok()?;
+    while parser.key(&mut object).ok()??.0 != wanted {
+        parser.skip().ok()?;
     }
-    cursor.id().ok()
+    parser.id().ok()
 }

@@ -4,10 +4,10 @@ use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 
-use crate::persist::save::fault::{Context, Outcome, invalid};
+use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 
 /// Accepts UTF-8 and UTF-16, each with or without a byte-order mark.
-pub fn decode(bytes: &[u8]) -> Outcome<Cow<'_, str>> {
+pub fn decode(bytes: &[u8]) -> SaveResult<Cow<'_, str>> {
     match bytes {
         [0xff, 0xfe, 0, 0, ..] | [0, 0, 0xfe, 0xff, ..] | [b'{', 0, 0, 0, ..] | [0, 0, 0, b'{', ..] => {
             invalid("the text is in UTF-32; save it as UTF-8")
@@ -21,20 +21,20 @@ pub fn decode(bytes: &[u8]) -> Outcome<Cow<'_, str>> {
     }
 }
 
-fn not_text<T>(encoding: &str, before: &str) -> Outcome<T> {
+fn not_text<T>(encoding: &str, before: &str) -> SaveResult<T> {
     if !before.trim_start().starts_with('{') {
         return invalid("this is not a save: it is neither a JSON object nor in the binary format");
     }
     invalid(format!("the text is not valid {encoding}; save it as UTF-8"))
-        .noting(|error| error.place = Some(place(before, before.len())))
+        .with_detail(|error| error.place = Some(place(before, before.len())))
 }
 
-fn utf8(bytes: &[u8]) -> Outcome<Cow<'_, str>> {
+fn utf8(bytes: &[u8]) -> SaveResult<Cow<'_, str>> {
     let valid = || bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     str::from_utf8(bytes).map(Cow::Borrowed).or_else(|_| not_text("UTF-8", valid()))
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Outcome<Cow<'_, str>> {
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> SaveResult<Cow<'_, str>> {
     let (pairs, odd) = bytes.as_chunks();
     let mut text = String::with_capacity(pairs.len());
     for letter in char::decode_utf16(pairs.iter().copied().map(unit)) {

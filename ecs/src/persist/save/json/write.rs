@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use super::KINDS;
 use crate::entity::Entity;
 use crate::persist::save::encoder::{Encoder, Purpose};
-use crate::persist::save::fault::{Context, Outcome};
+use crate::persist::save::error::{ErrorContext, SaveResult};
 use crate::persist::save::outline::{Outline, Output};
-use crate::persist::save::stage::FORMAT;
+use crate::persist::save::staging::FORMAT;
 use crate::types::Kind;
 
 /// An object or a list with a line for each element.
@@ -72,7 +72,7 @@ fn ids(encoder: &mut Encoder, entities: &[Entity]) {
     encoder.put("]");
 }
 
-pub fn write(outline: &Outline<'_>) -> Outcome<Vec<u8>> {
+pub fn write(outline: &Outline<'_>) -> SaveResult<Vec<u8>> {
     let mut output = Output::new(outline, Purpose::Json);
     let mut save = Block::open(&mut output.encoder, 0, "{}");
     save.key(&mut output.encoder, "format");
@@ -123,7 +123,7 @@ fn types(outline: &Outline<'_>, encoder: &mut Encoder, save: &mut Block) {
     kinds.close(encoder);
 }
 
-fn resources(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> Outcome {
+fn resources(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> SaveResult {
     let mut block = save.child(&mut output.encoder, "resources", "{}");
     for (position, entry) in outline.of_kind(Kind::Resource) {
         block.key(&mut output.encoder, entry.key);
@@ -133,7 +133,7 @@ fn resources(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -
     Ok(())
 }
 
-fn entities(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> Outcome {
+fn entities(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> SaveResult {
     let quote = |key| serde_json::to_string(key).expect("a text is valid JSON") + ": ";
     let keys: Vec<_> = outline.types.iter().map(|entry| quote(entry.key)).collect();
     let mut block = save.child(&mut output.encoder, "entities", "[]");
@@ -148,7 +148,7 @@ fn entities(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) ->
                     output.encoder.put(", ");
                 }
                 output.encoder.put(&keys[position]);
-                output.value(position, run.value(column, row)).on(entity)?;
+                output.value(position, run.value(column, row)).for_entity(entity)?;
             }
             output.encoder.put("}}");
         }
@@ -158,7 +158,7 @@ fn entities(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) ->
     Ok(())
 }
 
-fn relations(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> Outcome {
+fn relations(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -> SaveResult {
     let mut relations = save.child(&mut output.encoder, "relations", "{}");
     for (position, entry) in outline.of_kind(Kind::Relation) {
         let mut block = relations.child(&mut output.encoder, entry.key, "[]");
@@ -170,7 +170,7 @@ fn relations(outline: &Outline<'_>, output: &mut Output<'_>, save: &mut Block) -
             id(&mut output.encoder, to);
             let bare = output.encoder.out.len();
             output.encoder.put(", \"value\": ");
-            output.value(position, value).on(from)?;
+            output.value(position, value).for_entity(from)?;
             if output.encoder.out[bare..] == *b", \"value\": null" {
                 output.encoder.out.truncate(bare);
             }

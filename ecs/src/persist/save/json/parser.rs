@@ -11,15 +11,15 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::entity::Entity;
-use crate::persist::save::codec::JsonSource;
-use crate::persist::save::fault::{Context, Outcome, invalid};
+use crate::persist::save::codec::JsonDeserializer;
+use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 use crate::persist::save::strict::unknown_key;
 
 /// serde_json's own limit is off, since `Strict` has one that can be set.
-pub fn source(text: &str) -> JsonSource<'_> {
-    let mut source = JsonSource::from_str(text);
-    source.disable_recursion_limit();
-    source
+pub fn deserializer(text: &str) -> JsonDeserializer<'_> {
+    let mut deserializer = JsonDeserializer::from_str(text);
+    deserializer.disable_recursion_limit();
+    deserializer
 }
 
 /// The error without its place, which counts from the start of the value.
@@ -31,20 +31,20 @@ pub fn message(error: &serde_json::Error) -> String {
 }
 
 #[derive(Clone, Copy)]
-pub struct Cursor<'t> {
+pub struct JsonParser<'t> {
     text: &'t str,
     at: usize,
 }
 
 /// An object or a list that has been opened.
-pub struct Open {
+pub struct OpenContainer {
     closer: u8,
     started: bool,
     /// For an object with fixed keys, a bit for each that was seen.
     seen: u32,
 }
 
-impl<'t> Cursor<'t> {
+impl<'t> JsonParser<'t> {
     pub fn new(text: &'t str) -> Self {
         Self { text, at: 0 }
     }
@@ -75,7 +75,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// The slip that people make which would explain a syntax error at `offset`.
-    fn slip(&self, offset: usize) -> Option<&'static str> {
+    fn common_mistake(&self, offset: usize) -> Option<&'static str> {
         let (before, rest) = self.text.split_at(self.text.floor_char_boundary(offset));
         Some(match rest.chars().next()? {
             '/' | '#' => "JSON has no comments",
@@ -88,28 +88,28 @@ impl<'t> Cursor<'t> {
     }
 
     #[cold]
-    fn expected<T>(&mut self, what: &str) -> Outcome<T> {
+    fn expected<T>(&mut self, what: &str) -> SaveResult<T> {
         let at = self.offset();
-        invalid(match (self.slip(at), self.text[at..].chars().next()) {
-            (Some(slip), _) => slip.into(),
+        invalid(match (self.common_mistake(at), self.text[at..].chars().next()) {
+            (Some(common_mistake), _) => common_mistake.into(),
             (None, Some(found)) => format!("expected {what}, found {found:?}"),
             (None, None) => format!("expected {what}, but the text ends; the save is cut short"),
         })
-        .at(at)
+        .at_offset(at)
     }
 
     #[inline]
-    pub fn object(&mut self) -> Outcome<Open> {
+    pub fn object(&mut self) -> SaveResult<OpenContainer> {
         if self.eat(b'{') {
-            Ok(Open { closer: b'}', started: false, seen: 0 })
+            Ok(OpenContainer { closer: b'}', started: false, seen: 0 })
         } else {
             self.expected("an object")
         }
     }
 
-    pub fn list(&mut self) -> Outcome<Open> {
+    pub fn list(&mut self) -> SaveResult<OpenContainer> {
         if self.eat(b'[') {
-            Ok(Open { closer: b']', started: false, seen: 0 })
+            Ok(OpenContainer { closer: b']', started: false, seen: 0 })
         } else {
             self.expected("a list")
         }
@@ -117,7 +117,7 @@ impl<'t> Cursor<'t> {
 
     /// Moves to the next element, or past the end.
     #[inline]
-    pub fn next(&mut self, open: &mut Open) -> Outcome<bool> {
+    pub fn next(&mut self, open: &mut OpenContainer) -> SaveResult<bool> {
         if self.eat(open.closer) {
             return Ok(false);
         }
@@ -129,12 +129,12 @@ impl<'t> Cursor<'t> {
 
     /// The next key of an object and its offset, leaving the cursor at the value.
     #[inline]
-    pub fn key(&mut self, open: &mut Open) -> Outcome<Option<(Cow<'t, str>, usize)>> {
+    pub fn key(&mut self, open: &mut OpenContainer) -> SaveResult<Option<(Cow<'t, str>, usize)>> {
         if self.next(open)? { self.any_key().map(Some) } else { Ok(None) }
     }
 
     /// The key that [`next`](Self::next) moved to, and its offset.
-    pub fn any_key(&mut self) -> Outcome<(Cow<'t, str>, usize)> {
+    pub fn any_key(&mut self) -> SaveResult<(Cow<'t, str>, usize)> {
         let (offset, key) = (self.offset(), self.string("a key in double quotes")?);
         if self.eat(b':') { Ok((key, offset)) } else { self.expected("`:`") }
     }
@@ -154,7 +154,11 @@ impl<'t> Cursor<'t> {
 
     /// The next key of an object whose keys are among `known`, each at most once.
     #[inline(always)]
-    pub fn field(&mut self, open: &mut Open, known: &[&'static str]) -> Outcome<Option<&'static str>> {
+    pub fn field(
+        &mut self,
+        open: &mut OpenContainer,
+        known: &[&'static str],
+    ) -> SaveResult<Option<&'static str>> {
         if !self.next(open)? {
             return Ok(None);
         }
@@ -162,21 +166,21 @@ impl<'t> Cursor<'t> {
         let bit =
             known.iter().position(|name| self.eat_key(name)).map_or_else(|| self.key_among(known), Ok)?;
         if open.seen & 1 << bit != 0 {
-            return repeated(known[bit]).at(offset);
+            return repeated(known[bit]).at_offset(offset);
         }
         open.seen |= 1 << bit;
         Ok(Some(known[bit]))
     }
 
     #[cold]
-    fn key_among(&mut self, known: &[&str]) -> Outcome<usize> {
+    fn key_among(&mut self, known: &[&str]) -> SaveResult<usize> {
         let (key, offset) = self.any_key()?;
         let position = known.iter().position(|&name| name == key);
-        position.map_or_else(|| invalid(unknown_key("key", &key, known)).at(offset), Ok)
+        position.map_or_else(|| invalid(unknown_key("key", &key, known)).at_offset(offset), Ok)
     }
 
     #[inline]
-    pub fn string(&mut self, what: &str) -> Outcome<Cow<'t, str>> {
+    pub fn string(&mut self, what: &str) -> SaveResult<Cow<'t, str>> {
         if self.peek() != Some(b'"') {
             return self.expected(what);
         }
@@ -192,22 +196,23 @@ impl<'t> Cursor<'t> {
 
     /// An id as the save has it, also in a merge.
     #[inline]
-    pub fn id(&mut self) -> Outcome<Entity> {
+    pub fn id(&mut self) -> SaveResult<Entity> {
         let offset = self.offset();
-        self.string("an entity id in quotes, such as \"12v1\"")?.parse::<Entity>().at(offset)
+        self.string("an entity id in quotes, such as \"12v1\"")?.parse::<Entity>().at_offset(offset)
     }
 
     /// Lets `read` take one value.
     #[inline]
     pub fn value<T>(
         &mut self,
-        read: impl FnOnce(&mut JsonSource<'t>) -> serde_json::Result<T>,
-    ) -> Outcome<T> {
-        let (start, mut source) = (self.at, source(&self.text[self.at..]));
-        match read(&mut source) {
+        read: impl FnOnce(&mut JsonDeserializer<'t>) -> serde_json::Result<T>,
+    ) -> SaveResult<T> {
+        let (start, mut deserializer) = (self.at, deserializer(&self.text[self.at..]));
+        match read(&mut deserializer) {
             Ok(value) => {
-                self.at =
-                    self.text.ceil_char_boundary(start + source.into_iter::<IgnoredAny>().byte_offset());
+                self.at = self
+                    .text
+                    .ceil_char_boundary(start + deserializer.into_iter::<IgnoredAny>().byte_offset());
                 Ok(value)
             }
             Err(error) => self.explain(&error),
@@ -215,7 +220,7 @@ impl<'t> Cursor<'t> {
     }
 
     #[cold]
-    fn explain<T>(&mut self, error: &serde_json::Error) -> Outcome<T> {
+    fn explain<T>(&mut self, error: &serde_json::Error) -> SaveResult<T> {
         let lines = self.text[self.at..].split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = match error.line() {
             0 => self.offset(),
@@ -224,26 +229,26 @@ impl<'t> Cursor<'t> {
         let mut text = message(error);
         if error.is_eof() {
             text += "; the save is cut short";
-        } else if let Some(slip) = self.slip(offset).filter(|_| error.is_syntax()) {
-            text = slip.into();
+        } else if let Some(common_mistake) = self.common_mistake(offset).filter(|_| error.is_syntax()) {
+            text = common_mistake.into();
         }
-        invalid(text).at(offset)
+        invalid(text).at_offset(offset)
     }
 
-    pub fn parse<T: Deserialize<'t>>(&mut self) -> Outcome<T> {
-        self.value(|source| T::deserialize(source))
+    pub fn parse<T: Deserialize<'t>>(&mut self) -> SaveResult<T> {
+        self.value(|deserializer| T::deserialize(deserializer))
     }
 
     /// serde_json does this without recursion.
-    pub fn skip(&mut self) -> Outcome {
+    pub fn skip(&mut self) -> SaveResult {
         self.parse::<IgnoredAny>().map(drop)
     }
 
-    pub fn end(&mut self) -> Outcome {
+    pub fn end(&mut self) -> SaveResult {
         if self.peek().is_none() { Ok(()) } else { self.expected("the end of the text") }
     }
 }
 
-pub fn repeated<T>(key: &str) -> Outcome<T> {
+pub fn repeated<T>(key: &str) -> SaveResult<T> {
     invalid(format!("the key `{key}` is given twice"))
 }

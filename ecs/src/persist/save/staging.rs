@@ -7,8 +7,8 @@ use alloc::vec::Vec;
 
 use super::Info;
 use super::codec::{Decoder, Saving, Typed};
-use super::fault::{Context, Outcome, invalid};
-use super::strict::Watch;
+use super::error::{ErrorContext, SaveResult, invalid};
+use super::strict::StrictState;
 use crate::entity::Entity;
 use crate::erased::ValueQueue;
 use crate::error::{Error, Result};
@@ -19,7 +19,7 @@ use crate::types::registry;
 /// The one version of both formats so far.
 pub const FORMAT: u32 = 1;
 
-pub fn check_format(format: u64) -> Outcome {
+pub fn check_format(format: u64) -> SaveResult {
     match format.checked_sub(FORMAT.into()) {
         Some(0) => Ok(()),
         Some(_) => {
@@ -31,7 +31,7 @@ pub fn check_format(format: u64) -> Outcome {
 
 /// How much of a save is wanted.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum ReadScope {
     /// The first pass of a merge.
     Ids,
     /// The second: all but the resources.
@@ -40,14 +40,14 @@ pub enum Scope {
 }
 
 /// A type under one of its names in the save.
-pub struct Column {
+pub struct StagedColumn {
     pub info: Info,
     pub decoder: &'static Decoder,
     pub typed: Typed,
 }
 
 /// Consecutive entities with the same components.
-pub struct Chunk {
+pub struct EntityRun {
     pub len: usize,
     pub columns: Vec<usize>,
 }
@@ -61,14 +61,14 @@ pub struct LinkList {
 }
 
 #[derive(Default)]
-pub struct Contents {
-    pub columns: Vec<Column>,
+pub struct StagedSave {
+    pub columns: Vec<StagedColumn>,
     /// The values of each column, in the order of the save.
-    pub piles: Vec<ValueQueue>,
+    pub values: Vec<ValueQueue>,
     pub ids: Vec<Option<Entity>>,
     /// The offset of each entity, in JSON.
     pub offsets: Vec<usize>,
-    pub runs: Vec<Chunk>,
+    pub runs: Vec<EntityRun>,
     pub tag: Option<u8>,
     pub slots: u64,
     pub free: Vec<Entity>,
@@ -82,7 +82,7 @@ pub struct Contents {
 
 /// What a save says about a type.
 #[derive(Clone, Copy)]
-pub struct Declared<'a> {
+pub struct DeclaredType<'a> {
     pub kind: Kind,
     pub key: &'a str,
     pub path: Option<&'a str>,
@@ -90,15 +90,15 @@ pub struct Declared<'a> {
     pub version: Option<u32>,
 }
 
-pub struct Stage<'w> {
+pub struct StagingArea<'w> {
     /// It may know types that are not registered.
     world: &'w EntityManager,
-    pub scope: Scope,
-    pub watch: Watch,
-    pub contents: Contents,
+    pub scope: ReadScope,
+    pub strict: StrictState,
+    pub contents: StagedSave,
 }
 
-fn met(world: &EntityManager, kind: Kind) -> &[Info] {
+fn registered_types(world: &EntityManager, kind: Kind) -> &[Info] {
     match kind {
         Kind::Component => world.state.components.types(),
         Kind::Relation => world.state.links.types(),
@@ -110,14 +110,14 @@ fn met(world: &EntityManager, kind: Kind) -> &[Info] {
 pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>) -> Result<Info> {
     let had_path =
         |info: &Info| path.is_some_and(|path| info.path() == path || info.aliases().contains(&path));
-    let mut exact = registry::candidates(kind, key, met(world, kind)).filter(had_path);
+    let mut exact = registry::candidates(kind, key, registered_types(world, kind)).filter(had_path);
     match exact.next() {
         Some(info) if exact.all(|other| other == info) => Ok(info),
-        _ => registry::resolve(kind, key, met(world, kind)),
+        _ => registry::resolve(kind, key, registered_types(world, kind)),
     }
 }
 
-fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> Outcome<T> {
+fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> SaveResult<T> {
     let noun = if kind == Kind::Relation { "relation" } else { "resource" };
     let hint = suggestion.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
     invalid(format!("no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first.)"))
@@ -127,7 +127,7 @@ fn decoder(
     saving: &'static Saving,
     current: &'static Decoder,
     saved: Option<u32>,
-) -> Outcome<&'static Decoder> {
+) -> SaveResult<&'static Decoder> {
     let own = saving.version;
     let Some(saved) = saved.filter(|&saved| saved != own) else { return Ok(current) };
     match saving.older.iter().find(|older| older.0 == saved) {
@@ -141,63 +141,68 @@ fn decoder(
     }
 }
 
-impl<'w> Stage<'w> {
-    pub fn new(world: &'w EntityManager, scope: Scope, watch: Watch) -> Self {
-        Self { world, scope, watch, contents: Contents::default() }
+impl<'w> StagingArea<'w> {
+    pub fn new(world: &'w EntityManager, scope: ReadScope, strict: StrictState) -> Self {
+        Self { world, scope, strict, contents: StagedSave::default() }
     }
 
     /// Makes the column of a type. `None` if its values are to be skipped.
-    pub fn open(&mut self, Declared { kind, key, path, version }: Declared<'_>) -> Outcome<Option<usize>> {
-        if self.scope == Scope::Ids || self.scope == Scope::Entities && kind == Kind::Resource {
+    pub fn open(
+        &mut self,
+        DeclaredType { kind, key, path, version }: DeclaredType<'_>,
+    ) -> SaveResult<Option<usize>> {
+        if self.scope == ReadScope::Ids || self.scope == ReadScope::Entities && kind == Kind::Resource {
             return Ok(None);
         }
         let info = match resolve(self.world, kind, key, path) {
             Ok(info) if info.is_saved() => info,
-            Ok(_) | Err(Error::UnknownComponent { .. }) if self.watch.skipped.is_some() => {
+            Ok(_) | Err(Error::UnknownComponent { .. }) if self.strict.skipped.is_some() => {
                 self.contents.skipped.insert(key.into());
                 return Ok(None);
             }
             Ok(_) => {
                 let message = "the type is `transient` or `no_save`; `Loader::skip_unknown` leaves it out";
-                return invalid(message).of(key);
+                return invalid(message).for_type(key);
             }
             Err(Error::UnknownComponent { suggestion, .. }) if kind != Kind::Component => {
-                return unknown(kind, key, suggestion).of(key);
+                return unknown(kind, key, suggestion).for_type(key);
             }
             Err(error @ Error::UnknownComponent { .. }) => {
                 let places = [(Kind::Relation, "relation"), (Kind::Resource, "resource")];
                 return match places.iter().find(|place| resolve(self.world, place.0, key, None).is_ok()) {
-                    Some((_, noun)) => invalid(format!("it is a {noun}, so it goes under `{noun}s`")).of(key),
-                    None => Err(error).of(key),
+                    Some((_, noun)) => {
+                        invalid(format!("it is a {noun}, so it goes under `{noun}s`")).for_type(key)
+                    }
+                    None => Err(error).for_type(key),
                 };
             }
-            Err(error) => return Err(error).of(key),
+            Err(error) => return Err(error).for_type(key),
         };
         let Some(saving @ Saving { codec: Some(codec), .. }) = Saving::of(info) else {
-            return Err(Error::NotSaveable { name: info.name() }).of(key);
+            return Err(Error::NotSaveable { name: info.name() }).for_type(key);
         };
-        let decoder = decoder(saving, &codec.decoder, version).of(key)?;
-        self.contents.columns.push(Column { info, decoder, typed: saving.typed });
-        self.contents.piles.push(ValueQueue::new(info.stored.vtable));
+        let decoder = decoder(saving, &codec.decoder, version).for_type(key)?;
+        self.contents.columns.push(StagedColumn { info, decoder, typed: saving.typed });
+        self.contents.values.push(ValueQueue::new(info.stored.vtable));
         Ok(Some(self.contents.columns.len() - 1))
     }
 
     /// Lists the unknown fields that were skipped in the values just read.
     #[inline]
     pub fn note_skipped_fields(&mut self, key: &str) {
-        if let Some(fields) = &mut self.watch.skipped {
+        if let Some(fields) = &mut self.strict.skipped {
             self.contents.skipped.extend(fields.drain(..).map(|field| format!("{key}.{field}")));
         }
     }
 
     /// Notes that the latest `len` entities have these components.
     #[inline]
-    pub fn add_run(&mut self, len: usize, columns: &[usize]) -> Outcome {
+    pub fn add_run(&mut self, len: usize, columns: &[usize]) -> SaveResult {
         match self.contents.runs.last_mut() {
             Some(last) if last.columns.iter().eq(columns) => last.len += len,
             _ => {
                 self.contents.check_distinct(columns.iter().copied())?;
-                self.contents.runs.push(Chunk { len, columns: columns.into() });
+                self.contents.runs.push(EntityRun { len, columns: columns.into() });
             }
         }
         Ok(())
@@ -210,19 +215,21 @@ impl<'w> Stage<'w> {
     }
 }
 
-impl Contents {
+impl StagedSave {
     /// Fails if two of the columns, which are of one kind, are of one type.
-    pub fn check_distinct(&self, columns: impl Iterator<Item = usize>) -> Outcome {
+    pub fn check_distinct(&self, columns: impl Iterator<Item = usize>) -> SaveResult {
         let mut infos: Vec<_> = columns.map(|column| self.columns[column].info).collect();
         infos.sort_unstable_by(|a, b| a.order(b));
         match infos.windows(2).find(|pair| pair[0] == pair[1]) {
-            Some(pair) => invalid("it is given twice").of(pair[0].name()),
+            Some(pair) => invalid("it is given twice").for_type(pair[0].name()),
             None => Ok(()),
         }
     }
 
     /// Adds the place and the id of the entity at `position` to an error.
-    pub fn about<T>(&self, position: usize, result: Outcome<T>) -> Outcome<T> {
-        result.at(self.offsets.get(position).copied()).on(self.ids.get(position).copied().flatten())
+    pub fn at_entity<T>(&self, position: usize, result: SaveResult<T>) -> SaveResult<T> {
+        result
+            .at_offset(self.offsets.get(position).copied())
+            .for_entity(self.ids.get(position).copied().flatten())
     }
 }
