@@ -12,7 +12,7 @@ pub use crate::erased::{Cloner, Debugger};
 pub use crate::index::store::{HashIndex, OrderedIndex};
 #[cfg(feature = "serde")]
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
-pub use crate::query::{Context, Param, Place, assemble};
+pub use crate::query::{Param, Place, RunContext, assemble};
 pub use crate::storage::bundle::Sink;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
 pub use crate::types::registry::Registration;

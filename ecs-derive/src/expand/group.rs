@@ -159,12 +159,12 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
                 }
 
                 #[inline(always)]
-                unsafe fn fetch(__cx: &#private::Context, __state: *mut Self::State) -> #option<Self::Fetch> {
+                unsafe fn fetch(__cx: &#private::RunContext, __state: *mut Self::State) -> #option<Self::Fetch> {
                     unsafe { #fields::fetch(__cx, &raw mut (*__state).0) }.map(__Fetch)
                 }
 
                 #[inline(always)]
-                unsafe fn cursor(__cx: &#private::Context, __fetch: &Self::Fetch, __at: #private::Place) -> #option<Self::Cursor> {
+                unsafe fn cursor(__cx: &#private::RunContext, __fetch: &Self::Fetch, __at: #private::Place) -> #option<Self::Cursor> {
                     unsafe { #fields::cursor(__cx, &__fetch.0, __at) }.map(__Cursor)
                 }
 

@@ -7,7 +7,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::{
-    Context, Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData, With, verify,
+    Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData, With, verify,
 };
 use crate::access::{Facts, Role, Site, blame};
 use crate::entity::Entity;
@@ -44,7 +44,7 @@ impl EntityManager {
     pub fn query<D: ReadOnlyData>(&self) -> QueryRef<'_, D> {
         const { check::<D>() };
         // SAFETY: it only reads, and the manager is borrowed.
-        QueryRef(unsafe { RawQuery::new(Context::outside(self)) }, PhantomData)
+        QueryRef(unsafe { RawQuery::new(RunContext::outside(self)) }, PhantomData)
     }
 
     /// The entities that have the data `D`, which may write.
@@ -60,7 +60,7 @@ impl EntityManager {
             verify(<(D,)>::ACCESS, const { &site::<D>() })?;
         }
         // SAFETY: it has passed the analysis, and the manager is borrowed mutably.
-        Ok(QueryMut(unsafe { RawQuery::new(Context::outside(self)) }, PhantomData))
+        Ok(QueryMut(unsafe { RawQuery::new(RunContext::outside(self)) }, PhantomData))
     }
 
     /// Every `T`, in iteration order.

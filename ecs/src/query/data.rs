@@ -7,7 +7,7 @@ use core::ptr::{self, NonNull};
 use core::slice;
 
 use super::source::{Source, term};
-use super::{Context, Param, Place, as_declared, plain_lane};
+use super::{Param, Place, RunContext, as_declared, plain_lane};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
@@ -62,7 +62,7 @@ unsafe impl<T: Component> Param for &T {
     as_declared!();
 
     #[inline(always)]
-    unsafe fn cursor(_: &Context, source: &Source, at: Place) -> Option<NonNull<T>> {
+    unsafe fn cursor(_: &RunContext, source: &Source, at: Place) -> Option<NonNull<T>> {
         // SAFETY: the caller's promise.
         unsafe { source.find(at) }
     }
@@ -173,7 +173,7 @@ unsafe impl<T: Component> Param for Has<T> {
     }
 
     #[inline(always)]
-    unsafe fn cursor(_: &Context, source: &Source, at: Place) -> Option<bool> {
+    unsafe fn cursor(_: &RunContext, source: &Source, at: Place) -> Option<bool> {
         // SAFETY: the caller's promise.
         Some(unsafe { source.find::<T>(at) }.is_some())
     }
@@ -208,12 +208,12 @@ unsafe impl Param for Entity {
     fn init(_: &mut EntityManager) {}
 
     #[inline(always)]
-    unsafe fn fetch(_: &Context, _: *mut ()) -> Option<()> {
+    unsafe fn fetch(_: &RunContext, _: *mut ()) -> Option<()> {
         Some(())
     }
 
     #[inline(always)]
-    unsafe fn cursor(_: &Context, (): &(), at: Place) -> Option<*const Entity> {
+    unsafe fn cursor(_: &RunContext, (): &(), at: Place) -> Option<*const Entity> {
         Some(at.entity)
     }
 
@@ -267,13 +267,13 @@ unsafe impl<P: Param> Param for Option<P> {
     }
 
     #[inline(always)]
-    unsafe fn fetch(cx: &Context, state: *mut P::State) -> Option<Self::Fetch> {
+    unsafe fn fetch(cx: &RunContext, state: *mut P::State) -> Option<Self::Fetch> {
         // SAFETY: the caller's promise.
         Some(unsafe { P::fetch(cx, state) })
     }
 
     #[inline(always)]
-    unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
+    unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
         // SAFETY: the caller's promise.
         Some(if let Some(fetch) = fetch { unsafe { P::cursor(cx, fetch, at) } } else { None })
     }

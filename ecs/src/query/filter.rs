@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::source::{Source, term};
-use super::{Context, Param, Place, QueryData, as_declared, plain_lane};
+use super::{Param, Place, QueryData, RunContext, as_declared, plain_lane};
 use crate::access::{Access, Term};
 use crate::manager::EntityManager;
 use crate::types::Component;
@@ -86,7 +86,7 @@ macro_rules! filter {
             type Item<'w> = Self;
 
             #[inline(always)]
-            unsafe fn cursor($cx: &Context, $source: &Source, $at: Place) -> Option<()> {
+            unsafe fn cursor($cx: &RunContext, $source: &Source, $at: Place) -> Option<()> {
                 // SAFETY: the caller's promise.
                 if unsafe { $passes } { Some(()) } else { None }
             }
@@ -112,9 +112,9 @@ filter!(With, |_cx, source, at| source.find::<T>(at).is_some());
 filter!(Without, |_cx, source, at| source.find::<T>(at).is_none());
 filter!(Added, |cx, source, at| source
     .changes::<T>(cx, at)
-    .is_some_and(|(logs, row)| logs.added.get(row) > cx.since));
+    .is_some_and(|(logs, row)| logs.added.get(row) > cx.last_run));
 filter!(Changed, |cx, source, at| {
-    source.changes::<T>(cx, at).is_some_and(|(logs, row)| logs.changed.get(row) > cx.since)
+    source.changes::<T>(cx, at).is_some_and(|(logs, row)| logs.changed.get(row) > cx.last_run)
 });
 
 impl<Filters> fmt::Debug for Or<Filters> {
@@ -141,13 +141,13 @@ macro_rules! tuple_or {
             }
 
             #[inline(always)]
-            unsafe fn fetch(cx: &Context, state: *mut Self::State) -> Option<Self::Fetch> {
+            unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetch> {
                 // SAFETY: the caller's promise.
                 unsafe { <($($F,)+)>::fetch(cx, state) }
             }
 
             #[inline(always)]
-            unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<()> {
+            unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<()> {
                 // SAFETY: the caller's promise.
                 unsafe { $($F::cursor(cx, &fetch.$n, at).is_some())||+ }.then_some(())
             }

@@ -4,7 +4,7 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
-use super::{Context, Place, QueryData, QueryFilter, RawQuery, ReadOnlyData};
+use super::{Place, QueryData, QueryFilter, RawQuery, ReadOnlyData, RunContext};
 use crate::storage::{Chunk, Chunks, Matches, Scan};
 
 /// How many rows a change log is told to expect at a time.
@@ -13,7 +13,7 @@ const EXPECTED: usize = 256;
 /// The items of a query. `for_each` on the query itself is faster where the body can be vectorised.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
-    cx: Context,
+    cx: RunContext,
     fetch: (D::Fetch, F::Fetch),
     matches: &'w Matches,
     runs: Chunks<'w>,
@@ -43,7 +43,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         let matches = RawQuery::<D, F>::matches(storage);
         let runs = RawQuery::<D, F>::runs(storage, matches);
         let (cx, fetch, cursor) = (query.cx, query.fetch(), MaybeUninit::uninit());
-        let scan = Scan::new(0..0, cx.since);
+        let scan = Scan::new(0..0, cx.last_run);
         Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, expected: 0, run: None, scan }
     }
 
@@ -94,7 +94,7 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         loop {
             let (Some(run), Some(row)) = (self.run, self.scan.next(RawQuery::<D, F>::TRACKS)) else {
                 let run = self.runs.next()?;
-                (self.run, self.scan) = (Some(run), self.matches.scan(run, self.cx.since));
+                (self.run, self.scan) = (Some(run), self.matches.scan(run, self.cx.last_run));
                 continue;
             };
             // SAFETY: the run is under way, and the place is current.

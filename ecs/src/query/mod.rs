@@ -1,7 +1,7 @@
 //! Queries: which entities, which of their components, and the loops that visit them.
 //!
 //! A query is sound because its description has passed the analysis on real types, and because
-//! whoever made its [`Context`] has granted it everything that the description names.
+//! whoever made its [`RunContext`] has granted it everything that the description names.
 
 mod adhoc;
 mod data;
@@ -21,7 +21,7 @@ pub use adhoc::{QueryMut, QueryRef};
 pub use data::{Has, QueryData, ReadOnlyData, SliceData};
 pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
 pub use iter::QueryIter;
-pub use param::{Context, Param, Place, assemble};
+pub use param::{Param, Place, RunContext, assemble};
 pub(crate) use param::{as_declared, plain_lane, verify};
 pub(crate) use raw::RawQuery;
 pub use set::QuerySet;

@@ -14,26 +14,26 @@ use crate::support::{InstructionSet, OnceMap};
 
 /// What a system or query is run with. Its pointers hold for the whole run.
 #[derive(Clone, Copy)]
-pub struct Context {
+pub struct RunContext {
     /// Written through only by a `&mut EntityManager` parameter.
     pub(crate) world: NonNull<EntityManager>,
     /// The system's last run.
-    pub(crate) since: ChangeTick,
-    pub(crate) marker: WriteStamp,
+    pub(crate) last_run: ChangeTick,
+    pub(crate) stamp: WriteStamp,
     pub(crate) workers: NonNull<Workers>,
     /// Null outside a system.
     pub(crate) commands: *mut CommandQueue,
     pub(crate) name: &'static &'static str,
 }
 
-impl Context {
+impl RunContext {
     /// For a query outside any system.
     #[inline(always)]
     pub(crate) fn outside(world: &EntityManager) -> Self {
         Self {
             world: world.into(),
-            since: ChangeTick::NEVER,
-            marker: WriteStamp { now: world.state.clock, shared: false },
+            last_run: ChangeTick::NEVER,
+            stamp: WriteStamp { now: world.state.clock, shared: false },
             workers: NonNull::from(const { &Workers::Current }),
             commands: core::ptr::null_mut(),
             name: &"",
@@ -108,13 +108,13 @@ pub unsafe trait Param: Sized {
     ///
     /// # Safety
     /// `cx` grants `ACCESS`. `state` comes from `init` on that manager, and is granted too.
-    unsafe fn fetch(cx: &Context, state: *mut Self::State) -> Option<Self::Fetch>;
+    unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetch>;
 
     /// `None` if the entity does not match.
     ///
     /// # Safety
     /// `fetch` was made with `cx`, and `at` is current.
-    unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor>;
+    unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor>;
 
     /// A number that no matching table reaches. A look-up by id tests it along with the id, which
     /// lets the compiler drop the bounds checks in `cursor`.

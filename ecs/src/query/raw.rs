@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 use core::ptr::NonNull;
 
-use super::{Context, Param, Place, QueryData, QueryFilter, QueryIter, SliceData};
+use super::{Param, Place, QueryData, QueryFilter, QueryIter, RunContext, SliceData};
 use crate::access::{Access, Facts, Shape};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ type Stash = MaybeUninit<[usize; 12]>;
 /// A query with no lifetime. Whoever holds one sees to it that its run is under way, and that no
 /// two items that conflict live at once.
 pub struct RawQuery<D, F> {
-    pub(super) cx: Context,
+    pub(super) cx: RunContext,
     stash: Stash,
     /// Invariant: a subtype of a component is another component.
     types: PhantomData<*mut (D, F)>,
@@ -42,7 +42,7 @@ unsafe impl<D, F> Sync for RawQuery<D, F> {}
 impl<D, F> RawQuery<D, F> {
     /// Only a holder of the context, for types that are not query data.
     #[inline(always)]
-    pub(super) fn unfetched(cx: Context) -> Self {
+    pub(super) fn unfetched(cx: RunContext) -> Self {
         Self { cx, stash: Stash::uninit(), types: PhantomData }
     }
 }
@@ -92,7 +92,7 @@ impl<D: Param, F: Param> RawQuery<D, F> {
     /// `fetch` was made with `cx`, `runs` are from `matches`, and the items may live for `'w`.
     #[inline(always)]
     pub(crate) unsafe fn visit<'w, 'r>(
-        cx: &Context,
+        cx: &RunContext,
         fetch: &(D::Fetch, F::Fetch),
         matches: &Matches,
         runs: impl Iterator<Item = Chunk<'r>>,
@@ -116,7 +116,7 @@ impl<D: Param, F: Param> RawQuery<D, F> {
             }
             let in_set = Self::SPARSE && matches.is_led_by_set();
             for run in runs {
-                let mut scan = matches.scan(run, cx.since);
+                let mut scan = matches.scan(run, cx.last_run);
                 while let Some(row) = scan.next(Self::TRACKS) {
                     if let Some(at) = Place::of_candidate(cx.storage(), run, row, in_set)
                         && F::cursor(cx, &fetch.1, at).is_some()
@@ -137,7 +137,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// # Safety
     /// `cx` grants the query's access, which has passed the analysis if it writes.
     #[inline(always)]
-    pub(super) unsafe fn new(cx: Context) -> Self {
+    pub(super) unsafe fn new(cx: RunContext) -> Self {
         let mut query = Self::unfetched(cx);
         if Self::FITS {
             // SAFETY: it fits.
@@ -204,7 +204,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// As for [`iter`](Self::iter).
     pub(super) unsafe fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
         let mut query = *self;
-        query.cx.marker.shared = true;
+        query.cx.stamp.shared = true;
         let matches = Self::matches(self.storage());
         let runs = Self::runs(self.storage(), matches);
         // SAFETY: the caller's promise. The pieces have distinct rows, so their items are distinct.

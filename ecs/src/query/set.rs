@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::{Context, Param, Place, Query, QueryData, QueryFilter, RawQuery, as_declared, plain_lane};
+use super::{Param, Place, Query, QueryData, QueryFilter, RawQuery, RunContext, as_declared, plain_lane};
 use crate::access::Access;
 use crate::manager::EntityManager;
 
@@ -37,21 +37,21 @@ macro_rules! query_set {
             plain_lane!();
             as_declared!();
             type State = ();
-            type Fetch = Context;
-            type Cursor = Context;
+            type Fetch = RunContext;
+            type Cursor = RunContext;
             type Item<'w> = QuerySet<'w, ($(Query<'q, $D, $F>,)+)>;
 
             fn init(_: &mut EntityManager) {}
 
-            unsafe fn fetch(cx: &Context, _: *mut ()) -> Option<Context> {
+            unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<RunContext> {
                 Some(*cx)
             }
 
-            unsafe fn cursor(_: &Context, cx: &Context, _: Place) -> Option<Context> {
+            unsafe fn cursor(_: &RunContext, cx: &RunContext, _: Place) -> Option<RunContext> {
                 Some(*cx)
             }
 
-            unsafe fn item<'w>(cx: &Context, _: usize) -> Self::Item<'w> {
+            unsafe fn item<'w>(cx: &RunContext, _: usize) -> Self::Item<'w> {
                 QuerySet(RawQuery::unfetched(*cx), PhantomData)
             }
         }

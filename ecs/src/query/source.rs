@@ -2,7 +2,7 @@
 
 use core::ptr::NonNull;
 
-use super::{Context, Place};
+use super::{Place, RunContext};
 use crate::storage::{Changes, SparseSet};
 use crate::types::{Component, component};
 
@@ -21,7 +21,7 @@ impl Source {
     /// # Safety
     /// The run of `cx` is under way.
     #[inline(always)]
-    pub(super) unsafe fn of<T: Component>(cx: &Context) -> Self {
+    pub(super) unsafe fn of<T: Component>(cx: &RunContext) -> Self {
         // SAFETY: the caller's promise.
         let storage = unsafe { cx.storage() };
         if const { T::__SUBJECT.sparse } {
@@ -73,7 +73,7 @@ impl Source {
     #[inline(always)]
     pub(super) unsafe fn changes<'w, T: Component>(
         self,
-        cx: &Context,
+        cx: &RunContext,
         at: Place,
     ) -> Option<(&'w Changes, usize)> {
         // SAFETY: as in `row`; a current place names a table that exists.
@@ -99,7 +99,7 @@ macro_rules! term {
         fn init(_: &mut EntityManager) {}
 
         #[inline(always)]
-        unsafe fn fetch(cx: &Context, _: *mut ()) -> Option<Source> {
+        unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Source> {
             // SAFETY: the caller's promise.
             Some(unsafe { Source::of::<T>(cx) })
         }

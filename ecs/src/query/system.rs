@@ -6,7 +6,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::{Context, Param, Place, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData};
+use super::{Param, Place, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData};
 use super::{as_declared, plain_lane};
 use crate::access::Access;
 use crate::entity::Entity;
@@ -221,13 +221,13 @@ unsafe impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     fn init(_: &mut EntityManager) {}
 
     #[inline(always)]
-    unsafe fn fetch(cx: &Context, _: *mut ()) -> Option<Self::Fetch> {
+    unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Self::Fetch> {
         // SAFETY: the caller's promise.
         Some(unsafe { RawQuery::new(*cx) })
     }
 
     #[inline(always)]
-    unsafe fn cursor(_: &Context, query: &Self::Fetch, _: Place) -> Option<Self::Cursor> {
+    unsafe fn cursor(_: &RunContext, query: &Self::Fetch, _: Place) -> Option<Self::Cursor> {
         Some(*query)
     }
 

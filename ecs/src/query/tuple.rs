@@ -5,7 +5,7 @@
 use core::ops::Range;
 
 use super::kernel::kernel;
-use super::{Context, Param, Place, QueryData, QueryFilter, ReadOnlyData, SliceData};
+use super::{Param, Place, QueryData, QueryFilter, ReadOnlyData, RunContext, SliceData};
 use crate::access::Access;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
@@ -34,13 +34,13 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
-            unsafe fn fetch(cx: &Context, state: *mut Self::State) -> Option<Self::Fetch> {
+            unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetch> {
                 // SAFETY: the caller's promise, for each element.
                 unsafe { Some(($($P::fetch(cx, &raw mut (*state).$n)?,)*)) }
             }
 
             #[inline(always)]
-            unsafe fn cursor(cx: &Context, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
+            unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
                 // SAFETY: the caller's promise, for each element.
                 unsafe { Some(($($P::cursor(cx, &fetch.$n, at)?,)*)) }
             }

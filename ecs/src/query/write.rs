@@ -8,7 +8,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::source::{Source, term};
-use super::{Context, Param, Place, QueryData, SliceData, as_declared, plain_lane};
+use super::{Param, Place, QueryData, RunContext, SliceData, as_declared, plain_lane};
 use crate::access::{Access, Term};
 use crate::manager::EntityManager;
 use crate::storage::{ChangeLog, WriteStamp};
@@ -49,7 +49,7 @@ unsafe impl<T: Component> Param for &mut T {
     as_declared!();
 
     #[inline(always)]
-    unsafe fn cursor(cx: &Context, source: &Source, at: Place) -> Option<Self::Cursor> {
+    unsafe fn cursor(cx: &RunContext, source: &Source, at: Place) -> Option<Self::Cursor> {
         // SAFETY: the caller's promise.
         unsafe {
             let value = source.find(at)?;
@@ -57,7 +57,7 @@ unsafe impl<T: Component> Param for &mut T {
                 let (changes, row) = source.changes::<T>(cx, at)?;
                 Some((
                     value,
-                    Some(Pen { log: (&changes.changed).into(), row, marker: cx.marker, expected: None }),
+                    Some(Pen { log: (&changes.changed).into(), row, marker: cx.stamp, expected: None }),
                 ))
             } else {
                 Some((value, None))
@@ -179,7 +179,7 @@ unsafe impl<T: Component> Param for Mut<'_, T> {
     as_declared!();
 
     #[inline(always)]
-    unsafe fn cursor(cx: &Context, source: &Source, at: Place) -> Option<Self::Cursor> {
+    unsafe fn cursor(cx: &RunContext, source: &Source, at: Place) -> Option<Self::Cursor> {
         // SAFETY: the caller's promise.
         unsafe { <&mut T>::cursor(cx, source, at) }
     }

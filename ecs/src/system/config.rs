@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::any::{TypeId, type_name};
 use core::fmt;
 
-use super::function::Outcome;
+use super::function::RunResult;
 use super::step::{Label, Work};
 use super::{ConditionFn, Step, System, SystemFn, SystemOutput};
 use crate::error::BoxError;
@@ -159,7 +159,7 @@ struct ClosureSystem<F>(F, String);
 
 impl<R: SystemOutput, F: FnMut(&mut EntityManager) -> R + Send + 'static> System for ClosureSystem<F> {
     fn run(&mut self, world: &mut EntityManager) -> Result<(), BoxError> {
-        let mut outcome = Outcome::default();
+        let mut outcome = RunResult::default();
         (self.0)(world).record(|| None, &mut outcome);
         outcome.errors.pop().map_or(Ok(()), |(_, error)| Err(error.into()))
     }

@@ -1,5 +1,6 @@
 //! Systems: their parameters, what `system!` builds, and how one is run, alone or beside others.
 
+mod body;
 mod config;
 mod derived;
 mod function;

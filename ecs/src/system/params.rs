@@ -11,7 +11,9 @@ use crate::event::store::Queue;
 use crate::event::{Event, EventReader, EventWriter, Removed};
 use crate::index::{Indexed, Ordered};
 use crate::manager::{Commands, EntityManager, ParCommands};
-use crate::query::{Context, Param, Place, Query, QueryData, QueryFilter, QuerySet, as_declared, plain_lane};
+use crate::query::{
+    Param, Place, Query, QueryData, QueryFilter, QuerySet, RunContext, as_declared, plain_lane,
+};
 use crate::relation::{Relation, Relations};
 use crate::resource::Resource;
 use crate::types::{Component, component};
@@ -181,13 +183,18 @@ macro_rules! once_per_run {
             }
 
             #[inline(always)]
-            unsafe fn fetch($cx: &Context, $state: *mut $State) -> Option<$Fetch> {
+            unsafe fn fetch($cx: &RunContext, $state: *mut $State) -> Option<$Fetch> {
                 // SAFETY: the caller grants `$access` and the state.
                 unsafe { $fetch }
             }
 
             #[inline(always)]
-            unsafe fn cursor(_: &Context, fetch: &$Fetch, _: Place) -> Option<$Fetch> {
+            unsafe fn cursor(cx: &RunContext, fetch: &$Fetch, _: Place) -> Option<$Fetch> {
+                // Each piece of a `#[parallel]` system has a queue of its own.
+                if const { matches!(Self::ACCESS, Access::ParCommands) } {
+                    // SAFETY: `ParCommands` has no state, and `cx` grants its queue.
+                    return unsafe { Self::fetch(cx, NonNull::dangling().as_ptr()) };
+                }
                 Some(*fetch)
             }
 
@@ -254,14 +261,14 @@ once_per_run! {
 once_per_run! {
     impl[] Commands<'_> => Commands<'w>, Access::Commands;
     state: () = |_| ();
-    fetch: Context = |cx, _| Some(*cx);
+    fetch: RunContext = |cx, _| Some(*cx);
     item: |cx| Commands::new(&mut *cx.commands, cx.world(), cx.name);
 }
 
 once_per_run! {
     impl[] ParCommands<'_> => ParCommands<'w>, Access::ParCommands;
     state: () = |_| ();
-    fetch: Context = |cx, _| Some(*cx);
+    fetch: RunContext = |cx, _| Some(*cx);
     item: |cx| ParCommands(Commands::item(&cx, 0));
 }
 

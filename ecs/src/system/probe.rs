@@ -10,7 +10,7 @@ use core::mem::{ManuallyDrop, transmute_copy};
 use super::SystemParam;
 use crate::access::Access;
 use crate::manager::EntityManager;
-use crate::query::{Context, Param, Place, QueryData, ReadOnlyData, as_declared, plain_lane};
+use crate::query::{Param, Place, QueryData, ReadOnlyData, RunContext, as_declared, plain_lane};
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
 pub struct Probe<T>(PhantomData<T>);
@@ -58,11 +58,11 @@ unsafe impl<T> Param for Invalid<T> {
 
     fn init(_: &mut EntityManager) {}
 
-    unsafe fn fetch(_: &Context, _: *mut ()) -> Option<Infallible> {
+    unsafe fn fetch(_: &RunContext, _: *mut ()) -> Option<Infallible> {
         None
     }
 
-    unsafe fn cursor(_: &Context, fetch: &Infallible, _: Place) -> Option<Infallible> {
+    unsafe fn cursor(_: &RunContext, fetch: &Infallible, _: Place) -> Option<Infallible> {
         match *fetch {}
     }
 

@@ -7,12 +7,12 @@ use core::any::TypeId;
 use core::ptr::NonNull;
 use core::time::Duration;
 
-use super::function::Outcome;
+use super::function::RunResult;
 use super::{System, SystemFn};
 use crate::access::{Access, Facts, Share};
 use crate::error::{Error, Failure, Result};
 use crate::manager::{CommandQueue, EntityManager, StateKey};
-use crate::query::{Context, MAX_PIECES, Workers, verify};
+use crate::query::{MAX_PIECES, RunContext, Workers, verify};
 use crate::storage::{ChangeTick, WriteStamp};
 use crate::support::ScopeGuard;
 use crate::types::TypeIndex;
@@ -75,7 +75,7 @@ pub struct Step {
     verified: bool,
     /// Whether two of its queries could mark one change log from two threads.
     shares_logs: bool,
-    pub(super) outcome: Outcome,
+    pub(super) outcome: RunResult,
 }
 
 impl Step {
@@ -100,7 +100,7 @@ impl Step {
             verified: false,
             // Only a sparse term can keep two queries apart within one table.
             shares_logs: facts.has(Facts::SPARSE) && facts.has(Facts::WRITES_IN_QUERY),
-            outcome: Outcome::default(),
+            outcome: RunResult::default(),
         }
     }
 
@@ -251,7 +251,14 @@ impl Step {
         // SAFETY: the caller's promise, and the step is verified.
         unsafe {
             let (marker, commands) = (WriteStamp { now, shared: self.shares_logs }, &raw mut (*outbox).queue);
-            let cx = Context { world, since, marker, workers: workers.into(), commands, name: function.name };
+            let cx = RunContext {
+                world,
+                last_run: since,
+                stamp: marker,
+                workers: workers.into(),
+                commands,
+                name: function.name,
+            };
             self.outcome.ran = function.body.run(&cx, state, outbox, &mut self.outcome);
             if !self.outcome.ran {
                 note_missing_resource(function, world.as_ref(), &mut self.outcome);
@@ -298,7 +305,7 @@ impl Step {
 }
 
 #[cold]
-fn note_missing_resource(function: &SystemFn, world: &EntityManager, outcome: &mut Outcome) {
+fn note_missing_resource(function: &SystemFn, world: &EntityManager, outcome: &mut RunResult) {
     outcome.errors.extend(missing_resource(function.access, world, function.name).map(|error| (None, error)));
 }
 

@@ -1,0 +1,236 @@
+//! How a system's function is run, in two steps.
+//!
+//! *Preparing* happens once per run: it fetches the parameters and finds the candidate rows.
+//! *Running* then calls the function, once or for the matches in a chunk of those rows. What was
+//! prepared stays on the stack, so a run allocates nothing.
+
+use alloc::boxed::Box;
+use core::marker::PhantomData;
+
+use super::Outbox;
+use super::function::{RunResult, SystemOutput};
+use crate::access::Facts;
+use crate::entity::Entity;
+use crate::query::{AssertSync, Param, Place, RawQuery, RunContext};
+use crate::storage::{Chunk, Chunks, Matches, TableId};
+
+/// A system's function and parameters, behind a type that names neither.
+pub(super) trait Body: Send + Sync {
+    /// Prepares a run and passes it to `then`. To have several systems prepared at once, nest the
+    /// calls. Returns `false`, without calling `then`, if a resource is missing.
+    ///
+    /// # Safety
+    /// The system's site has been verified, and nothing else uses what it accesses in the manager
+    /// of `cx` during the call. `state` is from its `init` on that manager, or dangles if it keeps
+    /// none.
+    unsafe fn prepare(&self, cx: &RunContext, state: *mut u8, then: &mut dyn FnMut(&dyn PreparedRun))
+    -> bool;
+
+    /// Prepares a run and does all of it. Returns `false`, without running, if a resource is missing.
+    ///
+    /// # Safety
+    /// As for [`prepare`](Self::prepare). If the system queues commands, nothing else uses `outbox`.
+    unsafe fn run(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        outbox: *mut Outbox,
+        result: &mut RunResult,
+    ) -> bool;
+}
+
+/// A system whose parameters are fetched and whose tables are matched.
+pub(super) trait PreparedRun {
+    /// The rows that may match, which [`Chunks::rows`] counts and [`Chunks::clip`] cuts to a range.
+    /// `None` for a system that runs once.
+    fn candidates(&self) -> Option<Chunks<'_>>;
+
+    /// Calls the function for each match in `rows`, or once if that is `None`.
+    ///
+    /// # Safety
+    /// `rows` is part of one of the [`candidates`](Self::candidates), and is `None` only if they
+    /// are. `cx` is the context that prepared the run, except for its queue and whether its stamp
+    /// is shared. Calls overlap in time only for a `#[parallel]` system, with distinct rows,
+    /// distinct queues and a shared stamp.
+    unsafe fn run_rows(&self, cx: &RunContext, rows: Option<Chunk<'_>>, result: &mut RunResult);
+}
+
+/// A function of the parameters `P` that runs on one thread.
+pub(super) struct Serial<P, F>(F, PhantomData<fn(P) -> P>);
+
+impl<P, F> Serial<P, F> {
+    pub(super) fn new(function: F) -> Self {
+        Self(function, PhantomData)
+    }
+}
+
+struct Prepared<'r, P: Param, F> {
+    function: &'r F,
+    fetch: (P::Fetch, ()),
+    /// `None` for a system that runs once.
+    matches: Option<(&'r Matches, Chunks<'r>)>,
+}
+
+impl<'r, P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Prepared<'r, P, F> {
+    /// # Safety
+    /// The conditions of [`Body::prepare`] hold for `'r`.
+    #[inline(always)]
+    unsafe fn new(function: &'r F, cx: &RunContext, state: *mut u8) -> Option<Self> {
+        // SAFETY: this function's conditions are those of `fetch`, and make the run last for `'r`.
+        unsafe {
+            let fetch = (P::fetch(cx, state.cast())?, ());
+            let matches = if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
+                let matches = RawQuery::<P, ()>::matches(cx.storage());
+                Some((matches, RawQuery::<P, ()>::runs(cx.storage(), matches)))
+            } else {
+                None
+            };
+            Some(Self { function, fetch, matches })
+        }
+    }
+}
+
+impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> PreparedRun for Prepared<'_, P, F> {
+    #[inline(always)]
+    fn candidates(&self) -> Option<Chunks<'_>> {
+        self.matches.as_ref().map(|(_, chunks)| chunks.clone())
+    }
+
+    #[inline(always)]
+    unsafe fn run_rows(&self, cx: &RunContext, rows: Option<Chunk<'_>>, result: &mut RunResult) {
+        // SAFETY: the rows are candidates of `matches`. The function takes its items for any
+        // lifetime, so none outlives its call. A once-per-run parameter ignores the place.
+        unsafe {
+            if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
+                let Some((matches, _)) = self.matches else { return };
+                RawQuery::<P, ()>::visit(
+                    cx,
+                    &self.fetch,
+                    matches,
+                    rows.into_iter(),
+                    #[inline(always)]
+                    |item, entity| (self.function)(P::declare(item)).record(|| Some(*entity), result),
+                );
+            } else if let Some(cursor) =
+                P::cursor(cx, &self.fetch.0, Place { table: TableId::EMPTY, row: 0, entity: &Entity::DEAD })
+            {
+                (self.function)(P::declare(P::item(&cursor, 0))).record(|| None, result);
+            }
+        }
+    }
+}
+
+impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync> Body for Serial<P, F> {
+    unsafe fn prepare(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        then: &mut dyn FnMut(&dyn PreparedRun),
+    ) -> bool {
+        // SAFETY: this method's conditions hold until it returns, and `prepared` ends before that.
+        let Some(prepared) = (unsafe { Prepared::<P, F>::new(&self.0, cx, state) }) else { return false };
+        then(&prepared);
+        true
+    }
+
+    unsafe fn run(&self, cx: &RunContext, state: *mut u8, _: *mut Outbox, result: &mut RunResult) -> bool {
+        // SAFETY: this method's conditions include those of `prepare`. The chunks are the
+        // candidates, and are run one after another.
+        unsafe {
+            let Some(prepared) = Prepared::<P, F>::new(&self.0, cx, state) else { return false };
+            match prepared.candidates() {
+                Some(chunks) => chunks.for_each(|chunk| prepared.run_rows(cx, Some(chunk), result)),
+                None => prepared.run_rows(cx, None, result),
+            }
+        }
+        true
+    }
+}
+
+/// A `#[parallel]` system: one that is prepared once, and whose rows are run on several threads.
+pub(super) struct Parallel<P, F>(pub(super) Serial<P, F>);
+
+impl<P: Param, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P, F> {
+    unsafe fn prepare(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        then: &mut dyn FnMut(&dyn PreparedRun),
+    ) -> bool {
+        // SAFETY: it is the same system, so the conditions are the same.
+        unsafe { self.0.prepare(cx, state, then) }
+    }
+
+    unsafe fn run(&self, cx: &RunContext, state: *mut u8, outbox: *mut Outbox, _: &mut RunResult) -> bool {
+        let queues = const { P::ACCESS.facts().has(Facts::QUEUES) };
+        // SAFETY: this method's conditions include those of `prepare`, and give a system that queues
+        // commands the outbox. The site was verified as that of a parallel system.
+        unsafe { self.prepare(cx, state, &mut |run| run_in_pieces(run, cx, queues.then(|| &mut *outbox))) }
+    }
+}
+
+/// Splits the rows of a run over the workers, and queues its commands in the order of the rows.
+///
+/// # Safety
+/// `run` was prepared with `cx` for a `#[parallel]` system. `outbox` is given if it queues commands.
+unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut outbox: Option<&mut Outbox>) {
+    let Some(chunks) = run.candidates() else { return };
+    let queues = outbox.as_mut().map_or(core::ptr::null_mut(), |outbox| outbox.open_pieces());
+    // SAFETY: the analysis of a parallel system leaves its pieces nothing to write but their own
+    // rows, which `split` makes distinct, and their own queues. The workers outlive the run.
+    unsafe {
+        let shared = AssertSync::new((run, *cx, queues));
+        cx.workers.as_ref().split(chunks.rows(), &|piece, rows| {
+            let (run, mut cx, queues) = *shared.get();
+            (cx.commands, cx.stamp.shared) = (queues.wrapping_add(piece), true);
+            // A parallel system returns `()`, so there is nothing to record.
+            let mut result = RunResult::default();
+            chunks.clone().clip(rows).for_each(|chunk| run.run_rows(&cx, Some(chunk), &mut result));
+        });
+    }
+    if let Some(outbox) = outbox {
+        outbox.merge_pieces();
+    }
+}
+
+/// A condition that passes where another runs and does not pass.
+pub(super) struct Negated(pub(super) Box<dyn Body>);
+
+impl Body for Negated {
+    unsafe fn prepare(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        then: &mut dyn FnMut(&dyn PreparedRun),
+    ) -> bool {
+        // SAFETY: it is the same system, so the conditions are the same.
+        unsafe { self.0.prepare(cx, state, &mut |run| then(&NegatedRun(run))) }
+    }
+
+    unsafe fn run(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        outbox: *mut Outbox,
+        result: &mut RunResult,
+    ) -> bool {
+        // SAFETY: it is the same system, so the conditions are the same.
+        let ran = unsafe { self.0.run(cx, state, outbox, result) };
+        result.passed = ran && !result.passed;
+        ran
+    }
+}
+
+struct NegatedRun<'r>(&'r dyn PreparedRun);
+
+impl PreparedRun for NegatedRun<'_> {
+    fn candidates(&self) -> Option<Chunks<'_>> {
+        self.0.candidates()
+    }
+
+    unsafe fn run_rows(&self, cx: &RunContext, rows: Option<Chunk<'_>>, result: &mut RunResult) {
+        // SAFETY: it is the same run with the same candidates, so the conditions are the same.
+        unsafe { self.0.run_rows(cx, rows, result) };
+        result.passed = !result.passed;
+    }
+}
