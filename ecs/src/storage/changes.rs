@@ -1,11 +1,20 @@
-//! When each row of a tracked column was added and last changed.
+//! The change log: the tick at which each row of a tracked column was added and last changed.
 //!
-//! Above the tick of each row are two levels of summaries, over 64 and 4,096 rows. A summary has
-//! the newest tick below it, and a bit for each child that may be newer than its `floor`. So a
-//! reader skips what is old, and goes straight to what is new if it last ran since the floor.
+//! A reader asks which rows are newer than its last run. So that it need not look at every row, the
+//! log is a tree of three levels: 64 rows make a *block*, and 64 blocks (4,096 rows) make a *group*.
+//! Each block and each group has a [`Summary`] of its 64 children.
 //!
-//! Everything is an atomic: systems that share a column never race in the language's sense,
-//! and the end of a system orders its marks before any other reader.
+//! For example, every row of a block has tick 3, and then rows 5 and 9 are written at tick 7. The
+//! block's summary now has `newest` 7, `floor` 3, and `children` {5, 9}. A reader that last ran
+//! - at tick 7 or later skips the block;
+//! - at ticks 3 to 6 tests rows 5 and 9;
+//! - before tick 3 tests all 64 rows.
+//!
+//! A summary may name rows that have not changed, but never leaves out one that has. The reader
+//! therefore checks each candidate with [`ChangeLog::get`].
+//!
+//! Every field is an atomic, so that threads can mark different rows of one column without a data
+//! race. Most accesses are relaxed: the end of a system orders its marks before any later reader.
 
 use alloc::vec::Vec;
 use core::ops::Range;
@@ -14,19 +23,25 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use crate::storage::ChangeTick;
 
+/// What is known about the ticks of 64 children: the rows of a block, or the blocks of a group.
 #[derive(Default)]
 struct Summary {
+    /// No child has a later tick than this.
     newest: AtomicU64,
+    /// No child that is missing from `children` has a later tick than this.
     floor: AtomicU64,
+    /// A bit for each child that may be newer than `floor`.
     children: AtomicU64,
-    /// Children whose tick is known to be `newest`, which saves a reader a cache miss.
+    /// A bit for each row whose tick is known to be `newest`. A reader need not load that row's own
+    /// tick, which saves a cache miss. Only that of a block is read.
     exact: AtomicU64,
 }
 
 impl Summary {
-    /// Notes a child's tick, and returns whether it is the newest yet.
+    /// Records a child's tick, and returns whether that raised `newest`. Only one thread at a time may
+    /// call it on a summary.
     #[inline(always)]
-    fn note(&self, child: usize, tick: u64) -> bool {
+    fn record(&self, child: usize, tick: u64) -> bool {
         let (newest, children) = (self.newest.load(Relaxed), self.children.load(Relaxed));
         if tick == newest && children == u64::MAX {
             return false;
@@ -38,7 +53,8 @@ impl Summary {
             self.children.store(bit, Relaxed);
             self.exact.store(bit, Relaxed);
         } else {
-            // A writer that takes the first four in a row is likely to take all.
+            // A writer that marks the first four children is likely to mark them all. Setting every bit
+            // now lets the remaining calls return early.
             self.children.store(if children | bit == 0b1111 { u64::MAX } else { children | bit }, Relaxed);
             let exact = self.exact.load(Relaxed);
             self.exact.store(if tick == newest { exact | bit } else { exact & !bit }, Relaxed);
@@ -46,9 +62,10 @@ impl Summary {
         tick > newest
     }
 
-    /// Notes the current tick for any children. Threads that do so at once write the same values.
+    /// Records that any child may get the tick `now`, which is the latest so far. Several threads may
+    /// call it at once with the same `now`, since they all store the same values.
     #[inline]
-    fn note_all(&self, now: u64) {
+    fn record_all(&self, now: u64) {
         if self.newest.load(Relaxed) != now || self.children.load(Relaxed) != u64::MAX {
             self.exact.store(0, Relaxed);
             self.newest.store(now, Release);
@@ -56,6 +73,7 @@ impl Summary {
         }
     }
 
+    /// A bit for each child that may be newer than `since`.
     #[inline(always)]
     fn candidates(&self, since: ChangeTick) -> u64 {
         if self.newest.load(Relaxed) <= since.0 {
@@ -81,15 +99,16 @@ fn copy(word: &AtomicU64) -> AtomicU64 {
     AtomicU64::new(word.load(Relaxed))
 }
 
-/// How a writer marks what it lends.
+/// How a writer marks the rows that it borrows mutably.
 #[derive(Clone, Copy)]
 pub struct WriteStamp {
+    /// The tick that those rows get.
     pub(crate) now: ChangeTick,
     /// Whether another thread may be marking rows of the same column.
     pub(crate) shared: bool,
 }
 
-/// One tick for each row that a column has room for.
+/// A tick for each row of a column's capacity, with the summaries above them.
 #[derive(Default)]
 pub struct ChangeLog {
     rows: Vec<AtomicU64>,
@@ -98,10 +117,12 @@ pub struct ChangeLog {
 }
 
 impl ChangeLog {
+    /// The tick of a row.
     #[inline(always)]
     pub fn get(&self, row: usize) -> ChangeTick {
         let block = &self.blocks[row / 64];
-        // Acquire: another thread clears `exact` before it raises `newest`.
+        // `record_all` on another thread clears `exact` before it raises `newest`. `Acquire` keeps us
+        // from pairing the new `newest` with the old `exact`.
         let newest = block.newest.load(Acquire);
         ChangeTick(if block.exact.load(Relaxed) >> (row % 64) & 1 == 1 {
             newest
@@ -110,31 +131,35 @@ impl ChangeLog {
         })
     }
 
+    /// Gives a row any tick, even an old one. No other thread may be marking this log.
     #[inline(always)]
     pub fn set(&self, row: usize, tick: ChangeTick) {
         self.rows[row].store(tick.0, Relaxed);
-        if self.blocks[row / 64].note(row, tick.0) {
-            self.groups[row / 4096].note(row / 64, tick.0);
+        if self.blocks[row / 64].record(row, tick.0) {
+            self.groups[row / 4096].record(row / 64, tick.0);
         }
     }
 
+    /// Marks a row as written now, in the way that is safe for `stamp`.
     #[inline(always)]
-    pub fn mark(&self, row: usize, marker: WriteStamp) {
-        if marker.shared { self.mark_all(row..row + 1, marker.now) } else { self.set(row, marker.now) }
+    pub fn mark(&self, row: usize, stamp: WriteStamp) {
+        if stamp.shared { self.mark_all(row..row + 1, stamp.now) } else { self.set(row, stamp.now) }
     }
 
+    /// Marks rows as written at `now`, the latest tick so far. Other threads may be marking other rows
+    /// with the same tick.
     pub fn mark_all(&self, rows: Range<usize>, now: ChangeTick) {
         self.expect(rows.clone(), now)[rows].iter().for_each(|row| row.store(now.0, Relaxed));
     }
 
-    /// Tells the summaries that any of `rows` may change, after which storing `now` as a row's
-    /// tick marks it. Returns the ticks of all rows.
+    /// Tells the summaries that any of `rows` may be written at `now`, the latest tick so far. Returns
+    /// the ticks of the entire column: to mark one of `rows`, the caller only has to store `now` there.
     #[inline]
     pub fn expect(&self, rows: Range<usize>, now: ChangeTick) -> &[AtomicU64] {
-        self.blocks[rows.start / 64..rows.end.div_ceil(64)].iter().for_each(|block| block.note_all(now.0));
+        self.blocks[rows.start / 64..rows.end.div_ceil(64)].iter().for_each(|block| block.record_all(now.0));
         self.groups[rows.start / 4096..rows.end.div_ceil(4096)]
             .iter()
-            .for_each(|group| group.note_all(now.0));
+            .for_each(|group| group.record_all(now.0));
         &self.rows
     }
 
@@ -150,6 +175,7 @@ impl ChangeLog {
         self.blocks.get(block).map_or(0, |block| block.candidates(since))
     }
 
+    /// Makes room for exactly `rows` rows. Those that remain keep their ticks.
     fn resize(&mut self, rows: usize) {
         fn fit<T: Default>(list: &mut Vec<T>, len: usize) {
             list.reserve_exact(len.saturating_sub(list.len()));
@@ -161,7 +187,9 @@ impl ChangeLog {
         fit(&mut self.groups, rows.div_ceil(4096));
     }
 
-    /// Copies the first `rows` rows, and forgets the others.
+    /// Copies the first `rows` rows, and resets the summaries past them. A block reports to its group
+    /// only when its own `newest` rises, so a stale block would hide later writes from the copied
+    /// group.
     fn copy_from(&mut self, source: &Self, rows: usize) {
         fn summaries(target: &mut [Summary], source: &[Summary]) {
             let copies = source.iter().map(Summary::copy).chain(core::iter::repeat_with(Summary::default));
@@ -170,11 +198,10 @@ impl ChangeLog {
         self.rows.iter_mut().zip(&source.rows[..rows]).for_each(|(target, row)| *target = copy(row));
         summaries(&mut self.blocks, &source.blocks[..rows.div_ceil(64)]);
         summaries(&mut self.groups, &source.groups[..rows.div_ceil(4096)]);
-        // A block past `rows` starts anew, so its group hears of its next tick.
     }
 }
 
-/// The logs of a tracked column.
+/// The two logs of a tracked column: one for `Added`, and one for `Changed`.
 #[derive(Default)]
 pub struct Changes {
     pub(crate) added: ChangeLog,
@@ -187,7 +214,7 @@ impl Changes {
         self.changed.resize(rows);
     }
 
-    /// Gives `row` the ticks of a row of `source`.
+    /// Gives `row` the ticks of a row of `source`, for a value that moves. A move is not a change.
     pub(super) fn carry(&self, row: usize, source: &Self, source_row: usize) {
         self.added.set(row, source.added.get(source_row));
         self.changed.set(row, source.changed.get(source_row));
@@ -198,3 +225,6 @@ impl Changes {
         self.changed.copy_from(&source.changed, rows);
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests;

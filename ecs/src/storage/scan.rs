@@ -1,38 +1,47 @@
-//! The rows of one table that a query has to test: all of them, or those that its logs point to.
+//! The rows of one table that a query has to test.
+//!
+//! Without an `Added` or `Changed` filter, that is every row of a range. With one, the scan follows
+//! the filter's change logs from groups to blocks to rows, and skips what their summaries show to be
+//! old. It yields rows in ascending order, each once, and only from its range. They are candidates:
+//! every row that is new in one of the logs is among them, but the filter still has to test each.
 #![deny(unsafe_code)]
 
 use core::ops::Range;
 
 use super::ChangeLog;
 use super::table::Column;
+use crate::erased::Buffer;
 use crate::storage::ChangeTick;
 use crate::support::prefetch;
 
-/// How many change logs one scan can follow; an `Or` of more looks at every row.
+/// How many change logs one scan can follow. A query with an `Or` of more tests every row.
 pub const MAX_LOGS: usize = 4;
 /// How many blocks are looked up together, so that their cache misses overlap.
 const BATCH: usize = 32;
 
-/// Candidate rows, in order.
+/// An iterator over candidate rows.
 #[derive(Clone)]
 pub struct Scan<'w> {
     rows: Range<usize>,
     /// The first row of the current block, and a bit for each of its rows that is left.
     block: (usize, u64),
-    /// With none, every row is a candidate.
+    /// `None` if every row is a candidate.
     logs: Option<Logs<'w>>,
     since: ChangeTick,
 }
 
+/// The logs that a scan follows, and how far it has come in them.
 #[derive(Clone)]
 struct Logs<'w> {
     first: &'w ChangeLog,
-    /// The values of the first log, which a reader most likely wants.
-    column: &'w Column,
+    /// The column of the first log. The reader most likely wants its values, so they are prefetched.
+    values: &'w Buffer,
+    value_size: usize,
     others: [Option<&'w ChangeLog>; MAX_LOGS - 1],
     next_group: usize,
-    /// The blocks that are left in the group before `next_group`.
+    /// A bit for each candidate block of group `next_group - 1` that has not been in a batch yet.
     blocks: u64,
+    /// Candidate blocks: the first row of each, and a bit for each of its candidate rows.
     batch: [(usize, u64); BATCH],
     /// The part of `batch` that is left.
     pending: Range<usize>,
@@ -44,29 +53,34 @@ impl<'w> Scan<'w> {
         Self { rows, block: (0, 0), logs: None, since }
     }
 
-    /// Keeps to the rows that are new in this log, or in another that it follows.
+    /// Narrows the scan to the rows that may be new in `log`, or in another log that it follows.
+    /// Call it at most [`MAX_LOGS`] times, before the first row is taken.
     pub(super) fn follow(&mut self, log: &'w ChangeLog, column: &'w Column) {
+        self.add_log(log, &column.data, column.size);
+    }
+
+    #[inline]
+    fn add_log(&mut self, log: &'w ChangeLog, values: &'w Buffer, value_size: usize) {
         if let Some(logs) = &mut self.logs {
-            return logs
-                .others
-                .iter_mut()
-                .find(|other| other.is_none())
-                .into_iter()
-                .for_each(|free| *free = Some(log));
+            if let Some(free) = logs.others.iter_mut().find(|other| other.is_none()) {
+                *free = Some(log);
+            }
+            return;
         }
-        let (others, next_group) = ([None; MAX_LOGS - 1], self.rows.start / 4096);
         self.logs = Some(Logs {
             first: log,
-            column,
-            others,
-            next_group,
+            values,
+            value_size,
+            others: [None; MAX_LOGS - 1],
+            next_group: self.rows.start / 4096,
             blocks: 0,
             batch: [(0, 0); BATCH],
             pending: 0..0,
         });
     }
 
-    /// `tracks` may be `false` for a query with no `Added` or `Changed`.
+    /// Returns the next candidate. A query with no `Added` or `Changed` passes a constant `false` as
+    /// `tracks`, which removes the code for logs from its loop.
     #[inline(always)]
     pub(crate) fn next(&mut self, tracks: bool) -> Option<usize> {
         let (true, Some(logs)) = (tracks, &mut self.logs) else { return self.rows.next() };
@@ -83,11 +97,13 @@ impl<'w> Scan<'w> {
 }
 
 impl Logs<'_> {
+    /// The bits that are set for any of the logs.
     #[inline(always)]
     fn union(&self, bits: impl Fn(&ChangeLog) -> u64) -> u64 {
         self.others.iter().map_while(|log| log.map(&bits)).fold(bits(self.first), |all, more| all | more)
     }
 
+    /// Looks up the next batch of candidate blocks. `pending` stays empty if there are none.
     fn refill(&mut self, rows: Range<usize>, since: ChangeTick) {
         /// A bit for each of the 64 positions from `first` that lies in `range`.
         #[inline(always)]
@@ -119,8 +135,12 @@ impl Logs<'_> {
             }
         }
         for &(first, bits) in &self.batch[..len] {
-            prefetch(self.column.at(first + bits.trailing_zeros() as usize));
+            let row = first + bits.trailing_zeros() as usize;
+            prefetch(self.values.as_ptr().wrapping_add(row * self.value_size));
         }
         (self.pending, self.blocks, self.next_group) = (0..len, blocks, next_group);
     }
 }
+
+#[cfg(test)]
+mod tests;
