@@ -14,7 +14,7 @@ pub struct Buffer {
 
 // SAFETY: it owns its memory, and its owners store only `Send + Sync` values in it.
 unsafe impl Send for Buffer {}
-// SAFETY: as above.
+// SAFETY: `&Buffer` gives only a raw pointer, and the values stored behind it are `Sync`.
 unsafe impl Sync for Buffer {}
 
 impl Default for Buffer {
@@ -24,7 +24,7 @@ impl Default for Buffer {
 }
 
 impl Buffer {
-    /// `None` if the allocator refuses.
+    /// Allocates `layout`. Returns `None` if the allocator fails.
     pub fn try_new(layout: Layout) -> Option<Self> {
         let start = match layout.size() {
             0 => ptr::without_provenance_mut(layout.align()),
@@ -34,7 +34,8 @@ impl Buffer {
         Some(Self { start: NonNull::new(start)?, layout })
     }
 
-    /// For a size no greater than that of values which already exist.
+    /// Allocates `layout`, and aborts if that fails. Use it only for sizes that come from values which
+    /// already exist; a size that comes from input needs [`try_new`](Self::try_new).
     pub fn new(layout: Layout) -> Self {
         Self::try_new(layout).unwrap_or_else(|| handle_alloc_error(layout))
     }
@@ -68,10 +69,11 @@ impl Buffer {
         self.layout = layout;
     }
 
-    /// Takes the place of `self`, with a copy of its first `bytes` bytes.
+    /// Copies the first `bytes` bytes into `new`, and replaces `self` with it.
     pub fn move_to(&mut self, new: Self, bytes: usize) {
         assert!(bytes <= self.layout.size() && bytes <= new.layout.size());
-        // SAFETY: both allocations are that long, and are separate.
+        // SAFETY: both allocations have at least `bytes` bytes, as just asserted, and they are
+        // distinct.
         unsafe { ptr::copy_nonoverlapping(self.as_ptr(), new.as_ptr(), bytes) };
         *self = new;
     }
@@ -80,13 +82,14 @@ impl Buffer {
 impl Drop for Buffer {
     fn drop(&mut self) {
         if self.layout.size() != 0 {
-            // SAFETY: `try_new` allocated it with this layout.
+            // SAFETY: a buffer of non-zero size was allocated, or last reallocated, with `self.layout`.
             unsafe { dealloc(self.as_ptr(), self.layout) }
         }
     }
 }
 
-/// A column's values in a buffer of their own, on their way into a table or out of one.
+/// Owns the values of one column outside any table: clones on their way in, or the values that those
+/// replaced.
 pub struct Cloned {
     pub buffer: Buffer,
     vtable: &'static Vtable,
@@ -99,12 +102,13 @@ impl Cloned {
     /// # Safety
     /// `source` points to that many live values of `vtable`'s type, and `buffer` has room for them.
     pub unsafe fn new(vtable: &'static Vtable, source: *const u8, len: usize, buffer: Buffer) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: `source` has `len` live values and `buffer` has room, by this function's contract.
+        // `buffer` is owned here, so the two do not overlap.
         unsafe { vtable.clone_to(source, buffer.as_ptr(), len) };
         Self { buffer, vtable, len }
     }
 
-    /// Trades these values for the `len` in `buffer`.
+    /// Swaps these values with the `len` values in `buffer`.
     ///
     /// # Safety
     /// `buffer` holds that many live values of the same type.
@@ -113,7 +117,7 @@ impl Cloned {
         self.len = len;
     }
 
-    /// Drops the values, and gives back the memory.
+    /// Drops the values, and returns the memory.
     pub fn into_buffer(mut self) -> Buffer {
         self.clear();
         core::mem::take(&mut self.buffer)
@@ -141,6 +145,10 @@ impl Drop for Cloned {
 /// As for `ptr::copy_nonoverlapping` of `size` bytes.
 #[inline(always)]
 pub unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
+    /// Copies the first and the last `N` bytes.
+    ///
+    /// # Safety
+    /// As for `copy_value`, and `N <= size`.
     #[inline(always)]
     unsafe fn ends<const N: usize>(source: *const u8, target: *mut u8, size: usize) {
         // SAFETY: `N <= size`, so both moves are inside the value.
@@ -149,7 +157,9 @@ pub unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
             ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
         }
     }
-    // SAFETY: the caller's promise. Under Miri, half-copied pointers would lose their provenance.
+    // Miri gets a plain copy, because a pointer that is copied in parts would lose its provenance.
+    // SAFETY: both pointers are valid for `size` bytes and do not overlap, by this function's
+    // contract. Each arm that calls `ends` has `N <= size`.
     unsafe {
         match size {
             _ if cfg!(miri) => ptr::copy_nonoverlapping(source, target, size),

@@ -16,6 +16,7 @@ struct Entry<Tag> {
 /// A list of values, each with a tag. Those not taken out are dropped in order.
 pub struct ValueList<Tag> {
     buffer: Buffer,
+    /// How many bytes of the buffer are in use.
     used: usize,
     entries: Vec<Entry<Tag>>,
     /// Whether any value that was pushed needs dropping.
@@ -56,7 +57,7 @@ impl<Tag> ValueList<Tag> {
         unsafe { self.buffer.as_ptr().add(offset) }
     }
 
-    /// The alignment only rises, so every offset stays aligned.
+    /// The buffer's alignment never falls, so the values in it stay aligned.
     #[cold]
     fn grow(&mut self, size: usize, align: usize) {
         let old = self.buffer.layout();
@@ -67,13 +68,14 @@ impl<Tag> ValueList<Tag> {
 
     #[inline]
     pub fn push<T: Send + Sync + 'static>(&mut self, value: T, tag: Tag) {
-        // SAFETY: `claim` gives room for a `T`.
+        // SAFETY: `claim` returns unused memory with the size and alignment of `T`.
         unsafe { self.claim(Vtable::bare::<T>(), tag).cast::<T>().write(value) }
     }
 
     pub fn push_owned(&mut self, value: Owned, tag: Tag) {
         let vtable = value.as_ref().vtable();
-        // SAFETY: the buffer holds the value, and does not drop it.
+        // SAFETY: the buffer holds the value, lives until the end of the statement, and does not drop
+        // it.
         unsafe { self.push_raw(value.into_buffer().as_ptr(), vtable, tag) }
     }
 
@@ -81,7 +83,7 @@ impl<Tag> ValueList<Tag> {
     /// `source` points to a value of `vtable`'s type outside this list, which is not used again.
     #[inline]
     pub unsafe fn push_raw(&mut self, source: *const u8, vtable: &'static Vtable, tag: Tag) {
-        // SAFETY: the caller's promise, and `claim` gives room.
+        // SAFETY: `source` is a value outside this list, and `claim` returns room for it inside.
         unsafe { copy_value(source, self.claim(vtable, tag), vtable.layout().size()) }
     }
 
@@ -125,11 +127,12 @@ impl<Tag> ValueList<Tag> {
         Some(unsafe { ValueRef::new(self.buffer.as_ptr().add(entry.offset), entry.vtable?) })
     }
 
-    /// Gives up a value. The caller moves it out before the list next changes, or leaks it.
+    /// Passes ownership of a value to the caller, who must move it out before the list next changes, or
+    /// else leak it. Returns `None` if it was already taken.
     #[inline]
     pub fn take_raw(&mut self, index: usize) -> Option<(*mut u8, &'static Vtable)> {
         let entry = &mut self.entries[index];
-        // SAFETY: the offset is inside the buffer.
+        // SAFETY: `claim` made the buffer at least as long as the entry's offset, and it never shrinks.
         Some((unsafe { self.buffer.as_ptr().add(entry.offset) }, entry.vtable.take()?))
     }
 
@@ -137,12 +140,12 @@ impl<Tag> ValueList<Tag> {
     #[inline]
     pub fn take<T: 'static>(&mut self, index: usize) -> Option<T> {
         self.entries.get(index)?.vtable.filter(|vtable| vtable.is::<T>())?;
-        // SAFETY: the type is checked, and the list has given the value up.
+        // SAFETY: the value is a `T`, as just checked, and `take_raw` passes its ownership to us.
         self.take_raw(index).map(|(value, _)| unsafe { value.cast::<T>().read() })
     }
 
     pub fn take_owned(&mut self, index: usize) -> Option<Owned> {
-        // SAFETY: the list has given the value up.
+        // SAFETY: `take_raw` returns a live value with its vtable, which the list will not use again.
         self.take_raw(index).map(|(value, vtable)| unsafe { Owned::read(value, vtable) })
     }
 
@@ -164,7 +167,7 @@ impl<Tag> ValueList<Tag> {
                 return false;
             };
             if let Some(vtable) = entry.vtable {
-                // SAFETY: the value is live, and its entry is gone.
+                // SAFETY: an entry with a vtable has a live value, and popping it prevents a second drop.
                 unsafe { vtable.drop(list.buffer.as_ptr().add(entry.offset), 1) }
             }
             true

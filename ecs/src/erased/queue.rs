@@ -1,8 +1,9 @@
-//! Values of one erased type, first in and first out: what a load holds until all is validated.
+//! Values of one erased type, first in and first out: a load keeps values here until it has
+//! validated the save.
 
 use super::{Buffer, Owned, ValueRef, Vtable};
 
-/// The rows `taken..len` of the buffer are live.
+/// A queue of values of one type. The rows `taken..len` of the buffer are live.
 pub struct ValueQueue {
     buffer: Buffer,
     vtable: &'static Vtable,
@@ -24,7 +25,7 @@ impl ValueQueue {
         self.buffer.as_ptr().wrapping_add(row * self.vtable.layout().size())
     }
 
-    /// Makes room for `additional` more values, unless the allocator refuses.
+    /// Makes room for `additional` more values. Returns `None` if there is not enough memory.
     pub(crate) fn try_reserve(&mut self, additional: usize) -> Option<()> {
         if self.capacity - self.len < additional {
             let capacity = self.len.checked_add(additional)?.max(self.capacity.saturating_mul(2));
@@ -35,21 +36,21 @@ impl ValueQueue {
         Some(())
     }
 
-    /// Adds a value of the pile's type. `None` if there is no memory for it.
+    /// Adds a value of the queue's type. Returns `None` if there is no memory for it.
     #[inline]
     pub fn push<T: 'static>(&mut self, value: T) -> Option<()> {
         assert!(self.vtable.is::<T>());
         if self.len == self.capacity {
             self.try_reserve(1)?;
         }
-        // SAFETY: the type is checked, and the row is spare and within the capacity.
+        // SAFETY: the queue holds `T`s, as asserted, and row `len` is unused and within the capacity.
         unsafe { self.buffer.as_ptr().cast::<T>().add(self.len).write(value) };
         self.len += 1;
         Some(())
     }
 
-    /// Gives up the oldest `count` values. The caller moves them out before the pile next
-    /// changes, or leaks them.
+    /// Passes ownership of the oldest `count` values to the caller, who must move them out before the
+    /// queue next changes, or else leak them.
     #[inline]
     pub(crate) fn take_raw(&mut self, count: usize) -> *const u8 {
         assert!(count <= self.len - self.taken, "a value was read for each that is taken");
@@ -60,12 +61,12 @@ impl ValueQueue {
     #[inline]
     pub(crate) fn take<T: 'static>(&mut self) -> T {
         assert!(self.vtable.is::<T>());
-        // SAFETY: the type is checked, and the pile has given the value up.
+        // SAFETY: the value is a `T`, as just asserted, and `take_raw` passes its ownership to us.
         unsafe { self.take_raw(1).cast::<T>().read() }
     }
 
     pub(crate) fn take_owned(&mut self) -> Owned {
-        // SAFETY: the pile has given the value up.
+        // SAFETY: `take_raw` returns a live value of the queue's type, which the queue will not use again.
         unsafe { Owned::read(self.take_raw(1), self.vtable) }
     }
 }
@@ -73,7 +74,7 @@ impl ValueQueue {
 impl Drop for ValueQueue {
     fn drop(&mut self) {
         if self.taken < self.len {
-            // SAFETY: these are its live rows.
+            // SAFETY: the rows `taken..len` were pushed and not taken, so the queue owns their values.
             unsafe { self.vtable.drop(self.at(self.taken), self.len - self.taken) }
         }
     }

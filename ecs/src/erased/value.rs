@@ -16,7 +16,7 @@ pub struct ValueRef<'a> {
 
 // SAFETY: it is a shared reference to a `Sync` value.
 unsafe impl Send for ValueRef<'_> {}
-// SAFETY: as above.
+// SAFETY: a `Vtable` exists only for `Sync` types, and a `ValueRef` allows only shared access.
 unsafe impl Sync for ValueRef<'_> {}
 
 impl<'a> ValueRef<'a> {
@@ -39,22 +39,23 @@ impl<'a> ValueRef<'a> {
 
     #[inline]
     pub fn downcast<T: 'static>(self) -> Option<&'a T> {
-        // SAFETY: the type is checked, and `new` promised the borrow.
+        // SAFETY: the value is a `T`, as just checked, and `new` requires that it may be shared for
+        // `'a`.
         self.vtable.is::<T>().then(|| unsafe { &*self.value.cast() })
     }
 
     pub fn try_clone(self) -> Option<Owned> {
         self.vtable.can_clone().then(|| {
             let buffer = Buffer::new(self.vtable.layout());
-            // SAFETY: one live value, and new room for one.
+            // SAFETY: `self.value` is live, and the new buffer has the layout of one such value.
             unsafe { self.vtable.clone_to(self.value, buffer.as_ptr(), 1) };
             Owned { buffer, vtable: self.vtable }
         })
     }
 
-    /// `None` if the type has no `Debug`.
+    /// Prints the value. Returns `None` if the type has no `Debug`.
     pub fn debug(self, f: &mut fmt::Formatter<'_>) -> Option<fmt::Result> {
-        // SAFETY: the function belongs to the value's type.
+        // SAFETY: the value is live, and `debug` comes from the vtable of its type.
         self.vtable.debug.map(|debug| unsafe { debug(self.value, f) })
     }
 }
@@ -82,13 +83,14 @@ impl<'a> ValueMut<'a> {
 
     #[inline]
     pub fn downcast<T: 'static>(self) -> Option<&'a mut T> {
-        // SAFETY: the type is checked, and `new` promised the borrow.
+        // SAFETY: the value is a `T`, as just checked. `new` requires exclusive access for `'a`, and
+        // this call consumes `self`.
         self.0.vtable.is::<T>().then(|| unsafe { &mut *self.0.value.cast_mut().cast() })
     }
 }
 
 /// `Box<T>`, for the `T` of a vtable. Unlike a `Box`, it may be written through
-/// [`as_ptr`](Self::as_ptr) while it is shared, by whoever has been granted that value.
+/// [`as_ptr`](Self::as_ptr) while it is shared, by a system that has exclusive access to the value.
 pub struct Owned {
     buffer: Buffer,
     vtable: &'static Vtable,
@@ -107,7 +109,7 @@ impl Owned {
     /// `source` points to a value of `vtable`'s type, which is not used again.
     pub unsafe fn read(source: *const u8, vtable: &'static Vtable) -> Self {
         let buffer = Buffer::new(vtable.layout());
-        // SAFETY: the caller's promise, and the buffer has the value's layout.
+        // SAFETY: `source` points to a value of this type, and the new buffer has that type's layout.
         unsafe { source.copy_to_nonoverlapping(buffer.as_ptr(), vtable.layout().size()) };
         Self { buffer, vtable }
     }
@@ -119,13 +121,14 @@ impl Owned {
 
     #[inline]
     pub fn as_ref(&self) -> ValueRef<'_> {
-        // SAFETY: it owns the value.
+        // SAFETY: the buffer holds a live value of the vtable's type for as long as `self` is borrowed.
         unsafe { ValueRef::new(self.as_ptr(), self.vtable) }
     }
 
     #[inline]
     pub fn as_mut(&mut self) -> ValueMut<'_> {
-        // SAFETY: it owns the value, and is borrowed mutably.
+        // SAFETY: the buffer holds a live value of the vtable's type, and `&mut self` excludes other
+        // uses.
         unsafe { ValueMut::new(self.as_ptr(), self.vtable) }
     }
 
@@ -149,7 +152,8 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
-        // SAFETY: it owns the value.
+        // SAFETY: the buffer holds a live value. `into_buffer`, the only way to move it out, skips this
+        // drop.
         unsafe { self.vtable.drop(self.as_ptr(), 1) }
     }
 }

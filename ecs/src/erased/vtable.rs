@@ -11,6 +11,7 @@ use crate::support::ScopeGuard;
 type CloneFn = unsafe fn(source: *const u8, target: *mut u8, len: usize);
 type DebugFn = unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result;
 
+/// How the values of a type are cloned.
 #[derive(Clone, Copy)]
 pub enum Cloning {
     Impossible,
@@ -39,7 +40,8 @@ impl<T: Clone> Cloner<T> {
 }
 
 impl<T> Cloner<T> {
-    /// A unit struct, of which `_value` shows that anyone can make more.
+    /// For a unit struct, whose clone has no bytes to write. `_value` is its constructor, which proves
+    /// that making more of them is allowed.
     pub const fn unit(_value: fn() -> T) -> Self {
         assert!(size_of::<T>() == 0);
         Self(Cloning::Call(|_, _, _| {}), PhantomData)
@@ -138,7 +140,7 @@ impl Vtable {
     #[inline]
     pub(crate) unsafe fn drop(&self, values: *mut u8, len: usize) {
         if let Some(drop) = self.drop {
-            // SAFETY: the caller's promise.
+            // SAFETY: `drop` is `drop_values` for this type, and this function has the same contract.
             unsafe { drop(values, len) }
         }
     }
@@ -147,20 +149,25 @@ impl Vtable {
     /// `source` points to `len` live values of this type, and `target` to separate room for them.
     pub(crate) unsafe fn clone_to(&self, source: *const u8, target: *mut u8, len: usize) {
         match self.cloning {
-            // SAFETY: the caller's promise; the type is `Copy`.
+            // SAFETY: both ranges hold `len` values and do not overlap, and the type is `Copy`.
             Cloning::Bytes => unsafe { ptr::copy_nonoverlapping(source, target, len * self.layout.size()) },
-            // SAFETY: the caller's promise.
+            // SAFETY: `clone` was made for this type, and needs only what this function's contract
+            // gives.
             Cloning::Call(clone) => unsafe { clone(source, target, len) },
             Cloning::Impossible => assert_eq!(len, 0, "`can_clone` is asked first"),
         }
     }
 }
 
+/// # Safety
+/// `values` points to `len` live values of `T`, which are not used again.
 unsafe fn drop_values<T>(values: *mut u8, len: usize) {
-    // SAFETY: see `Vtable::drop`.
+    // SAFETY: the slice is `len` live values of `T` that nothing uses afterwards.
     unsafe { ptr::slice_from_raw_parts_mut(values.cast::<T>(), len).drop_in_place() }
 }
 
+/// # Safety
+/// `source` points to `len` live values of `T`, and `target` to separate, aligned room for as many.
 unsafe fn clone_values<T: Clone>(source: *const u8, target: *mut u8, len: usize) {
     // As slices the two are known not to overlap, so a field-by-field `Clone` becomes a copy.
     fn clone_all<T: Clone>(source: &[T], target: &mut [core::mem::MaybeUninit<T>]) {
@@ -175,7 +182,7 @@ unsafe fn clone_values<T: Clone>(source: *const u8, target: *mut u8, len: usize)
         }
         *count = 0;
     }
-    // SAFETY: see `Vtable::clone_to`.
+    // SAFETY: `source` is `len` live values. `target` is separate room, and is viewed as `MaybeUninit`.
     unsafe {
         clone_all(
             core::slice::from_raw_parts(source.cast::<T>(), len),

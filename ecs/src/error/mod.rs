@@ -66,7 +66,7 @@ pub enum Error {
         /// The system that asked for it, if one did.
         system: Option<&'static str>,
     },
-    /// The resource is lent out by `with_resource`.
+    /// The resource is borrowed by a `with_resource` call that has not returned.
     #[non_exhaustive]
     ResourceLent {
         /// The resource's name.
@@ -127,7 +127,7 @@ pub enum Error {
         /// The entity.
         entity: Entity,
     },
-    /// The component is immutable or indexed, so it is never lent as `&mut`.
+    /// The component is immutable or indexed, so it cannot be borrowed as `&mut`.
     #[non_exhaustive]
     Immutable {
         /// The component's name.
@@ -191,13 +191,13 @@ pub enum Error {
         /// The component whose hook queued the first discarded command.
         component: String,
     },
-    /// A snapshot met a type that it cannot clone.
+    /// A snapshot found a type that it cannot clone.
     #[non_exhaustive]
     NotCloneable {
         /// The type's name.
         name: &'static str,
     },
-    /// A save, load or checksum met a type that lacks serde's traits.
+    /// A save, load or checksum found a type that lacks serde's traits.
     #[non_exhaustive]
     NotSaveable {
         /// The type's name.
@@ -246,7 +246,7 @@ pub enum Error {
     /// This machine cannot do what was asked: run an instruction set, or start threads.
     #[non_exhaustive]
     Unsupported {
-        /// What it cannot do.
+        /// What the machine cannot do.
         message: String,
     },
     /// Systems or commands failed. The tick ran to its end, and what the others did stays done.
@@ -299,7 +299,7 @@ impl From<BoxError> for Error {
 }
 
 impl core::error::Error for Error {
-    // Each sentence already includes the error that it wraps, so the chain goes on below that.
+    // Each message already includes that of the error it wraps, so the chain skips that error.
     fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
         match self {
             Self::Other { error } => error.source(),

@@ -122,8 +122,8 @@ impl Failure {
         self.from_command
     }
 
-    /// How many errors this one stands for: 1, but the last one kept of a per-entity run also
-    /// counts those after it. The sum over a system is its number of errors.
+    /// How many errors this failure stands for: usually 1. The last failure that is kept from a
+    /// per-entity run also counts the errors after it, so a system's counts add up to its errors.
     #[must_use]
     pub fn count(&self) -> usize {
         self.count

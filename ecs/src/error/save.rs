@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use super::Error;
 use crate::entity::Entity;
 
-/// The inside of [`Error::Save`] and [`Error::Load`]: a cause, and as much as is known of where.
+/// The details of [`Error::Save`] and [`Error::Load`]: the cause, and what is known of its location.
 pub struct SaveError {
     pub(crate) file: Option<PathBuf>,
-    /// In the text or the bytes; it becomes `place` once the reader has given up.
+    /// The offset in the text or the bytes. The loader turns it into `place` when reading has stopped.
     pub(crate) offset: Option<usize>,
     pub(crate) place: Option<String>,
     pub(crate) entity: Option<Entity>,

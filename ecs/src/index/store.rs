@@ -1,8 +1,9 @@
-//! Entities by the value of a component.
+//! Finds entities by the value of a component. Each distinct value has a numbered *bucket*, which
+//! holds the entities that have it.
 //!
-//! `Hash`, `Eq`, `Ord`, `Clone` and `Drop` are user code, which may panic or lie. They run only in
-//! [`Index::bucket`], before a change, and in [`Index::sweep`], after it. In between, entities move
-//! by bucket number alone, so an index never disagrees with the components.
+//! `Hash`, `Eq`, `Ord`, `Clone` and `Drop` are user code, which may panic or be inconsistent. During a
+//! change they run only in [`Index::bucket`], before it, and in [`Index::sweep`], after it. In between,
+//! entities move by bucket number alone, so an index never disagrees with the components.
 #![deny(unsafe_code)]
 
 use alloc::boxed::Box;
@@ -20,14 +21,16 @@ use crate::storage::set_growing;
 use crate::support::drain_past_panics;
 use crate::types::slot_for;
 
-/// The entities that have one value.
+/// The number of a bucket.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct BucketId(u32);
 
+/// The entities in a bucket.
 #[derive(Clone)]
 enum Members {
     /// No value has this number.
     Unused,
+    /// The bucket has a value, but no entity.
     None,
     One(Entity),
     #[expect(clippy::box_collection, reason = "it keeps the usual bucket, of one entity, small")]
@@ -38,15 +41,16 @@ enum Members {
 #[derive(Clone, Default)]
 pub struct Buckets {
     members: Vec<Members>,
-    /// By entity index.
+    /// The bucket of each entity, by entity index.
     bucket_of: Vec<Option<BucketId>>,
     /// Buckets that may be empty.
     to_sweep: Vec<BucketId>,
+    /// Bucket numbers that can be reused.
     unused: Vec<BucketId>,
 }
 
 impl Buckets {
-    /// In id order.
+    /// The entities in a bucket, in id order.
     #[inline]
     pub(crate) fn entities(&self, bucket: BucketId) -> impl Iterator<Item = Entity> + use<'_> {
         let (mut one, mut many) = match &self.members[bucket.0 as usize] {
@@ -57,7 +61,7 @@ impl Buckets {
         core::iter::from_fn(move || one.take().or_else(|| many.as_mut()?.next().copied()))
     }
 
-    /// Moves an entity into a bucket, or out of all.
+    /// Moves an entity into a bucket, or with `None` out of the index.
     pub(crate) fn assign(&mut self, entity: Entity, bucket: Option<BucketId>) {
         if let Some(&Some(old)) = self.bucket_of.get(entity.index() as usize) {
             let members = &mut self.members[old.0 as usize];
@@ -83,6 +87,7 @@ impl Buckets {
         }
     }
 
+    /// Creates an empty bucket. The next sweep removes it unless it gains an entity.
     fn open(&mut self) -> BucketId {
         let bucket = self.unused.pop().unwrap_or(BucketId(self.members.len() as u32));
         set_growing(&mut self.members, bucket.0 as usize, Members::None, Members::Unused);
@@ -103,13 +108,13 @@ impl Buckets {
 
 /// An index, whatever its type.
 pub trait Index: Any + Send + Sync {
-    /// The bucket of a value of the indexed type, made if there is none.
+    /// Returns the bucket for a value of the indexed type, and creates it if there is none.
     fn bucket(&mut self, value: ValueRef<'_>) -> BucketId;
-    /// Forgets the values that no entity has.
+    /// Removes the empty buckets, and drops their values.
     fn sweep(&mut self);
-    /// Who is in each bucket.
+    /// The entities of each bucket.
     fn buckets(&mut self) -> &mut Buckets;
-    /// A copy.
+    /// Clones the index.
     fn clone_box(&self) -> Box<dyn Index>;
 }
 
@@ -125,7 +130,7 @@ const OWN_TYPE: &str = "an index is given only its own component";
 #[derive(Clone)]
 pub struct HashIndex<T> {
     keys: HashTable<(T, BucketId)>,
-    /// By bucket, so that growing and sweeping call no user code.
+    /// The hash of each bucket's value, so that growing and sweeping call no user code.
     hashes: Vec<u64>,
     hasher: DefaultHashBuilder,
     buckets: Buckets,
@@ -142,7 +147,7 @@ impl<T> Default for HashIndex<T> {
     }
 }
 
-/// The table itself would leak the keys after one whose `Drop` panics.
+/// If one key's `Drop` panicked, `HashTable`'s own `Drop` would leak the remaining keys.
 impl<T> Drop for HashIndex<T> {
     fn drop(&mut self) {
         if core::mem::needs_drop::<T>() {
@@ -195,7 +200,7 @@ impl<T: Hash + Eq + Clone + Send + Sync + 'static> Keyed<T> for HashIndex<T> {
 #[derive(Clone)]
 pub struct OrderedIndex<T> {
     keys: BTreeMap<T, BucketId>,
-    /// By bucket, to find it in `keys` once its last entity is gone.
+    /// The value of each bucket, to find it in `keys` once its last entity is gone.
     values: Vec<Option<T>>,
     buckets: Buckets,
 }
@@ -207,7 +212,7 @@ impl<T> Default for OrderedIndex<T> {
 }
 
 impl<T: Ord> OrderedIndex<T> {
-    /// By value, and then by id. A reversed range is empty.
+    /// The entities with a value in `range`, by value and then by id. A reversed range is empty.
     pub(crate) fn range<R: RangeBounds<T>>(&self, range: R) -> impl Iterator<Item = Entity> + use<'_, T, R> {
         use Bound::{Excluded, Included};
         let empty = match (range.start_bound(), range.end_bound()) {

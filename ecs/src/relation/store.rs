@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::storage::set_growing;
 use crate::types::slot_for;
 
+/// No edge: the end of a list.
 const NIL: u32 = u32::MAX;
 
 /// Which way to follow links from an entity.
@@ -37,16 +38,18 @@ pub struct LinkRules {
     pub cascade: bool,
 }
 
-/// Arrays of two are indexed by [`Direction`].
+/// One link. Each array is indexed by [`Direction`], and so has an element for each of its two lists.
 #[derive(Clone, Copy)]
 struct Edge {
-    /// The source and the target: whose list it is in, for each direction.
+    /// The source and the target, which own those lists.
     ends: [Entity; 2],
     previous: [u32; 2],
     next: [u32; 2],
+    /// How many links were created before this one.
     age: u64,
 }
 
+/// The ends of an entity's two lists of edges, indexed by [`Direction`].
 #[derive(Clone, Copy)]
 struct Node {
     first: [u32; 2],
@@ -62,25 +65,27 @@ pub struct Graph {
     /// By entity index.
     nodes: Vec<Node>,
     edges: Vec<Edge>,
+    /// Edges that were unlinked, and can be reused.
     unused: Vec<u32>,
-    /// Edges by source and target, unless a source has only one.
+    /// Edges by source and target. Empty for a `single` relation, where the source's list is enough.
     pairs: HashMap<[Entity; 2], u32>,
+    /// How many links have ever been created.
     made: u64,
 }
 
 impl Graph {
     #[inline]
     fn first(&self, entity: Entity, direction: Direction) -> u32 {
+        // The slot may have passed to another entity, so check whose list this is.
         let first =
             self.nodes.get(entity.index() as usize).map_or(NIL, |node| node.first[direction as usize]);
-        // The slot may have passed to another entity.
         self.edges
             .get(first as usize)
             .filter(|edge| edge.ends[direction as usize] == entity)
             .map_or(NIL, |_| first)
     }
 
-    /// The edge at `at` and the entity at its far end; `at` moves on to the next of its list.
+    /// Returns the edge `at` and the entity at its far end, and advances `at` along its list.
     #[inline]
     fn step(&self, at: &mut u32, direction: Direction) -> Option<(usize, Entity)> {
         let edge = self.edges.get(*at as usize)?;
@@ -107,7 +112,7 @@ impl Graph {
 
     /// Every entity that can be reached from `start`, nearest first, each once and `start` never.
     pub fn walk(&self, start: Entity, direction: Direction) -> impl Iterator<Item = Entity> {
-        // In a forest there is one way to each entity.
+        // A `single`, `acyclic` relation is a forest. No entity is reached twice, so no set is needed.
         let mut seen = (!self.rules.single || !self.rules.acyclic).then(HashSet::<Entity>::new);
         let (mut at, mut lists) = (self.first(start, direction), VecDeque::new());
         core::iter::from_fn(move || {
@@ -128,7 +133,8 @@ impl Graph {
         })
     }
 
-    /// Searches from both ends in step, so the cost is that of the smaller side.
+    /// Whether a link from `source` to `target` would close a cycle. It searches from both ends in
+    /// turn, so the cost is that of the smaller side.
     fn would_loop(&self, source: Entity, target: Entity) -> bool {
         let both_linked = self.first(source, Direction::ToSources) != NIL
             && self.first(target, Direction::ToTargets) != NIL;
@@ -233,7 +239,7 @@ impl<R> Links<R> {
         Ok(old)
     }
 
-    /// Adds a new link between live entities that is known to keep the relation's rules.
+    /// Adds a new link between live entities. The caller has checked the relation's rules.
     #[cfg(feature = "serde")]
     pub fn append(&mut self, ends: [Entity; 2], value: R) {
         *slot_for(&mut self.values, self.graph.link(ends)) = Some(value);

@@ -1,6 +1,6 @@
 //! Wrappers that make a value `Sync`.
 
-/// Makes a `Send` value `Sync`, by never lending it.
+/// Makes a `Send` value `Sync`, by never letting it be borrowed.
 pub struct SyncWrapper<T>(T);
 
 // SAFETY: a shared reference gives no access to the value.
@@ -18,7 +18,8 @@ impl<T> SyncWrapper<T> {
     }
 }
 
-/// A value that the one system which has been granted it may write while the manager is shared.
+/// An `UnsafeCell` that is `Sync`. It lets the one system that has exclusive access to a value write it
+/// while the manager is shared.
 pub struct SyncCell<T: ?Sized>(core::cell::UnsafeCell<T>);
 
 // SAFETY: `get_unchecked_mut` demands that nothing else uses the value meanwhile.
@@ -33,7 +34,8 @@ impl<T> SyncCell<T> {
 impl<T: ?Sized> SyncCell<T> {
     #[inline]
     pub fn get(&self) -> &T {
-        // SAFETY: whoever holds a mutable borrow has promised that this is not called.
+        // SAFETY: no `&mut T` exists. `get_mut` borrows the cell exclusively, and `get_unchecked_mut`
+        // requires that nothing else uses the value while its result lives.
         unsafe { &*self.0.get() }
     }
 
@@ -47,7 +49,7 @@ impl<T: ?Sized> SyncCell<T> {
     #[inline]
     #[expect(clippy::mut_from_ref)]
     pub unsafe fn get_unchecked_mut(&self) -> &mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: this function's contract makes the result the only reference to the value.
         unsafe { &mut *self.0.get() }
     }
 }

@@ -25,8 +25,8 @@ macro_rules! has {
 }
 
 impl InstructionSet {
-    /// Those that this CPU runs, narrowest first. Without the `std` feature the CPU cannot be
-    /// asked, and they are those that the program was compiled for.
+    /// The instruction sets that this CPU supports, narrowest first. Without the `std` feature there is
+    /// no detection at run time, and they are those that the program was compiled for.
     pub fn available() -> impl DoubleEndedIterator<Item = Self> {
         [Self::Baseline, Self::Avx2, Self::Avx512].into_iter().filter(|set| set.is_available())
     }
@@ -40,7 +40,7 @@ impl InstructionSet {
     /// Whether this CPU runs it.
     #[must_use]
     pub fn is_available(self) -> bool {
-        // These lists must cover those on the kernels.
+        // These lists must include every feature that the tuned loops enable with `target_feature`.
         match self {
             Self::Baseline => true,
             Self::Avx2 => has!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"),

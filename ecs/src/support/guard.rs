@@ -1,6 +1,6 @@
 //! Clean-up that also happens when a panic unwinds.
 
-/// Lends `T`, and calls a function on it when dropped: at the end of a scope, or in a panic.
+/// Holds a `T`, and calls a function on it when dropped: at the end of a scope, or in a panic.
 pub struct ScopeGuard<T, F: FnMut(&mut T)> {
     pub value: T,
     finish: F,
@@ -20,8 +20,8 @@ impl<T, F: FnMut(&mut T)> Drop for ScopeGuard<T, F> {
     }
 }
 
-/// Calls `step` until it returns `false`. After a panic in it, goes on while unwinding, as `Vec`
-/// does with its elements; a second panic aborts.
+/// Calls `step` until it returns `false`. If `step` panics, the calls continue during unwinding, as a
+/// `Vec` continues to drop its elements. A second panic aborts.
 pub fn drain_past_panics<T>(state: &mut T, step: fn(&mut T) -> bool) {
     let rest = ScopeGuard::new(state, |state| while step(state) {});
     while step(rest.value) {}

@@ -13,16 +13,19 @@ struct Node<K, V> {
     next: *mut Node<K, V>,
 }
 
-/// `N` chains, each of which only grows at its head until the map is borrowed mutably.
+/// A hash map of `N` linked lists. Through `&self` a list only gains nodes at its head, so references
+/// to values stay valid. Nodes are freed only through `&mut self`.
 pub struct OnceMap<K, V, const N: usize> {
     heads: [AtomicPtr<Node<K, V>>; N],
+    /// Whether anything was inserted since the last `clear`.
     used: AtomicBool,
     owns: PhantomData<*mut (K, V)>,
 }
 
-// SAFETY: the map owns its entries.
+// SAFETY: the map owns its nodes, so sending it sends only keys and values, which are `Send`.
 unsafe impl<K: Send, V: Send, const N: usize> Send for OnceMap<K, V, N> {}
-// SAFETY: one thread may add an entry that others read and another drops.
+// SAFETY: nodes are published with release and acquire ordering. Other threads may read an entry
+// (`Sync`), and a thread other than the one that added it may drop it (`Send`).
 unsafe impl<K: Send + Sync, V: Send + Sync, const N: usize> Sync for OnceMap<K, V, N> {}
 
 impl<K, V, const N: usize> OnceMap<K, V, N> {
@@ -101,7 +104,7 @@ impl<K, V, const N: usize> Drop for OnceMap<K, V, N> {
     }
 }
 
-/// A hash for type ids and addresses, which folds to a constant when they are.
+/// A cheap hash for type ids and addresses. The compiler reduces it to a constant if the key is one.
 #[inline(always)]
 pub fn hash_of(key: &impl Hash) -> u64 {
     struct Multiply(u64);

@@ -1,4 +1,4 @@
-//! Elapsed time, where there is a clock. It decides where work runs, never what it gives.
+//! Elapsed time, where there is a clock. It decides which thread runs work, never a result.
 
 use core::time::Duration;
 

@@ -13,7 +13,8 @@ use crate::erased::Vtable;
 use crate::support::SyncCell;
 use crate::types::{ByType, ComponentInfo, Kind, TypeIndex};
 
-/// Queues of events by their type, or of entities by the component that they lost.
+/// A queue for each type. For an event type it holds events. For a tracked component it holds the
+/// entities that lost that component.
 pub type Queues = ByType<SyncCell<Box<dyn AnyQueue>>>;
 
 impl Queues {
@@ -22,7 +23,7 @@ impl Queues {
         (&**self.get(id)?.get() as &dyn Any).downcast_ref()
     }
 
-    /// The queue for `info`, made if there is none.
+    /// Returns the queue for `info`, and creates it if there is none.
     #[inline]
     pub fn queue_mut<E: Send + Sync + 'static>(&mut self, info: &'static ComponentInfo) -> &mut Queue<E> {
         let queue =

@@ -15,10 +15,14 @@ use core::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::erased::Vtable;
 
+/// How many of the latest events the end of a tick always keeps.
 const KEPT: usize = 16_384;
+/// For how many ticks events are kept once a cursor outside any system has read the queue.
 const POLLED_TICKS: usize = 16;
+/// For how many ticks after its last read a system's unread events are kept.
 const PATIENCE: u64 = 1_024;
-/// What is kept within one tick, or with no ticks at all, while there has never been a reader.
+/// A queue that has never had a reader is cut to this length when it reaches twice that, even in the
+/// middle of a tick.
 const KEPT_UNREAD: usize = 1 << 20;
 
 /// The number of the next event for one reader. Only that reader writes it.
@@ -32,18 +36,21 @@ impl Clone for ReadPosition {
 }
 
 impl ReadPosition {
-    /// For a cursor that last read another queue: what was sent after `queue` was made is new to it.
+    /// Adapts a cursor that last read another queue, as after a restore. It moves back if necessary, so
+    /// that it sees every event sent since `queue` was created.
     pub fn rewind_to<E>(&self, queue: Option<&Queue<E>>) {
         self.0.fetch_min(queue.map_or(0, |queue| queue.inherited), Relaxed);
     }
 }
 
+/// A system that reads the queue.
 struct Reader {
     cursor: ReadPosition,
     /// The tick in which it last read.
     active: AtomicU64,
 }
 
+/// The events of one type, and the positions of the systems that read them.
 pub struct Queue<E> {
     events: VecDeque<E>,
     /// The number of the first of `events`.
@@ -51,11 +58,13 @@ pub struct Queue<E> {
     /// How many had been sent in the queue that this one is a copy of.
     inherited: u64,
     readers: Vec<Reader>,
+    /// Whether a cursor outside any system has ever read the queue.
     polled: AtomicBool,
+    /// How many ticks have ended.
     ticks: u64,
-    /// How many events had been sent when each recent tick ended.
+    /// How many events had been sent when each recent tick ended, at `tick % POLLED_TICKS`.
     ends: [u64; POLLED_TICKS],
-    /// `None` if copies leave the events out.
+    /// How to clone an event. `None` for a transient type, whose events are left out of copies.
     vtable: Option<&'static Vtable>,
 }
 
@@ -73,14 +82,16 @@ impl<E> Queue<E> {
         }
     }
 
+    /// The number that the next event will get.
     fn end(&self) -> u64 {
         self.first + self.events.len() as u64
     }
 
-    /// It may drop old events, of a queue that nobody has ever read.
+    /// Adds an event. If the queue has never had a reader, this may drop old events.
     #[inline]
     pub fn send(&mut self, event: E) {
-        // The second test does not go by capacity, which differs after a restore.
+        // When events are dropped must depend on the length alone: the capacity differs after a
+        // restore.
         if self.events.len() == self.events.capacity() || self.events.len() == 2 * KEPT_UNREAD {
             self.make_room();
         }
@@ -92,7 +103,8 @@ impl<E> Queue<E> {
         if self.events.len() == 2 * KEPT_UNREAD && self.readers.is_empty() && !*self.polled.get_mut() {
             return self.drop_before(self.end() - KEPT_UNREAD as u64);
         }
-        // Take the room for what is kept at once, so that a slow stream does not allocate for ages.
+        // Reserve the usual size in one step. Otherwise a slow stream would go on reallocating for many
+        // ticks.
         let usual = (2 * KEPT).min((1 << 20) / size_of::<E>().max(1));
         self.events.reserve(usual.saturating_sub(self.events.len()).max(1));
     }
@@ -100,7 +112,8 @@ impl<E> Queue<E> {
     fn drop_before(&mut self, number: u64) {
         let count = number.saturating_sub(self.first);
         self.first += count;
-        // Turned to the back first: `truncate` leaves the rest in place if a `Drop` panics.
+        // Rotate the old events to the back, because `truncate` keeps the rest intact if a `Drop`
+        // panics.
         self.events.rotate_left(count as usize);
         self.events.truncate(self.events.len() - count as usize);
     }
@@ -115,7 +128,8 @@ impl<E> Queue<E> {
         &self.readers[reader].cursor
     }
 
-    /// Notes that a system's reader reads, or with `None` that another cursor does.
+    /// Records a read by the system with this reader number, or with `None` by a cursor outside any
+    /// system.
     pub fn note_read(&self, reader: Option<usize>) {
         match reader {
             Some(reader) => self.readers[reader].active.store(self.ticks, Relaxed),
@@ -123,7 +137,7 @@ impl<E> Queue<E> {
         }
     }
 
-    /// Moves a cursor to an event that is still here, and returns how many it missed.
+    /// Moves a cursor past any events that were dropped, and returns how many it missed.
     pub fn catch_up(&self, cursor: &ReadPosition) -> u64 {
         let next = cursor.0.load(Relaxed);
         cursor.0.store(next.clamp(self.first, self.end()), Relaxed);
@@ -134,7 +148,7 @@ impl<E> Queue<E> {
         (self.end() - cursor.0.load(Relaxed)) as usize
     }
 
-    /// The events from a cursor that has caught up.
+    /// The events from `cursor` on. Call [`catch_up`](Self::catch_up) first.
     #[inline]
     pub fn unread<'q, 'c>(&'q self, cursor: &'c ReadPosition) -> Unread<'q, 'c, E> {
         let start = (cursor.0.load(Relaxed) - self.first) as usize;
@@ -142,7 +156,7 @@ impl<E> Queue<E> {
     }
 }
 
-/// Events that count as read once they have been yielded and this is dropped.
+/// An iterator over unread events. Dropping it moves the cursor past those that it yielded.
 pub struct Unread<'q, 'c, E> {
     events: vec_deque::Iter<'q, E>,
     end: u64,
@@ -179,7 +193,8 @@ impl<E> Drop for Unread<'_, '_, E> {
 
 /// A queue, whatever its type.
 pub trait AnyQueue: Any + Send + Sync {
-    /// A tick that is `nested` in another does not count, and drops only what everyone has read.
+    /// Drops old events. A tick that is `nested` in another does not count as one, and drops only what
+    /// every waiting reader has read.
     fn end_tick(&mut self, nested: bool);
     /// `None` if there is an event to copy and it cannot be cloned.
     fn try_clone(&self) -> Option<Box<dyn AnyQueue>>;

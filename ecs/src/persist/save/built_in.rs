@@ -39,7 +39,7 @@ impl Visitor<'_> for IdVisitor {
     }
 }
 
-/// Inside a [`merge`](crate::EntityManager::merge) it gives the new id.
+/// Inside a [`merge`](crate::EntityManager::merge) it returns the new id.
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         if deserializer.is_human_readable() {

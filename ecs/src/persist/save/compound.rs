@@ -40,9 +40,10 @@ pub struct Compound<'a> {
     encoder: &'a mut Encoder,
     container: Container,
     header: Range<usize>,
+    /// The length in the header, which `close` corrects if it differs from `written`.
     announced: usize,
     written: usize,
-    /// Whether the map of a variant closes with it.
+    /// Whether this is the value of an enum variant, whose enclosing map must be closed with it.
     in_variant: bool,
 }
 
@@ -65,7 +66,7 @@ impl<'a> Compound<'a> {
         Ok(Self { encoder, container, header, announced, written: 0, in_variant: false })
     }
 
-    /// Opens the value of a variant's map.
+    /// Opens a container as the only value of a variant's map. Closing it closes both.
     pub fn open_last(self, container: Container, announced: usize) -> Result<Self, EncodeError> {
         Ok(Self { in_variant: true, ..Self::open(self.encoder, container, announced)? })
     }

@@ -46,15 +46,17 @@ pub fn refuse<T>(message: &str) -> Result<T, EncodeError> {
 pub enum Purpose {
     Json,
     Binary,
-    /// Binary that is never read, so it can hold more.
+    /// Binary that is only hashed, so it may hold values that would not load, such as `Some(None)`.
     Checksum,
 }
 
+/// A serde `Serializer` that appends to `out`.
 pub struct Encoder {
     pub out: Vec<u8>,
     pub purpose: Purpose,
     pub depth: usize,
-    /// A hash of what was written, without its numbers and texts.
+    /// A hash of the structure of what was written, without its numbers and strings. A save reads back
+    /// the first value of each shape, to check that it loads.
     pub shape: u64,
 }
 
@@ -68,6 +70,7 @@ impl Encoder {
         self.purpose == Purpose::Json
     }
 
+    /// Mixes one element of the structure into `shape`. `what` is a letter for its kind.
     #[inline(always)]
     pub fn hash_shape(&mut self, what: u8, detail: usize) {
         let event = (detail as u64) << 8 | u64::from(what);
@@ -108,6 +111,7 @@ impl Encoder {
         Ok(())
     }
 
+    /// Enters one more level of nesting. Fails past the depth that a load accepts by default.
     #[inline]
     pub fn descend(&mut self) -> Result<(), EncodeError> {
         #[cold]
@@ -137,6 +141,7 @@ impl Encoder {
         refuse(&format!("JSON cannot hold the number {value}; save as `Format::Binary`, which can"))
     }
 
+    /// Writes a 128-bit integer.
     fn wide(&mut self, value: impl Serialize, bytes: [u8; 16]) -> Result<(), EncodeError> {
         self.hash_shape(b'w', 0);
         if self.is_json() {

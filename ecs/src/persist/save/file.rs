@@ -1,13 +1,13 @@
-//! Replacing a file so that a crash or a full disk leaves the old one whole.
+//! Replacing a file so that a crash or a full disk leaves the old one intact.
 
 use alloc::format;
 use std::fs::{self, File};
 use std::io::{Error, ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
 
-/// Writes beside the file, syncs, and renames over it.
+/// Writes a temporary file in the same folder, syncs it, and renames it to `path`.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
-    // Through a symbolic link, not over it.
+    // Replace the target of a symbolic link, not the link.
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let old = fs::metadata(&path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
@@ -22,7 +22,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = file.write_all(bytes).and_then(|()| file.sync_all());
     drop(file);
     written.and_then(|()| fs::rename(&temporary, &path)).inspect_err(|_| _ = fs::remove_file(&temporary))?;
-    // This makes the rename last. Not every platform can open a folder, and the save is in place.
+    // Syncing the folder makes the rename durable. A failure is ignored: not every platform can open a
+    // folder, and the save is already in place.
     _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! The new ids that a merge gives, and how every `Entity` inside a value comes to have its own.
+//! The new ids of a merge, and the remapping of each `Entity` inside a merged value.
 //!
 //! The map is a thread-local that `Entity`'s `Deserialize` consults. A wrapper around the
 //! deserializer would miss the ids in untagged enums and flattened structs, which serde buffers.
@@ -14,7 +14,7 @@ use crate::support::ScopeGuard;
 /// the save.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct IdMap {
-    /// Old and new, sorted.
+    /// Pairs of an old and a new id, sorted by the old one.
     pairs: Vec<(Entity, Entity)>,
     entities: Vec<Entity>,
 }
@@ -61,7 +61,7 @@ std::thread_local! {
     static CURRENT: RefCell<Option<Rc<IdMap>>> = const { RefCell::new(None) };
 }
 
-/// Chunks `read` with ids going through `map`, or through none.
+/// Calls `read`. Meanwhile, each `Entity` that this thread deserializes is remapped by `map`, if any.
 pub fn remapping<T>(map: Option<Rc<IdMap>>, read: impl FnOnce() -> T) -> T {
     let outer = CURRENT.try_with(|current| current.replace(map)).unwrap_or_default();
     let _restore =
@@ -69,7 +69,7 @@ pub fn remapping<T>(map: Option<Rc<IdMap>>, read: impl FnOnce() -> T) -> T {
     read()
 }
 
-/// What an id that was just read stands for.
+/// Returns the new id for one that was just deserialized. Outside a merge that is the same id.
 pub fn remap(id: Entity) -> Entity {
     let mapped = CURRENT.try_with(|map| map.borrow().as_ref().map(|map| map.get(id).unwrap_or(Entity::DEAD)));
     mapped.unwrap_or_default().unwrap_or(id)

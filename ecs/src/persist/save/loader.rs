@@ -1,7 +1,7 @@
 //! Loading and merging: the options, and the order of the steps.
 //!
-//! read the bytes → read the values → check ids and links → build. A load builds a manager on the
-//! side and a merge can undo its spawns, so an error changes nothing.
+//! The steps are to read the bytes, deserialize the values, check ids and links, and build. An error
+//! changes nothing, because a load builds a separate manager and a merge can undo its spawns.
 
 use alloc::borrow::Cow;
 use alloc::format;
@@ -48,7 +48,7 @@ impl Default for Loader {
     }
 }
 
-/// A save whose format has been told.
+/// A save whose format has been detected.
 enum SaveData<'a> {
     Json(Cow<'a, str>),
     Binary(&'a [u8]),
@@ -63,7 +63,7 @@ impl<'a> SaveData<'a> {
         }
     }
 
-    /// Turns a fault's offset into a place.
+    /// Turns an error's offset into a line and column, or a byte number.
     fn locate<T>(&self, result: SaveResult<T>) -> Result<T> {
         let place = |offset| match self {
             Self::Json(text) => json::place(text, offset),
@@ -77,8 +77,8 @@ fn load_error(error: BoxedSaveError) -> Error {
     Error::Load { error }
 }
 
-/// Rust leaks what a function is returning if one of its locals then panics in `Drop`. So values
-/// that were read and not used are dropped first.
+/// Drops `values`, and then returns `result`. Rust leaks a function's return value if one of its locals
+/// panics in `Drop`, so values that were read and not used must be dropped before the return.
 fn after_dropping<T>(values: impl Sized, result: T) -> T {
     drop(values);
     result
@@ -214,6 +214,7 @@ impl Loader {
             .map_err(load_error)
     }
 
+    /// Deserializes the part of a save that `scope` selects. `ids` remaps the entities inside values.
     fn stage(
         &mut self,
         world: &EntityManager,
@@ -233,6 +234,7 @@ impl Loader {
         Ok(staging.contents)
     }
 
+    /// Builds a new manager from a save, with the types that `old` has registered.
     fn build(&mut self, old: &EntityManager, bytes: &[u8]) -> Result<EntityManager> {
         let input = SaveData::detect(bytes)?;
         let mut contents = self.stage(old, &input, ReadScope::All, None)?;
@@ -251,7 +253,7 @@ impl Loader {
         Ok(())
     }
 
-    /// A value can name an entity that comes later, so the ids are read in a pass of their own.
+    /// Merges a save. A value can name an entity that comes later, so a first pass reads only the ids.
     fn add(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<IdMap> {
         let input = SaveData::detect(bytes)?;
         let listed = self.stage(world, &input, ReadScope::Ids, None)?;

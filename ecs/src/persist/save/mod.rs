@@ -1,7 +1,12 @@
-//! Saves and checksums: the manager's calls. `docs/save-format.md` specifies the bytes.
+//! Saves and checksums: the manager's methods. `docs/save-format.md` specifies the bytes.
 //!
-//! Writing goes `outline` → `json` or `binary` → `encoder`. Reading goes `loader` → `json` or
-//! `binary` → `strict` → `stage` → `validate` → `commit`. `codec` is what a derive records for both.
+//! To write, `outline` lists what the save holds, `json` or `binary` lays it out, and `encoder` writes
+//! each value.
+//!
+//! To read, `loader` detects the format, and `json` or `binary` parses it. Each value goes through
+//! `strict` into `staging`. Then `validate` checks ids and links, and `commit` fills a manager.
+//!
+//! `codec` holds the functions that a derive records for each type, for both directions.
 
 mod binary;
 mod built_in;
@@ -92,7 +97,7 @@ impl EntityManager {
     }
 
     /// Saves to a file: as JSON if its extension is `json`, and else in the binary format. The file
-    /// is replaced in one step, so after an error or a crash the old one is whole.
+    /// is replaced in one step, so after an error or a crash the old one is intact.
     ///
     /// # Errors
     /// As for [`save`](Self::save).
@@ -127,7 +132,7 @@ impl EntityManager {
     /// Reads a save of either format to its end, into a new manager with the same ids, order and
     /// tag. No hook fires. [`Loader`] has the options.
     ///
-    /// A new manager knows no generic type: register those, and use [`load_from`](Self::load_from).
+    /// A new manager has no generic type registered. Register those, and use [`load_from`](Self::load_from).
     ///
     /// # Errors
     /// [`Error::Load`].
@@ -187,9 +192,9 @@ impl EntityManager {
         self.add_boxed(entity, component?).map(drop)
     }
 
-    /// The types that would make a save fail if the manager held one: those that have neither
-    /// serde's traits nor `no_save` or `transient`, among all that are registered or that it has
-    /// met. Sorted by name.
+    /// The types that would make a save fail if the manager held one, sorted by name. They have neither
+    /// serde's traits nor the option `no_save` or `transient`. It looks at the types in the program's
+    /// registry and at those registered with this manager.
     #[must_use]
     pub fn unsaveable_types(&self) -> Vec<&'static ComponentInfo> {
         self.types_where(|info| {

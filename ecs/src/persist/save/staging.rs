@@ -1,4 +1,7 @@
-//! What a save holds, read but not yet in any manager: the part that both readers share.
+//! The staging area, where both readers put a save's contents before any manager is changed.
+//!
+//! The values of each type wait in one queue, in the order of the save. Everything else refers to a
+//! type by its *column*: its position in [`StagedSave::columns`].
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -16,7 +19,7 @@ use crate::manager::EntityManager;
 use crate::types::Kind;
 use crate::types::registry;
 
-/// The one version of both formats so far.
+/// The format number of JSON and binary saves.
 pub const FORMAT: u32 = 1;
 
 pub fn check_format(format: u64) -> SaveResult {
@@ -29,17 +32,17 @@ pub fn check_format(format: u64) -> SaveResult {
     }
 }
 
-/// How much of a save is wanted.
+/// Which parts of a save to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReadScope {
-    /// The first pass of a merge.
+    /// Only the ids: the first pass of a merge.
     Ids,
-    /// The second: all but the resources.
+    /// Everything but the resources: the second pass of a merge.
     Entities,
     All,
 }
 
-/// A type under one of its names in the save.
+/// A type that the save names, and the decoder for the version that was saved.
 pub struct StagedColumn {
     pub info: Info,
     pub decoder: &'static Decoder,
@@ -60,11 +63,13 @@ pub struct LinkList {
     pub offsets: Vec<usize>,
 }
 
+/// The contents of a save, deserialized but not yet validated.
 #[derive(Default)]
 pub struct StagedSave {
     pub columns: Vec<StagedColumn>,
     /// The values of each column, in the order of the save.
     pub values: Vec<ValueQueue>,
+    /// The id of each entity, in the order of the save. A file written by hand may leave ids out.
     pub ids: Vec<Option<Entity>>,
     /// The offset of each entity, in JSON.
     pub offsets: Vec<usize>,
@@ -75,8 +80,9 @@ pub struct StagedSave {
     /// A sparse component, its entities, and the offset of that list.
     pub orders: Vec<(Info, Vec<Entity>, usize)>,
     pub links: Vec<LinkList>,
+    /// The column of each resource.
     pub resources: Vec<usize>,
-    /// The names of what was unknown.
+    /// The names of the types and fields that were skipped.
     pub skipped: BTreeSet<String>,
 }
 
@@ -86,12 +92,13 @@ pub struct DeclaredType<'a> {
     pub kind: Kind,
     pub key: &'a str,
     pub path: Option<&'a str>,
-    /// `None` is the current one.
+    /// `None` means the program's current version.
     pub version: Option<u32>,
 }
 
+/// A [`StagedSave`] that a reader is filling, with what it needs to resolve names and read values.
 pub struct StagingArea<'w> {
-    /// It may know types that are not registered.
+    /// It may have types that the program's registry lacks, such as generic ones.
     world: &'w EntityManager,
     pub scope: ReadScope,
     pub strict: StrictState,
@@ -106,7 +113,8 @@ fn registered_types(world: &EntityManager, kind: Kind) -> &[Info] {
     }
 }
 
-/// The type that answers to `key`. Of several, it is the one with `path` as its path or an alias.
+/// Finds the type that has `key` as its name, alias or path. If several do, it prefers the one that has
+/// `path` as its path or as an alias.
 pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>) -> Result<Info> {
     let had_path =
         |info: &Info| path.is_some_and(|path| info.path() == path || info.aliases().contains(&path));
@@ -123,6 +131,7 @@ fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> SaveResult<T> 
     invalid(format!("no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first.)"))
 }
 
+/// Picks the decoder for the version that was `saved`.
 fn decoder(
     saving: &'static Saving,
     current: &'static Decoder,
@@ -146,7 +155,7 @@ impl<'w> StagingArea<'w> {
         Self { world, scope, strict, contents: StagedSave::default() }
     }
 
-    /// Makes the column of a type. `None` if its values are to be skipped.
+    /// Adds a column for a type, and returns its position. Returns `None` if its values are to be skipped.
     pub fn open(
         &mut self,
         DeclaredType { kind, key, path, version }: DeclaredType<'_>,
@@ -195,7 +204,7 @@ impl<'w> StagingArea<'w> {
         }
     }
 
-    /// Notes that the latest `len` entities have these components.
+    /// Records that the latest `len` entities have these components.
     #[inline]
     pub fn add_run(&mut self, len: usize, columns: &[usize]) -> SaveResult {
         match self.contents.runs.last_mut() {
@@ -208,7 +217,7 @@ impl<'w> StagingArea<'w> {
         Ok(())
     }
 
-    /// Notes the order of a sparse set. A component that has moved into the tables has none.
+    /// Records the order of a sparse set. It is ignored if the component is no longer `sparse`.
     pub fn add_order(&mut self, column: Option<usize>, entities: Vec<Entity>, offset: usize) {
         let info = column.map(|column| self.contents.columns[column].info).filter(|info| info.is_sparse());
         self.contents.orders.extend(info.map(|info| (info, entities, offset)));
@@ -216,7 +225,7 @@ impl<'w> StagingArea<'w> {
 }
 
 impl StagedSave {
-    /// Fails if two of the columns, which are of one kind, are of one type.
+    /// Fails if two of the columns have the same type. All must be of one kind, such as resources.
     pub fn check_distinct(&self, columns: impl Iterator<Item = usize>) -> SaveResult {
         let mut infos: Vec<_> = columns.map(|column| self.columns[column].info).collect();
         infos.sort_unstable_by(|a, b| a.order(b));
@@ -226,7 +235,7 @@ impl StagedSave {
         }
     }
 
-    /// Adds the place and the id of the entity at `position` to an error.
+    /// Adds the offset and the id of the entity at `position` to an error.
     pub fn at_entity<T>(&self, position: usize, result: SaveResult<T>) -> SaveResult<T> {
         result
             .at_offset(self.offsets.get(position).copied())

@@ -1,5 +1,8 @@
-//! A wrapper for any deserializer that refuses what serde lets pass: a field that the type does not
-//! have, a key that a map has twice, nesting without end, and a length that is a lie.
+//! A wrapper for any deserializer that rejects what serde accepts: an unknown field, a repeated map
+//! key, and unlimited nesting. It also caps size hints, so that a false length cannot exhaust memory.
+//!
+//! An unknown field is detected by its effect: a derived `Deserialize` skips the field's value with
+//! `deserialize_ignored_any`. A repeated key is detected by hashing a text form of each key.
 
 use alloc::borrow::Cow;
 use alloc::format;
@@ -16,22 +19,22 @@ use serde::de::{
 
 use crate::types::registry::nearest;
 
-/// No collection is told to prepare for more elements than this.
+/// The largest size hint that is passed on to a collection.
 const MAX_HINT: usize = 4096;
 
 type NameList = &'static [&'static str];
 
-/// What the wrappers of one load share. It is not used again after an error.
+/// The state that the [`Strict`] wrappers of one load share. It is not used again after an error.
 pub struct StrictState {
     max_depth: usize,
     depth: usize,
-    /// The depth at which a value was last thrown away.
+    /// The depth at which a value was last skipped with `deserialize_ignored_any`.
     ignored: Option<usize>,
     /// How many map keys are being read, one inside the other.
     in_keys: usize,
-    /// What those keys have held so far.
+    /// The text form of those keys so far.
     key: String,
-    /// The unknown fields that were skipped; `None` if one is an error.
+    /// The unknown fields that were skipped; `None` if an unknown field is an error.
     pub skipped: Option<Vec<String>>,
 }
 
@@ -46,6 +49,7 @@ impl StrictState {
         Strict { inner, state: self }
     }
 
+    /// Appends `part` to the text form of the map key that is being read, if there is one.
     #[inline(always)]
     fn record_key_part(&mut self, part: &impl fmt::Debug) {
         #[cold]
@@ -87,7 +91,7 @@ impl StrictState {
     }
 }
 
-/// The sentence for a name that is not one of `known`.
+/// The error message for a name that is not one of `known`.
 pub fn unknown_key(what: &str, name: &str, known: &[&str]) -> String {
     match nearest(name, known.iter().copied()) {
         Some(near) => format!("unknown {what} `{name}`; did you mean `{near}`?"),
@@ -96,7 +100,7 @@ pub fn unknown_key(what: &str, name: &str, known: &[&str]) -> String {
     }
 }
 
-/// A deserializer, or a visitor, seed or access on its behalf.
+/// Wraps a deserializer, and in turn each visitor, seed and access that takes part in reading a value.
 pub struct Strict<'a, X> {
     inner: X,
     state: &'a mut StrictState,
@@ -280,7 +284,7 @@ impl<'de, A: VariantAccess<'de>> VariantAccess<'de> for Strict<'_, A> {
     }
 }
 
-/// The entries of a map, each key once.
+/// Reads the entries of a map, and fails on a repeated key.
 struct StrictMap<'a, A> {
     map: A,
     state: &'a mut StrictState,
@@ -316,7 +320,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for StrictMap<'_, A> {
     }
 }
 
-/// The visitor of a struct. A derived one refuses a repeated field by itself.
+/// The visitor of a struct. It need not check for repeated fields, as a derived visitor does that.
 struct StructVisitor<'a, V> {
     visitor: Strict<'a, V>,
     fields: NameList,
@@ -340,7 +344,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for StructVisitor<'_, V> {
     }
 }
 
-/// The fields of a struct, none of which may be thrown away.
+/// Reads the fields of a struct, and reports each one that the struct's visitor skips.
 struct StrictFields<'a, 'de, A> {
     map: A,
     state: &'a mut StrictState,
@@ -368,7 +372,7 @@ impl<'de, A: MapAccess<'de>> MapAccess<'de> for StrictFields<'_, 'de, A> {
     }
 }
 
-/// Hands a field's name to `seed`, and remembers it.
+/// Passes a field's name to `seed`, and remembers it.
 struct FieldName<'a, 'de, S> {
     seed: S,
     name: &'a mut Cow<'de, str>,

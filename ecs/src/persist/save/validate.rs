@@ -1,4 +1,4 @@
-//! The checks on a save as a whole: its ids, and the rules of its relations. All take linear time.
+//! The checks that span a save: its ids, and the rules of its relations. All take linear time.
 
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -13,9 +13,9 @@ use crate::error::Error;
 const UNUSED: u32 = u32::MAX;
 const FREE: u32 = u32::MAX - 1;
 
-/// The ids of a save, once they are known to be distinct and of one manager.
+/// The ids of a save, checked to have distinct slots and one tag.
 pub struct SavedIds {
-    /// `None` if nothing in the save tells.
+    /// `None` if the save has neither a tag nor an id.
     pub tag: Option<u8>,
     /// By slot: the position of its entity in the save, `FREE` or `UNUSED`.
     positions: Vec<u32>,
@@ -53,6 +53,8 @@ impl SavedIds {
         Ok(saved_ids)
     }
 
+    /// Assigns the slot of `id` to `position`. Fails if the id is invalid or the slot is already
+    /// listed.
     #[inline]
     fn claim(&mut self, id: Entity, position: u32) -> SaveResult {
         if let Some(tag) = self.tag.filter(|&tag| tag != id.tag()) {
@@ -72,13 +74,14 @@ impl SavedIds {
         self.positions.len()
     }
 
-    /// Where in the save the entity with this id is.
+    /// The position in the save of the entity with this id.
     pub fn position(&self, contents: &StagedSave, id: Entity) -> Option<usize> {
         let position = *self.positions.get(id.index() as usize)? as usize;
         (*contents.ids.get(position)? == Some(id)).then_some(position)
     }
 
-    /// Checks everything but the rules of components, which the manager's pipeline does.
+    /// Checks resources and links. The rules of components are checked later, when the manager adds
+    /// them.
     pub fn check(&self, contents: &StagedSave) -> SaveResult {
         contents.check_distinct(contents.resources.iter().copied())?;
         contents.check_distinct(contents.links.iter().map(|list| list.column))?;
@@ -119,7 +122,8 @@ impl SavedIds {
     }
 }
 
-/// An edge that is part of a loop, if there is one. The search is depth first, on a stack of its own.
+/// Returns an edge that is part of a cycle, if there is one. The search is depth first and does not
+/// recurse, so a long chain cannot overflow the stack.
 fn edge_in_loop(nodes: usize, edges: &[[usize; 2]]) -> Option<usize> {
     const END: usize = usize::MAX;
     // The edges of each node that are still to follow, as linked lists.

@@ -1,4 +1,4 @@
-//! Reads a binary save. No length in it is trusted: each is held against the bytes that are left.
+//! Reads a binary save. No length in it is trusted: each is checked against the bytes that are left.
 
 use alloc::format;
 use alloc::string::ToString;
@@ -23,7 +23,7 @@ pub fn read(bytes: &[u8], staging: &mut StagingArea<'_>) -> SaveResult {
         Some((hashed, hash, format, body))
     });
     let Some((hashed, &hash, &format, body)) = parts else { return invalid(DAMAGED) };
-    // First, since a later format may have another check.
+    // The format comes before the hash, since a later format may use another hash.
     check_format(u32::from_le_bytes(format).into())?;
     if xxh3_64(hashed) != u64::from_le_bytes(hash) {
         return invalid(DAMAGED);
@@ -37,7 +37,8 @@ struct BinaryReader<'a, 'w, 'b> {
     /// The offset at which `rest` ends.
     end: usize,
     staging: &'a mut StagingArea<'w>,
-    /// Each with its column once it has been used, unless it is skipped.
+    /// The types that the save declares, with their columns: `None` before the first use of a type, and
+    /// `Some(None)` if it is skipped.
     types: Vec<(DeclaredType<'b>, Option<Option<usize>>)>,
 }
 
@@ -58,7 +59,7 @@ impl<'b> BinaryReader<'_, '_, 'b> {
         if self.list()? == len { Ok(()) } else { expected(&format!("an array of {len}")) }
     }
 
-    /// Goes through an array of arrays of `len`.
+    /// Reads an array whose elements are arrays of `len` items, and calls `read` for each element.
     fn each(&mut self, len: u32, mut read: impl FnMut(&mut Self) -> SaveResult) -> SaveResult {
         (0..self.list()?).try_for_each(|_| self.tuple(len).and_then(|()| read(self)))
     }
@@ -91,7 +92,7 @@ impl<'b> BinaryReader<'_, '_, 'b> {
         Ok(words.iter().map(move |word| id(word).unwrap_or(Entity::DEAD)))
     }
 
-    /// Reads the number of a type, and gives its key and column.
+    /// Reads the number of a type, and returns its key and column.
     fn column(&mut self, kind: Kind) -> SaveResult<(&'b str, Option<usize>)> {
         let position = self.number::<usize>()?;
         let Some((declared, column)) = self.types.get_mut(position).filter(|entry| entry.0.kind == kind)
@@ -104,7 +105,7 @@ impl<'b> BinaryReader<'_, '_, 'b> {
         Ok((declared.key, column.flatten()))
     }
 
-    /// Reads `count` values. `owner` gives the entity of each.
+    /// Reads `count` values. `owner` returns the entity of each.
     fn values(
         &mut self,
         (key, column): (&str, Option<usize>),
@@ -115,11 +116,11 @@ impl<'b> BinaryReader<'_, '_, 'b> {
         let Some(column) = column else { return Ok(()) };
         let StagingArea { strict, contents, .. } = &mut *self.staging;
         let (decoder, queue) = (contents.columns[column].decoder, &mut contents.values[column]);
-        // In proportion to the bytes, however large a value is in memory.
+        // `count` is not trusted, so reserve at most 16 bytes of memory for each byte of input.
         _ = queue
             .try_reserve(count.min(bytes.len().saturating_mul(16) / queue.vtable().layout().size().max(1)));
         let mut deserializer = BinaryDeserializer::from_read_ref(bytes);
-        // `Strict` has the limit that counts.
+        // `Strict` enforces the depth limit.
         deserializer.set_max_depth(usize::MAX);
         for row in 0..count {
             if let Err(error) = decoder.binary(strict.wrap(&mut deserializer), queue) {

@@ -48,7 +48,8 @@ impl BinaryWriter<'_> {
         self.0.encoder.unsigned(number as u64);
     }
 
-    /// Writes `marker` and a 32-bit length, which is what `fill` returns once it has written the rest.
+    /// Writes `marker` and a placeholder for a 32-bit length, and calls `fill`. The length is then set
+    /// to what `fill` returns.
     fn counted(&mut self, marker: Marker, fill: impl FnOnce(&mut Self) -> SaveResult<usize>) -> SaveResult {
         self.out().extend([marker.to_u8(), 0, 0, 0, 0]);
         let start = self.out().len();
@@ -57,7 +58,7 @@ impl BinaryWriter<'_> {
         Ok(())
     }
 
-    /// Values in a byte string of their own, which a reader can skip without parsing it.
+    /// Writes values in a byte string of their own, which a reader can skip without parsing it.
     fn values(&mut self, fill: impl FnOnce(&mut Output<'_>) -> SaveResult) -> SaveResult {
         self.counted(Marker::Bin32, |writer| {
             let start = writer.out().len();
@@ -128,7 +129,7 @@ impl BinaryWriter<'_> {
         Ok(())
     }
 
-    /// Returns how many there are.
+    /// Writes the runs of entities, and returns how many there are.
     fn runs(&mut self, outline: &Outline<'_>) -> SaveResult<usize> {
         let mut count = 0;
         outline.for_each_run(|run| {

@@ -15,14 +15,15 @@ use crate::persist::save::codec::JsonDeserializer;
 use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 use crate::persist::save::strict::unknown_key;
 
-/// serde_json's own limit is off, since `Strict` has one that can be set.
+/// A deserializer for one value. serde_json's depth limit is off, since `Strict` has one that can be
+/// set.
 pub fn deserializer(text: &str) -> JsonDeserializer<'_> {
     let mut deserializer = JsonDeserializer::from_str(text);
     deserializer.disable_recursion_limit();
     deserializer
 }
 
-/// The error without its place, which counts from the start of the value.
+/// The error's message without its line and column, which count from the value and not from the file.
 pub fn message(error: &serde_json::Error) -> String {
     let mut text = error.to_string();
     let place = format!(" at line {} column {}", error.line(), error.column());
@@ -30,6 +31,7 @@ pub fn message(error: &serde_json::Error) -> String {
     text
 }
 
+/// A position in a JSON text. Copy it to look ahead.
 #[derive(Clone, Copy)]
 pub struct JsonParser<'t> {
     text: &'t str,
@@ -67,6 +69,7 @@ impl<'t> JsonParser<'t> {
         self.at
     }
 
+    /// Consumes the next token if it is `byte`, and returns whether it was.
     #[inline]
     fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == Some(byte);
@@ -74,7 +77,7 @@ impl<'t> JsonParser<'t> {
         found
     }
 
-    /// The slip that people make which would explain a syntax error at `offset`.
+    /// The common mistake that would explain a syntax error at `offset`, if there is one.
     fn common_mistake(&self, offset: usize) -> Option<&'static str> {
         let (before, rest) = self.text.split_at(self.text.floor_char_boundary(offset));
         Some(match rest.chars().next()? {
@@ -115,7 +118,7 @@ impl<'t> JsonParser<'t> {
         }
     }
 
-    /// Moves to the next element, or past the end.
+    /// Moves to the next element and returns `true`, or past the closing bracket and returns `false`.
     #[inline]
     pub fn next(&mut self, open: &mut OpenContainer) -> SaveResult<bool> {
         if self.eat(open.closer) {
@@ -127,7 +130,7 @@ impl<'t> JsonParser<'t> {
         Ok(true)
     }
 
-    /// The next key of an object and its offset, leaving the cursor at the value.
+    /// The next key of an object and its offset, leaving the parser at the value.
     #[inline]
     pub fn key(&mut self, open: &mut OpenContainer) -> SaveResult<Option<(Cow<'t, str>, usize)>> {
         if self.next(open)? { self.any_key().map(Some) } else { Ok(None) }
@@ -139,7 +142,8 @@ impl<'t> JsonParser<'t> {
         if self.eat(b':') { Ok((key, offset)) } else { self.expected("`:`") }
     }
 
-    /// Takes that key only if it is `key`, which needs no escapes, spelt as we write it.
+    /// Consumes the next key and its colon if they are exactly `"key":`, and returns whether they were.
+    /// `key` must need no escapes.
     #[inline(always)]
     pub fn eat_key(&mut self, key: &str) -> bool {
         let rest = self.text.as_bytes()[self.offset()..].strip_prefix(b"\"");
@@ -194,14 +198,14 @@ impl<'t> JsonParser<'t> {
         }
     }
 
-    /// An id as the save has it, also in a merge.
+    /// Reads an id as it is written. A merge does not remap it.
     #[inline]
     pub fn id(&mut self) -> SaveResult<Entity> {
         let offset = self.offset();
         self.string("an entity id in quotes, such as \"12v1\"")?.parse::<Entity>().at_offset(offset)
     }
 
-    /// Lets `read` take one value.
+    /// Calls `read` to deserialize the next value, and moves past it.
     #[inline]
     pub fn value<T>(
         &mut self,
@@ -239,7 +243,7 @@ impl<'t> JsonParser<'t> {
         self.value(|deserializer| T::deserialize(deserializer))
     }
 
-    /// serde_json does this without recursion.
+    /// Skips one value. serde_json does that without recursion, so it needs no depth limit.
     pub fn skip(&mut self) -> SaveResult {
         self.parse::<IgnoredAny>().map(drop)
     }

@@ -20,7 +20,7 @@ type JsonStr<'t> = Cow<'t, str>;
 struct TypeEntry<'t> {
     path: Option<JsonStr<'t>>,
     version: Option<u32>,
-    /// Once it has been used: its column, unless it is skipped.
+    /// `None` before the first use of the type, and `Some(None)` if it is skipped.
     column: Option<Option<usize>>,
 }
 
@@ -28,7 +28,7 @@ struct JsonReader<'a, 'w, 't> {
     parser: JsonParser<'t>,
     staging: &'a mut StagingArea<'w>,
     types: HashMap<(u8, JsonStr<'t>), TypeEntry<'t>>,
-    /// The keys of the previous entity with their columns, which the next most likely repeats.
+    /// The keys of the previous entity with their columns, which the next entity most likely repeats.
     recent: Vec<(JsonStr<'t>, Option<usize>)>,
     /// The columns of the current entity.
     columns: Vec<usize>,
@@ -96,7 +96,7 @@ impl<'t> JsonReader<'_, '_, 't> {
         Ok(())
     }
 
-    /// Goes through an object whose keys name types.
+    /// Reads an object whose keys name types, and calls `read` for the value of each.
     fn each_key(&mut self, mut read: impl FnMut(&mut Self, &JsonStr<'t>, usize) -> SaveResult) -> SaveResult {
         let (mut object, mut seen) = (self.parser.object()?, HashSet::new());
         while let Some((key, offset)) = self.parser.key(&mut object)? {
@@ -211,7 +211,7 @@ impl<'t> JsonReader<'_, '_, 't> {
         let (mut object, mut position) = (self.parser.object()?, 0);
         self.columns.clear();
         while self.parser.next(&mut object)? {
-            // A key is borrowed if it has no escapes.
+            // Try the previous entity's key first. A borrowed key has no escapes, as `eat_key` requires.
             if !matches!(self.recent.get(position), Some((Cow::Borrowed(key), _)) if self.parser.eat_key(key))
             {
                 let (key, offset) = self.parser.any_key()?;
@@ -266,7 +266,8 @@ impl<'t> JsonReader<'_, '_, 't> {
     }
 }
 
-/// The id under `wanted` in the object that failed, where it may come after the failure.
+/// Finds the id under the key `wanted`, for an error message. The object is read again from its start,
+/// because the id may come after the point of failure.
 fn find_id(mut parser: JsonParser<'_>, wanted: &str) -> Option<Entity> {
     let mut object = parser.object().ok()?;
     while parser.key(&mut object).ok()??.0 != wanted {

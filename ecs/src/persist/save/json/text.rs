@@ -1,4 +1,4 @@
-//! From the bytes that an editor saved to text, and from an offset in it to a line and column.
+//! Decodes the bytes of a JSON file to text, and turns an offset in it into a line and column.
 
 use alloc::borrow::Cow;
 use alloc::format;

@@ -50,7 +50,7 @@ impl Block {
     }
 }
 
-/// As `Display` prints it, without the cost of `fmt`.
+/// Writes an id as `Display` prints it, without the cost of `fmt`.
 fn id(encoder: &mut Encoder, entity: Entity) {
     encoder.put("\"");
     encoder.json(&entity.index());
