@@ -198,6 +198,30 @@ fn a_command_that_breaks_a_constraint_is_a_failure_and_the_rest_apply() -> Resul
 }
 
 #[test]
+fn a_failure_tells_a_command_from_a_body() -> Result<()> {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(index(unique))]
+    struct Crown;
+
+    system!(
+        fn usurp(mut commands: Commands) {
+            commands.spawn(Crown);
+        }
+
+        fn complain() -> Result<(), &'static str> {
+            Err("no")
+        }
+    );
+
+    let mut world = EntityManager::new();
+    world.spawn(Crown)?;
+    let error = world.run((complain, usurp)).unwrap_err();
+    let failures = error.report().unwrap().failures().iter();
+    assert!(failures.map(|f| (f.system(), f.is_from_command())).eq([("complain", false), ("usurp", true)]));
+    Ok(())
+}
+
+#[test]
 fn the_id_of_a_spawn_that_fails_dies() -> Result<()> {
     #[derive(Component, Clone, PartialEq, Eq, Hash)]
     #[component(index(unique))]

@@ -289,6 +289,38 @@ fn a_meta_entity_does_what_the_manager_does() -> Result<()> {
 }
 
 #[test]
+fn a_printed_entity_names_each_component() -> Result<()> {
+    #[derive(Component, Debug)]
+    enum Mood {
+        Moody,
+    }
+
+    #[derive(Component, Debug)]
+    #[component(name = "Dialog")]
+    struct Lines;
+
+    #[derive(Component, Debug)]
+    struct Rock;
+
+    let mut world = EntityManager::new();
+    let rock = world.spawn((Mood::Moody, Lines, Rock))?;
+    assert_eq!(world.meta_ref(rock)?.to_string(), "0v1 [Dialog: Lines, Mood: Moody, Rock]");
+    Ok(())
+}
+
+#[test]
+fn a_name_compares_with_text_and_a_type_record_is_a_key() {
+    #[derive(Component, Clone, PartialEq, Eq, Hash)]
+    #[component(index(unique))]
+    struct Crown;
+
+    let name = Name::new("rock");
+    assert!(name == "rock" && name != *"Rock");
+    let infos = [ComponentInfo::of::<Name>(), ComponentInfo::of::<Crown>(), ComponentInfo::of::<Name>()];
+    assert_eq!(HashSet::from(infos).len(), 2);
+}
+
+#[test]
 fn a_manager_holds_one_resource_of_each_type() -> Result<()> {
     let mut world = EntityManager::new();
     assert_mentions(&assert_fails!(world.get_resource::<Score>(), Error::MissingResource { .. }), &["Score"]);
@@ -306,6 +338,15 @@ fn a_resource_is_made_on_demand_only_once() {
     let mut world = EntityManager::new();
     world.get_resource_or_insert_with(|| Score(1)).0 += 1;
     assert_eq!(world.get_resource_or_insert_with(|| Score(9)), &Score(2));
+}
+
+#[test]
+fn a_resource_is_made_only_if_there_is_none() -> Result<()> {
+    let mut world = EntityManager::new();
+    world.get_resource_or_insert_with(|| Score(1)).0 += 1;
+    world.get_resource_or_insert_with(|| Score(50)).0 += 1;
+    assert_eq!(world.get_resource::<Score>()?.0, 3);
+    Ok(())
 }
 
 #[test]

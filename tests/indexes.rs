@@ -140,3 +140,17 @@ fn a_very_full_bucket_is_built_and_torn_down() -> Result<()> {
     assert_eq!(world.find(&Cell(0, 0)).count(), 0);
     Ok(())
 }
+
+#[test]
+fn an_iterator_can_go_to_another_thread() -> Result<()> {
+    #[derive(Component, Clone, PartialEq, Eq, PartialOrd, Ord)]
+    #[component(index(ordered))]
+    struct Floor(u32);
+
+    let mut world = EntityManager::new();
+    let ids = world.spawn_batch([2, 1].map(Floor))?;
+    let (floors, sorted) = (world.query::<&Floor>().iter(), world.find_range::<Floor>(..));
+    let sum = std::thread::scope(|scope| scope.spawn(|| floors.map(|floor| floor.0).sum::<u32>()).join());
+    assert_eq!((sum.unwrap(), sorted.collect()), (3, vec![ids[1], ids[0]]));
+    Ok(())
+}

@@ -83,6 +83,21 @@ fn every_link_of_a_relation_can_be_listed() -> Result<()> {
 }
 
 #[test]
+fn all_links_are_listed_oldest_first() -> Result<()> {
+    let mut world = EntityManager::new();
+    let (a, b) = (world.create_entity()?, world.create_entity()?);
+    assert_eq!(world.relations::<Likes>().iter().count(), 0);
+    world.relate(a, Likes(1), a)?;
+    world.relate(b, Likes(2), a)?;
+    world.unrelate::<Likes>(a, a)?;
+    world.relate(a, Likes(3), b)?;
+    assert!(world.relations().iter().eq([(b, &Likes(2), a), (a, &Likes(3), b)]));
+    assert_eq!(world.meta_ref(a)?.target::<Likes>(), Some(b));
+    assert_eq!(world.meta(b)?.target::<Likes>(), Some(a));
+    Ok(())
+}
+
+#[test]
 fn links_do_not_split_tables() -> Result<()> {
     let mut world = EntityManager::new();
     let entities = world.spawn_batch([Tag, Tag, Tag])?;
