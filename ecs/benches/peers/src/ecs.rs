@@ -10,6 +10,7 @@ pub const ENTRIES: &[Entry] = &[
     (Kind::SpawnBatch, "", |w| spawn(w, |world, n| _ = world.spawn_batch((0..n).map(four)).unwrap())),
     (Kind::SpawnSingle, "", |w| spawn(w, |world, n| (0..n).for_each(|i| _ = world.spawn(four(i)).unwrap()))),
     (Kind::Iter, "", |w| each(twos(w.n), moving, sum_two)),
+    (Kind::Iter, "for_each", |w| each(twos(w.n), moving_each, sum_two)),
     (Kind::Heavy, "", |w| each(twos(w.n), falling, sum_two)),
     (Kind::Frag, "", |w| each(fragmented(w, Value), counting, |world| sum(world, |v: &Value| v.0))),
     (Kind::Frag, "sparse", |w| {
@@ -83,18 +84,8 @@ pub const ENTRIES: &[Entry] = &[
     (Kind::LoadJson, "", |w| load(w, Format::Json)),
     (Kind::LoadBinary, "", |w| load(w, Format::Binary)),
     (Kind::Find, "", find),
-    (Kind::Snapshot, "", |w| {
-        let world = twos(w.n);
-        case(Snapshot::default(), move |snapshot| world.snapshot_into(snapshot).unwrap(), |snapshot| {
-            let mut world = EntityManager::new();
-            world.restore(snapshot).unwrap();
-            sum_two(&mut world)
-        })
-    }),
-    (Kind::Restore, "", |w| {
-        let snapshot = twos(w.n).snapshot().unwrap();
-        case(EntityManager::new(), move |world| world.restore(&snapshot).unwrap(), sum_two)
-    }),
+    (Kind::Snapshot, "", snapshot_into),
+    (Kind::Restore, "", restore),
 ];
 
 #[derive(Component)]
@@ -103,7 +94,7 @@ struct SparseValue(f32);
 
 #[derive(Component)]
 #[component(track)]
-struct Tracked(Position);
+pub struct Tracked(pub Position);
 
 #[derive(Component, Clone, PartialEq, Eq, Hash)]
 #[component(index)]
@@ -121,6 +112,10 @@ struct Total(u64);
 system!(
     fn moving(p: &mut Position, v: &Velocity) {
         advance(p, v);
+    }
+
+    fn moving_each(mut movers: Query<(&mut Position, &Velocity)>) {
+        movers.for_each(|(p, v)| advance(p, v));
     }
 
     fn falling(p: &mut Position, v: &mut Velocity) {
@@ -199,11 +194,11 @@ fn populated<B: Bundle>(n: usize, bundle: impl Fn(usize) -> B) -> (EntityManager
     (world, ids)
 }
 
-fn twos(n: usize) -> EntityManager {
+pub fn twos(n: usize) -> EntityManager {
     populated(n, two).0
 }
 
-fn tracked(n: usize) -> (EntityManager, Vec<Entity>) {
+pub fn tracked(n: usize) -> (EntityManager, Vec<Entity>) {
     populated(n, |i| (Tracked(two(i).0), two(i).1))
 }
 
@@ -228,11 +223,11 @@ fn threaded(threads: usize) -> Schedule {
     schedule
 }
 
-fn sum_two(world: &mut EntityManager) -> u64 {
+pub fn sum_two(world: &mut EntityManager) -> u64 {
     world.query::<(&Position, &Velocity)>().iter().map(hash_two).sum()
 }
 
-fn sum_tracked(world: &mut EntityManager) -> u64 {
+pub fn sum_tracked(world: &mut EntityManager) -> u64 {
     world.query::<(&Tracked, &Velocity)>().iter().map(|(p, v)| hash_two((&p.0, v))).sum()
 }
 
@@ -250,7 +245,7 @@ fn spawn(&Workload { n, .. }: &Workload, fill: fn(&mut EntityManager, usize)) ->
 }
 
 /// Runs `system` in a schedule of its own.
-fn each<M>(world: EntityManager, system: impl IntoSystem<M>, checksum: fn(&mut EntityManager) -> u64) -> Case {
+pub fn each<M>(world: EntityManager, system: impl IntoSystem<M>, checksum: fn(&mut EntityManager) -> u64) -> Case {
     let mut schedule = Schedule::new();
     schedule.add_system(system);
     case(world, move |world| _ = schedule.run(world).unwrap(), checksum)
@@ -260,7 +255,7 @@ fn commands(&Workload { n, .. }: &Workload) -> Case {
     fresh_case(move || counted(n), |world| _ = world.run(spawn_later).unwrap(), sum_four)
 }
 
-fn get(w: &Workload, sum_of: fn(&EntityManager, &[Entity]) -> u64) -> Case {
+pub fn get(w: &Workload, sum_of: fn(&EntityManager, &[Entity]) -> u64) -> Case {
     let (world, ids) = populated(w.n, two);
     let ids = shuffled(ids);
     case(0, move |sum| *sum = sum_of(&world, &ids), |sum| *sum)
@@ -338,6 +333,32 @@ fn tree(world: &mut EntityManager, n: usize) -> Entity {
 fn walk(world: &EntityManager, root: Entity) -> u64 {
     let positions = world.query::<&Position>();
     world.descendants::<ChildOf>(root).map(|id| read(positions.get(id).unwrap())).sum()
+}
+
+/// Writes every column, and the ids, so that the next copy can skip nothing.
+fn write_everything(world: &mut EntityManager) {
+    world.query_mut::<(&mut Position, &mut Velocity)>().unwrap().for_each(|(p, v)| accelerate(p, v));
+    let id = world.spawn(two(0)).unwrap();
+    world.kill_entity(id).unwrap();
+}
+
+fn snapshot_into(w: &Workload) -> Case {
+    case_with_reset(
+        (twos(w.n), Snapshot::default()),
+        |(world, _)| write_everything(world),
+        |(world, snapshot)| world.snapshot_into(snapshot).unwrap(),
+        |(_, snapshot)| {
+            let mut world = EntityManager::new();
+            world.restore(snapshot).unwrap();
+            sum_two(&mut world)
+        },
+    )
+}
+
+fn restore(w: &Workload) -> Case {
+    let world = twos(w.n);
+    let snapshot = world.snapshot().unwrap();
+    case_with_reset(world, write_everything, move |world| world.restore(&snapshot).unwrap(), sum_two)
 }
 
 fn save(w: &Workload, format: Format) -> Case {
