@@ -1,11 +1,11 @@
-//! What is checked, the two runs of the check, and how a fault reaches the user.
+//! What is checked, the two runs of the check, and how a violation reaches the user.
 
 use super::Access;
 use super::formula::Formula;
 use crate::error::{Error, Result};
 use crate::support::Text;
 
-/// Room for the usual system: setting up more would slow down every `cargo check`.
+/// Nodes for the usual system: setting up more would slow down every `cargo check`.
 const FEW_NODES: usize = 48;
 const MAX_NODES: usize = 2048;
 
@@ -26,7 +26,7 @@ pub enum Role {
     Rules,
 }
 
-/// A system, query or bundle, in its author's words.
+/// A system, query or bundle to check, with the names that its error message uses.
 #[derive(Clone, Copy)]
 pub struct Site {
     /// What it is.
@@ -40,12 +40,12 @@ pub struct Site {
 }
 
 /// The first broken rule.
-pub struct Fault {
+pub struct Violation {
     param: usize,
     text: Text,
 }
 
-impl Fault {
+impl Violation {
     /// The parameter that it is reported on.
     pub const fn param(&self) -> usize {
         self.param
@@ -57,13 +57,13 @@ impl Fault {
     }
 }
 
-/// Fails the build if there is a fault in parameter `param`. The error is shown at the caller.
+/// Fails the build if there is a violation in parameter `param`. The error is shown at the caller.
 #[track_caller]
-pub const fn blame(fault: &Option<Fault>, param: usize) {
-    if let Some(fault) = fault
-        && fault.param == param
+pub const fn blame(violation: &Option<Violation>, param: usize) {
+    if let Some(violation) = violation
+        && violation.param == param
     {
-        panic!("{}", fault.text.as_str());
+        panic!("{}", violation.text.as_str());
     }
 }
 
@@ -73,12 +73,12 @@ impl Site {
         Self { role, name: "", names: &[""], params }
     }
 
-    /// The check as the compiler runs it, which lets pass what it cannot decide.
-    pub const fn check(&self) -> Option<Fault> {
-        if let Some(fault) = self.check_kinds() {
-            return Some(fault);
+    /// The check as the compiler runs it, which accepts what it cannot decide.
+    pub const fn check(&self) -> Option<Violation> {
+        if let Some(violation) = self.check_kinds() {
+            return Some(violation);
         }
-        if Access::All(self.params).is_plain(&mut 0, &mut 0) {
+        if Access::All(self.params).is_trivially_valid(&mut 0, &mut 0) {
             return None;
         }
         match self.check_by_key::<FEW_NODES>() {
@@ -92,26 +92,27 @@ impl Site {
 
     /// The same check on the real types.
     pub(crate) fn verify(&self) -> Result<()> {
-        let by_identity = |room: usize| {
-            let mut nodes = alloc::vec![Formula::room::<1>()[0]; room];
+        let by_identity = |capacity: usize| {
+            let mut nodes = alloc::vec![Formula::blank_nodes::<1>()[0]; capacity];
             let mut formula = Formula::new(&mut nodes, self.params);
             while let Some(subject) = formula.next_subject() {
-                formula.number(subject, subject.identity());
+                formula.assign_variable(subject, subject.identity());
             }
             (!formula.overflowed)
-                .then(|| self.check_formula(&mut formula, &mut alloc::vec![0; 2 * room], true))
+                .then(|| self.check_formula(&mut formula, &mut alloc::vec![0; 2 * capacity], true))
         };
-        let fault = self.check_kinds().or_else(|| {
+        let violation = self.check_kinds().or_else(|| {
             by_identity(FEW_NODES).or_else(|| by_identity(MAX_NODES)).unwrap_or_else(|| self.too_large())
         });
-        fault.map_or(Ok(()), |fault| Err(Error::Conflict { message: fault.text.as_str().into() }))
+        violation.map_or(Ok(()), |violation| Err(Error::Conflict { message: violation.text.as_str().into() }))
     }
 
-    const fn check_by_key<const N: usize>(&self) -> Result<Option<Fault>, ()> {
-        let mut nodes = Formula::room::<N>();
+    /// `Err` if the formula needs more than `N` nodes.
+    const fn check_by_key<const N: usize>(&self) -> Result<Option<Violation>, ()> {
+        let mut nodes = Formula::blank_nodes::<N>();
         let mut formula = Formula::new(&mut nodes, self.params);
         while let Some(subject) = formula.next_subject() {
-            formula.number(subject, subject.key);
+            formula.assign_variable(subject, subject.key);
         }
         if formula.overflowed {
             return Err(());
@@ -119,15 +120,15 @@ impl Site {
         Ok(self.check_formula(&mut formula, [[0; N]; 2].as_flattened_mut(), false))
     }
 
-    /// A fault in `param`. In `parts`, a lone `@` stands for that parameter's name.
-    pub(super) const fn fault(&self, param: usize, mut parts: &[&str]) -> Option<Fault> {
+    /// A violation in `param`. In `parts`, a lone `@` stands for that parameter's name.
+    pub(super) const fn violation(&self, param: usize, mut parts: &[&str]) -> Option<Violation> {
         let mut text = Text::new();
         if !self.name.is_empty() {
             let kind = match self.role {
                 Role::Bundle => "bundle `",
                 Role::Condition => "condition `",
                 Role::Rules => "component `",
-                _ => "system `",
+                Role::System | Role::Parallel | Role::Query => "system `",
             };
             text.push(&[kind, self.name, "`: "]);
         }
@@ -140,11 +141,11 @@ impl Site {
             }
             parts = rest;
         }
-        Some(Fault { param, text })
+        Some(Violation { param, text })
     }
 
-    const fn too_large(&self) -> Option<Fault> {
-        self.fault(
+    const fn too_large(&self) -> Option<Violation> {
+        self.violation(
             0,
             &["this is too large to check: the limits are 127 queries and 2,048 terms, counting each \
                tuple, `requires` and `excludes`.\nSplit it in two."],

@@ -13,6 +13,7 @@ pub const NIL: Index = Index::MAX;
 pub const MAX_QUERIES: usize = 128;
 const BUCKETS: usize = 64;
 
+/// What a node stands for.
 #[derive(Clone, Copy)]
 pub enum Op {
     All,
@@ -20,13 +21,27 @@ pub enum Op {
     Optional,
     Term(Term),
     Shared(Share),
-    Requires,
-    Excludes,
+    /// A rule of the variable `owner`.
+    Requires {
+        owner: Index,
+    },
+    Excludes {
+        owner: Index,
+    },
 }
 
 impl Op {
     pub const fn writes(self) -> bool {
-        matches!(self, Self::Term(Term::Write) | Self::Shared(Share::ResMut | Share::EventWriter))
+        match self {
+            Self::Term(Term::Write) | Self::Shared(Share::ResMut | Share::EventWriter) => true,
+            Self::Term(Term::Read | Term::With | Term::Without | Term::Has | Term::Added | Term::Changed)
+            | Self::Shared(Share::Res | Share::EventReader | Share::Removed | Share::View)
+            | Self::All
+            | Self::Any
+            | Self::Optional
+            | Self::Requires { .. }
+            | Self::Excludes { .. } => false,
+        }
     }
 }
 
@@ -39,8 +54,9 @@ pub struct Node {
     pub param: u8,
     /// Which query it belongs to.
     pub query: u8,
-    /// The nearest `Optional` around it; for a rule, the variable that has the rule.
-    pub guard: Index,
+    /// The nearest `Optional` around it.
+    pub optional: Index,
+    /// The first node that names the same type.
     pub variable: Index,
     /// The previous node with the same variable.
     pub previous: Index,
@@ -52,9 +68,11 @@ pub struct Node {
     /// How many variables come before it.
     pub ordinal: Index,
     next_in_bucket: Index,
+    /// The last node that has this variable.
     latest: Index,
+    /// The range of nodes that hold its rules.
     pub rules: (Index, Index),
-    /// The node that made it true or false, or `NIL` while it is open.
+    /// The node that made it true or false, or `NIL` while it has no value.
     pub cause: Index,
     /// Its value; on an `Any`, whether a branch is chosen.
     pub value: bool,
@@ -66,7 +84,7 @@ const BLANK: Node = Node {
     end: 0,
     param: 0,
     query: 0,
-    guard: NIL,
+    optional: NIL,
     variable: NIL,
     previous: NIL,
     previous_writer: NIL,
@@ -79,11 +97,12 @@ const BLANK: Node = Node {
     value: false,
 };
 
+/// Where a query starts.
 #[derive(Clone, Copy)]
 pub struct Root {
     pub node: Index,
     /// The first query of its `QuerySet`, or its own number.
-    pub set: u8,
+    pub query_set: u8,
 }
 
 pub struct Formula<'a> {
@@ -94,14 +113,15 @@ pub struct Formula<'a> {
     /// Whether something did not fit.
     pub overflowed: bool,
     /// Whether there is a `Without` or an exclusion; if not, every query can match.
-    pub negates: bool,
-    numbered: usize,
+    pub has_negation: bool,
+    /// The nodes before this one have their variables.
+    assigned: usize,
     variables: Index,
     buckets: [Index; BUCKETS],
 }
 
 impl<'a> Formula<'a> {
-    pub const fn room<const N: usize>() -> [Node; N] {
+    pub const fn blank_nodes<const N: usize>() -> [Node; N] {
         [BLANK; N]
     }
 
@@ -109,11 +129,11 @@ impl<'a> Formula<'a> {
         let mut formula = Self {
             nodes,
             len: 1,
-            roots: [Root { node: 0, set: 0 }; MAX_QUERIES],
+            roots: [Root { node: 0, query_set: 0 }; MAX_QUERIES],
             queries: 1,
             overflowed: false,
-            negates: false,
-            numbered: 0,
+            has_negation: false,
+            assigned: 0,
             variables: 0,
             buckets: [NIL; BUCKETS],
         };
@@ -125,7 +145,7 @@ impl<'a> Formula<'a> {
         formula.nodes[0].end = formula.len as Index;
         param = 0;
         while param < params.len() {
-            formula.add_others(params[param], param as u8, None);
+            formula.add_queries_and_shared(params[param], param as u8, None);
             param += 1;
         }
         formula
@@ -137,90 +157,110 @@ impl<'a> Formula<'a> {
         subject: Option<&'static Subject>,
         param: u8,
         query: u8,
-        guard: Index,
+        optional: Index,
     ) -> Index {
         if self.len == self.nodes.len() {
             self.overflowed = true;
             self.len -= 1;
         }
-        self.nodes[self.len] = Node { op, subject, param, query, guard, end: self.len as Index + 1, ..BLANK };
+        self.nodes[self.len] =
+            Node { op, subject, param, query, optional, end: self.len as Index + 1, ..BLANK };
         self.len += 1;
         self.len as Index - 1
     }
 
     /// Adds what `access` asks of the entity itself.
-    const fn add_terms(&mut self, access: &Access, param: u8, query: u8, guard: Index) {
+    const fn add_terms(&mut self, access: &Access, param: u8, query: u8, optional: Index) {
         let node = match *access {
             Access::Term(term, subject) => {
-                self.negates |= matches!(term, Term::Without);
-                self.push(Op::Term(term), Some(subject), param, query, guard)
+                match term {
+                    Term::Without => self.has_negation = true,
+                    Term::Read | Term::Write | Term::With | Term::Has | Term::Added | Term::Changed => {}
+                }
+                self.push(Op::Term(term), Some(subject), param, query, optional)
             }
             Access::All(mut parts) => {
-                let node = self.push(Op::All, None, param, query, guard);
+                let node = self.push(Op::All, None, param, query, optional);
                 while let [part, rest @ ..] = parts {
-                    self.add_terms(part, param, query, guard);
+                    self.add_terms(part, param, query, optional);
                     parts = rest;
                 }
                 node
             }
             Access::Any(mut parts) => {
-                let node = self.push(Op::Any, None, param, query, guard);
+                let node = self.push(Op::Any, None, param, query, optional);
                 while let [part, rest @ ..] = parts {
-                    self.add_terms(part, param, query, guard);
+                    self.add_terms(part, param, query, optional);
                     parts = rest;
                 }
                 node
             }
             Access::Optional(inner) => {
-                let node = self.push(Op::Optional, None, param, query, guard);
+                let node = self.push(Op::Optional, None, param, query, optional);
                 self.add_terms(inner, param, query, node);
                 node
             }
-            _ => return,
+            // `add_queries_and_shared` adds these.
+            Access::Query(_) | Access::Set(_) | Access::Shared(..) => return,
+            // These name no type: `check_kinds` has their rules.
+            Access::Entity
+            | Access::Local
+            | Access::Commands
+            | Access::ParCommands
+            | Access::Manager
+            | Access::ManagerMut => return,
         };
         self.nodes[node as usize].end = self.len as Index;
     }
 
     /// Adds the queries in `access`, and what belongs to no entity.
-    const fn add_others(&mut self, access: &Access, param: u8, set: Option<u8>) {
+    const fn add_queries_and_shared(&mut self, access: &Access, param: u8, set: Option<u8>) {
         match *access {
-            Access::All(mut parts) | Access::Set(mut parts) => {
+            Access::All(mut parts) | Access::Any(mut parts) | Access::Set(mut parts) => {
                 let set = if matches!(access, Access::Set(_)) { Some(self.queries as u8) } else { set };
                 while let [part, rest @ ..] = parts {
-                    self.add_others(part, param, set);
+                    self.add_queries_and_shared(part, param, set);
                     parts = rest;
                 }
             }
-            Access::Optional(inner) => self.add_others(inner, param, set),
+            Access::Optional(inner) => self.add_queries_and_shared(inner, param, set),
             Access::Query(_) if self.queries == MAX_QUERIES => self.overflowed = true,
             Access::Query(inner) => {
                 let query = self.queries as u8;
                 let node = self.push(Op::All, None, param, query, NIL);
-                self.roots[self.queries] = Root { node, set: if let Some(set) = set { set } else { query } };
+                self.roots[self.queries] =
+                    Root { node, query_set: if let Some(set) = set { set } else { query } };
                 self.queries += 1;
                 self.add_terms(inner, param, query, NIL);
                 self.nodes[node as usize].end = self.len as Index;
             }
             Access::Shared(share, subject) => _ = self.push(Op::Shared(share), Some(subject), param, 0, NIL),
-            _ => {}
+            // `add_terms` has added it.
+            Access::Term(..) => {}
+            Access::Entity
+            | Access::Local
+            | Access::Commands
+            | Access::ParCommands
+            | Access::Manager
+            | Access::ManagerMut => {}
         }
     }
 
-    /// The type of the next node that has no variable yet. The caller answers with
-    /// [`number`](Self::number): that is the one step that differs between the two runs.
+    /// The type of the next node that has no variable yet. The caller passes its identity to
+    /// [`assign_variable`](Self::assign_variable). The two runs differ only in that identity.
     pub const fn next_subject(&mut self) -> Option<&'static Subject> {
-        while self.numbered < self.len && !self.overflowed {
-            if let Some(subject) = self.nodes[self.numbered].subject {
+        while self.assigned < self.len && !self.overflowed {
+            if let Some(subject) = self.nodes[self.assigned].subject {
                 return Some(subject);
             }
-            self.numbered += 1;
+            self.assigned += 1;
         }
         None
     }
 
-    pub const fn number(&mut self, subject: &Subject, identity: u64) {
-        let node = self.numbered;
-        self.numbered += 1;
+    pub const fn assign_variable(&mut self, subject: &Subject, identity: u64) {
+        let node = self.assigned;
+        self.assigned += 1;
         let bucket = identity as usize % BUCKETS;
         let mut variable = self.buckets[bucket];
         while variable != NIL && self.nodes[variable as usize].identity != identity {
@@ -234,8 +274,11 @@ impl<'a> Formula<'a> {
             self.nodes[node].next_in_bucket = self.buckets[bucket];
             self.buckets[bucket] = variable;
             let (rules, start) = (subject.rules(), self.len as Index);
-            self.add_rules(Op::Requires, rules.requires, variable);
-            self.add_rules(Op::Excludes, rules.excludes, variable);
+            self.add_rules(Op::Requires { owner: variable }, rules.requires);
+            self.add_rules(Op::Excludes { owner: variable }, rules.excludes);
+            if let [_, ..] = rules.excludes {
+                self.has_negation = true;
+            }
             self.nodes[node].rules = (start, self.len as Index);
         }
         self.nodes[node].variable = variable;
@@ -249,10 +292,9 @@ impl<'a> Formula<'a> {
         self.nodes[variable as usize].latest = node as Index;
     }
 
-    const fn add_rules(&mut self, op: Op, mut subjects: &[&'static Subject], owner: Index) {
+    const fn add_rules(&mut self, op: Op, mut subjects: &[&'static Subject]) {
         while let [subject, rest @ ..] = subjects {
-            self.negates |= matches!(op, Op::Excludes);
-            self.push(op, Some(subject), 0, 0, owner);
+            self.push(op, Some(subject), 0, 0, NIL);
             subjects = rest;
         }
     }

@@ -1,28 +1,28 @@
 //! Which kinds of parameter go together, whatever types they name.
 
-use super::check::Fault;
+use super::check::Violation;
 use super::{Access, Facts, Role, Site};
 
 impl Site {
-    pub(super) const fn check_kinds(&self) -> Option<Fault> {
+    pub(super) const fn check_kinds(&self) -> Option<Violation> {
         let (all, mut earlier, mut param) = (Access::All(self.params).facts(), Facts::NONE, 0);
         // This spares the compiler the loop for most systems.
         if matches!(self.role, Role::System)
-            && !all.has(const { Facts::WHOLE_MANAGER.or(Facts::QUEUES).or(Facts::DRAINS) })
-            && (all.has(Facts::POSITIVE) || !all.has(Facts::PER_ENTITY))
+            && !all.has(const { Facts::WHOLE_MANAGER.or(Facts::QUEUES).or(Facts::READS_EVENTS) })
+            && (all.has(Facts::SELECTS) || !all.has(Facts::PER_ENTITY))
         {
             return None;
         }
         while param < self.params.len() {
             let own = self.params[param].facts();
             if let Some(problem) = self.problem_with(param, own, earlier, all) {
-                return self.fault(param, &["@", problem]);
+                return self.violation(param, &["@", problem]);
             }
             earlier = earlier.or(own);
             param += 1;
         }
         if matches!(self.role, Role::Parallel) && !all.has(Facts::PER_ENTITY) {
-            return self.fault(
+            return self.violation(
                 0,
                 &["`#[parallel]` splits a system's entities over threads, but this one has no per-entity \
                    parameter and runs once.\nTake components as parameters, or remove `#[parallel]` and call \
@@ -32,6 +32,7 @@ impl Site {
         None
     }
 
+    /// `own` is of this parameter, `earlier` of those before it, and `all` of every one.
     const fn problem_with(
         &self,
         param: usize,
@@ -39,9 +40,10 @@ impl Site {
         earlier: Facts,
         all: Facts,
     ) -> Option<&'static str> {
-        let writes = Facts::WRITES_COMPONENTS.or(Facts::WRITES_SHARED);
+        let writes = const { Facts::WRITES_COMPONENTS.or(Facts::WRITES_SHARED) };
         let access = self.params[param];
-        let beside_manager = own.has(Facts::PER_ENTITY.or(Facts::OTHER).or(Facts::QUEUES).or(Facts::MANAGER));
+        let borrows_manager = own
+            .has(const { Facts::PER_ENTITY.or(Facts::QUERY_OR_SHARED).or(Facts::QUEUES).or(Facts::MANAGER) });
         Some(match self.role {
             Role::Bundle | Role::Rules => return None,
             Role::Query if own.has(Facts::TRACKS) => {
@@ -69,8 +71,8 @@ impl Site {
                 " is the whole manager, which keeps a system on the calling thread.\nTake a `Query` or \
                  `Res` instead, or remove `#[parallel]`."
             }
-            _ if all.has(Facts::MANAGER_MUT) && beside_manager => {
-                " cannot stand beside `&mut EntityManager`, which already lends everything.\nDrop this \
+            _ if all.has(Facts::MANAGER_MUT) && borrows_manager => {
+                " cannot stand beside `&mut EntityManager`, which already borrows everything.\nDrop this \
                  parameter and go through the manager; only `Local` can be taken with it."
             }
             _ if own.has(Facts::MANAGER_MUT) && count(access, Facts::MANAGER_MUT, earlier) > 1 => {
@@ -83,29 +85,39 @@ impl Site {
             _ if own.has(Facts::QUEUES) && count(access, Facts::QUEUES, earlier) > 1 => {
                 " takes `Commands` a second time, and a system has one queue.\nDrop one of the two."
             }
-            _ if own.has(Facts::DRAINS) && all.has(Facts::PER_ENTITY) => {
+            _ if own.has(Facts::READS_EVENTS) && all.has(Facts::PER_ENTITY) => {
                 " is a queue, and this system runs once per entity, so the first entity would drain it.\n\
                  Take the components through a `Query`, so that the system runs once."
             }
-            _ if own.has(Facts::PER_ENTITY) && !all.has(Facts::POSITIVE) => {
+            _ if own.has(Facts::PER_ENTITY) && !all.has(Facts::SELECTS) => {
                 " requires no component, nor does any other parameter, so this system would run for every \
                  entity.\nAdd `&T` or `With<T>` to narrow it, or add `Entity` if every entity is meant."
             }
-            _ => return None,
+            Role::System | Role::Parallel | Role::Condition => return None,
         })
     }
 }
 
 /// How many leaves of `access` have one of `facts`, and one more if an earlier parameter does.
 const fn count(access: &Access, facts: Facts, earlier: Facts) -> usize {
-    if let Access::Optional(inner) = *access {
-        return count(inner, facts, earlier);
-    }
     let mut sum = earlier.has(facts) as usize;
-    let Access::All(mut parts) = *access else { return sum + access.facts().has(facts) as usize };
-    while let [part, rest @ ..] = parts {
-        sum += count(part, facts, Facts::NONE);
-        parts = rest;
+    match *access {
+        Access::All(mut parts) | Access::Any(mut parts) | Access::Set(mut parts) => {
+            while let [part, rest @ ..] = parts {
+                sum += count(part, facts, Facts::NONE);
+                parts = rest;
+            }
+            sum
+        }
+        Access::Optional(inner) => count(inner, facts, earlier),
+        Access::Entity
+        | Access::Term(..)
+        | Access::Query(_)
+        | Access::Shared(..)
+        | Access::Local
+        | Access::Commands
+        | Access::ParCommands
+        | Access::Manager
+        | Access::ManagerMut => sum + access.facts().has(facts) as usize,
     }
-    sum
 }

@@ -6,7 +6,7 @@
 use super::Term;
 use super::formula::{Formula, Index, NIL, Op};
 
-/// Bounds the search for one system, so that the compiler answers within a second or two.
+/// Bounds the search for one system, so that the compiler finishes within a second or two.
 const MAX_STEPS: u32 = 100_000;
 /// Bounds the recursion, which the compiler limits too.
 const MAX_DEPTH: u32 = 80;
@@ -25,15 +25,15 @@ impl Forced {
 
 pub struct Solver<'p, 'a> {
     pub formula: &'p mut Formula<'a>,
-    /// The variables that are set and the `Or`s that must hold, in the order they were met.
+    /// The variables that are set and the `Or`s that must hold, oldest first.
     trail: &'p mut [Index],
     len: usize,
     steps: u32,
-    /// Whether a limit was passed. Every answer from then on is "yes".
+    /// Whether a limit was passed. From then on `can_match` returns `true`.
     pub exhausted: bool,
     /// The last two nodes that disagreed: the one that needs the component, and the one against.
     pub clash: (Index, Index),
-    /// Whether the last "no" came from trying every branch of an `Or`.
+    /// Whether `can_match` last failed only after trying every branch of an `Or`.
     pub branched: bool,
 }
 
@@ -43,8 +43,8 @@ impl<'p, 'a> Solver<'p, 'a> {
         Self { formula, trail, len: 0, steps: 0, exhausted: false, clash: (0, 0), branched: false }
     }
 
-    /// Counts a step, and says whether the limit allows it.
-    pub const fn spend(&mut self) -> bool {
+    /// Counts a step, and returns whether the limit allows it.
+    pub const fn count_step(&mut self) -> bool {
         self.steps += 1;
         self.exhausted |= self.steps > MAX_STEPS;
         !self.exhausted
@@ -52,16 +52,16 @@ impl<'p, 'a> Solver<'p, 'a> {
 
     /// Whether one entity can satisfy all of `goals`, and the `Option`s around each.
     pub const fn can_match(&mut self, mut goals: &[Index]) -> bool {
-        if !self.formula.negates || !self.spend() {
+        if !self.formula.has_negation || !self.count_step() {
             return true;
         }
         let mut holds = true;
         while let [goal, rest @ ..] = goals {
             holds = holds && self.assume(*goal);
-            let mut guard = self.formula.nodes[*goal as usize].guard;
-            while holds && guard != NIL {
-                holds = self.assume_children(guard);
-                guard = self.formula.nodes[guard as usize].guard;
+            let mut optional = self.formula.nodes[*goal as usize].optional;
+            while holds && optional != NIL {
+                holds = self.assume_children(optional);
+                optional = self.formula.nodes[optional as usize].optional;
             }
             goals = rest;
         }
@@ -74,7 +74,7 @@ impl<'p, 'a> Solver<'p, 'a> {
     /// What `root` forces before any `Or` is decided.
     pub const fn forced_by(&mut self, root: Index) -> Forced {
         let (mut forced, mut entry) = (Forced::NOTHING, 0);
-        let holds = self.formula.negates && self.assume(root);
+        let holds = self.formula.has_negation && self.assume(root);
         while holds && entry < self.len {
             let node = &self.formula.nodes[self.trail[entry] as usize];
             if node.ordinal < 128 {
@@ -86,6 +86,7 @@ impl<'p, 'a> Solver<'p, 'a> {
         forced
     }
 
+    /// Sets what `node` forces, and leaves each `Or` to the search. Returns `false` on a clash.
     const fn assume(&mut self, node: Index) -> bool {
         self.steps += 1;
         match self.formula.nodes[node as usize].op {
@@ -95,8 +96,13 @@ impl<'p, 'a> Solver<'p, 'a> {
                 true
             }
             Op::Term(Term::Without) => self.set(node, false),
+            Op::Term(Term::Read | Term::Write | Term::With | Term::Added | Term::Changed) => {
+                self.require(node)
+            }
             Op::Term(Term::Has) | Op::Optional => true,
-            _ => self.require(node),
+            Op::Shared(_) | Op::Requires { .. } | Op::Excludes { .. } => {
+                panic!("this node is part of no query")
+            }
         }
     }
 
@@ -122,7 +128,7 @@ impl<'p, 'a> Solver<'p, 'a> {
             let (mut rule, end) = if variable.value { variable.rules } else { (0, 0) };
             while rule < end {
                 self.steps += 1;
-                if !self.set(rule, matches!(self.formula.nodes[rule as usize].op, Op::Requires)) {
+                if !self.set(rule, matches!(self.formula.nodes[rule as usize].op, Op::Requires { .. })) {
                     return false;
                 }
                 rule += 1;
@@ -158,9 +164,10 @@ impl<'p, 'a> Solver<'p, 'a> {
         }
     }
 
+    /// Whether a branch can be chosen for each `Or` on the trail.
     const fn search(&mut self, depth: u32) -> bool {
         self.exhausted |= depth == MAX_DEPTH;
-        if !self.spend() {
+        if !self.count_step() {
             return true;
         }
         let (mut best, mut fewest, mut entry) = (NIL, u32::MAX, 0);

@@ -1,5 +1,7 @@
 //! A schedule as text and as a graph.
 
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -8,7 +10,7 @@ use core::fmt::{self, Write};
 
 use super::Schedule;
 use super::order::Order;
-use crate::access::{Access, Share, Term};
+use crate::access::{Mode, Target};
 use crate::system::Step;
 
 /// What a step reads and writes, by name.
@@ -21,18 +23,15 @@ struct Uses {
 impl Uses {
     fn of(step: &Step) -> Self {
         let mut uses = Self::default();
-        step.access().for_each_leaf(&mut |leaf| {
-            match *leaf {
-                Access::Term(Term::With | Term::Without | Term::Has, _) => false,
-                Access::Term(Term::Write, subject)
-                | Access::Shared(Share::ResMut | Share::EventWriter, subject) => {
-                    uses.writes.insert(subject.name)
-                }
-                Access::Term(_, subject) | Access::Shared(_, subject) => uses.reads.insert(subject.name),
-                Access::Commands | Access::ParCommands => uses.writes.insert("commands"),
-                Access::Manager => uses.reads.insert("everything"),
-                Access::ManagerMut => uses.writes.insert("everything"),
-                _ => false,
+        step.access().for_each_use(&mut |target, mode| {
+            let name = match target {
+                Target::Type(subject) => subject.name,
+                Target::Commands => "commands",
+                Target::Manager => "everything",
+            };
+            match mode {
+                Mode::Read | Mode::ReadStructure => uses.reads.insert(name),
+                Mode::Write => uses.writes.insert(name),
             };
         });
         uses.reads = &uses.reads - &uses.writes;

@@ -9,7 +9,7 @@ use core::time::Duration;
 
 use super::function::RunResult;
 use super::{System, SystemFn};
-use crate::access::{Access, Facts, Share};
+use crate::access::{Access, Facts};
 use crate::error::{Error, Failure, Result};
 use crate::manager::{CommandQueue, EntityManager, StateKey};
 use crate::query::{MAX_PIECES, RunContext, Workers, verify};
@@ -139,7 +139,7 @@ impl Step {
     /// Finds or makes its state in a manager. It is due whenever the manager's epoch changes.
     pub fn bind(&mut self, world: &mut EntityManager, key: StateKey) {
         let Work::Function(function) = &self.work else { return };
-        if !self.facts.has(Facts::LOCAL.or(Facts::DRAINS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
+        if !self.facts.has(Facts::LOCAL.or(Facts::READS_EVENTS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
             return drop((function.init)(world));
         }
         let position = world.state.systems.position(key);
@@ -310,15 +310,14 @@ fn note_missing_resource(function: &SystemFn, world: &EntityManager, outcome: &m
 }
 
 fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
-    match *access {
-        Access::All(parts) => parts.iter().find_map(|part| missing_resource(part, world, system)),
-        Access::Shared(Share::Res | Share::ResMut, subject) => {
-            match world.state.resources.get(TypeIndex((subject.number)())) {
-                Some(slot) if slot.value.is_some() => None,
-                Some(slot) if slot.lent => Some(Error::ResourceLent { resource: subject.name }),
-                _ => Some(Error::MissingResource { resource: subject.name, system: Some(system) }),
-            }
-        }
-        _ => None,
-    }
+    let mut first = None;
+    access.for_each_required_resource(&mut |subject| {
+        let error = match world.state.resources.get(TypeIndex((subject.number)())) {
+            Some(slot) if slot.value.is_some() => return,
+            Some(slot) if slot.lent => Error::ResourceLent { resource: subject.name },
+            Some(_) | None => Error::MissingResource { resource: subject.name, system: Some(system) },
+        };
+        first.get_or_insert(error);
+    });
+    first
 }

@@ -1,12 +1,14 @@
 //! Steps that may run side by side.
 
+#![deny(clippy::wildcard_enum_match_arm, clippy::match_wildcard_for_single_variants)]
+
 use alloc::vec::Vec;
 use core::ptr::NonNull;
 
 use hashbrown::HashMap;
 
 use super::{Outbox, Step};
-use crate::access::{Access, Facts, Share, Term};
+use crate::access::{Mode, Target};
 use crate::manager::EntityManager;
 use crate::query::{AssertSync, Workers};
 use crate::storage::ChangeTick;
@@ -29,16 +31,19 @@ unsafe impl Send for StatePointer {}
 /// Calls `visit` with each thing that a step uses, and whether it writes it.
 fn uses(step: &Step, visit: &mut dyn FnMut(u64, bool)) {
     /// No type has this identity.
-    const OUTBOX: u64 = u64::MAX;
-    if step.facts.has(Facts::QUEUES) {
-        visit(OUTBOX, true);
-    }
-    step.access().for_each_leaf(&mut |leaf| match *leaf {
-        Access::Term(Term::With | Term::Without | Term::Has, _)
-        | Access::Shared(Share::View | Share::Removed, _) => {}
-        Access::Term(term, subject) => visit(subject.identity(), term == Term::Write),
-        Access::Shared(share, subject) => visit(subject.identity(), share.writes()),
-        _ => {}
+    const COMMANDS: u64 = u64::MAX;
+    step.access().for_each_use(&mut |target, mode| {
+        let identity = match target {
+            Target::Type(subject) => subject.identity(),
+            Target::Commands => COMMANDS,
+            // Such a step is a barrier, which has a wave to itself.
+            Target::Manager => return,
+        };
+        match mode {
+            Mode::Read => visit(identity, false),
+            Mode::Write => visit(identity, true),
+            Mode::ReadStructure => {}
+        }
     });
 }
 

@@ -1,38 +1,56 @@
 //! The rules about the types that parameters name: each has the options that its use needs, every
 //! query can match, and no two uses of one type collide.
 
-use super::check::Fault;
+use super::check::Violation;
 use super::formula::{Formula, Index, MAX_QUERIES, NIL, Node, Op};
 use super::solve::{Forced, Solver};
 use super::{Access, Facts, Role, Share, Site, Term};
 use crate::support::Text;
 
 impl Access {
-    /// Whether these rules plainly hold, as in most systems: no type comes twice, has rules, or is
+    /// Whether these rules hold without a search, as in most systems: no type comes twice, has rules, or is
     /// used in a way that depends on its options. `seen` has a bit for each key so far, and `size`
     /// counts the parts, to stay clear of every limit.
-    pub(super) const fn is_plain(&self, seen: &mut u128, size: &mut usize) -> bool {
+    pub(super) const fn is_trivially_valid(&self, seen: &mut u128, size: &mut usize) -> bool {
         *size += 1;
         let subject = match *self {
             _ if *size == MAX_QUERIES => return false,
-            Self::Term(Term::Write, subject) if subject.immutable => return false,
-            Self::Term(Term::Added | Term::Changed, subject) | Self::Shared(Share::Removed, subject)
-                if !subject.tracked =>
-            {
-                return false;
-            }
-            Self::Term(_, subject) | Self::Shared(_, subject) => subject,
+            Self::Term(term, subject) => match term {
+                Term::Write if subject.immutable => return false,
+                Term::Added | Term::Changed if !subject.tracked => return false,
+                Term::Read
+                | Term::Write
+                | Term::With
+                | Term::Without
+                | Term::Has
+                | Term::Added
+                | Term::Changed => subject,
+            },
+            Self::Shared(share, subject) => match share {
+                Share::Removed if !subject.tracked => return false,
+                Share::Res
+                | Share::ResMut
+                | Share::EventReader
+                | Share::EventWriter
+                | Share::Removed
+                | Share::View => subject,
+            },
             Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
                 while let [part, rest @ ..] = parts {
-                    if !part.is_plain(seen, size) {
+                    if !part.is_trivially_valid(seen, size) {
                         return false;
                     }
                     parts = rest;
                 }
                 return true;
             }
-            Self::Optional(inner) | Self::Query(inner) => return inner.is_plain(seen, size),
-            _ => return true,
+            Self::Optional(inner) | Self::Query(inner) => return inner.is_trivially_valid(seen, size),
+            Self::Entity
+            | Self::Local
+            | Self::Commands
+            | Self::ParCommands
+            | Self::Manager
+            | Self::ManagerMut => return true,
         };
         let before = *seen;
         *seen |= 1 << (subject.key % 128);
@@ -48,7 +66,7 @@ impl Site {
         formula: &mut Formula<'_>,
         trail: &mut [Index],
         exact: bool,
-    ) -> Option<Fault> {
+    ) -> Option<Violation> {
         let mut solver = Solver::new(formula, trail);
         // As bits: the queries that name such a variable. A rule can bring one into any query.
         let (mut index, mut undecidable) = (0, 0u128);
@@ -57,8 +75,8 @@ impl Site {
                 if !exact && !subject.exact {
                     undecidable |= match op {
                         Op::Term(_) => 1 << query,
-                        Op::Requires | Op::Excludes => u128::MAX,
-                        _ => 0,
+                        Op::Requires { .. } | Op::Excludes { .. } => u128::MAX,
+                        Op::Shared(_) | Op::All | Op::Any | Op::Optional => 0,
                     };
                 }
                 let (verb, rest) = match op {
@@ -74,10 +92,31 @@ impl Site {
                             "`, which is not tracked.\nAdd `#[component(track)]` to it.",
                         )
                     }
-                    _ => ("", ""),
+                    Op::Term(
+                        Term::Read
+                        | Term::Write
+                        | Term::With
+                        | Term::Without
+                        | Term::Has
+                        | Term::Added
+                        | Term::Changed,
+                    )
+                    | Op::Shared(
+                        Share::Res
+                        | Share::ResMut
+                        | Share::EventReader
+                        | Share::EventWriter
+                        | Share::Removed
+                        | Share::View,
+                    )
+                    | Op::All
+                    | Op::Any
+                    | Op::Optional
+                    | Op::Requires { .. }
+                    | Op::Excludes { .. } => ("", ""),
                 };
                 if !verb.is_empty() {
-                    return self.fault(param as usize, &["@", verb, subject.name, rest]);
+                    return self.violation(param as usize, &["@", verb, subject.name, rest]);
                 }
             }
             index += 1;
@@ -99,7 +138,7 @@ impl Site {
         solver: &mut Solver<'_, '_>,
         forced: &[Forced],
         exact: bool,
-    ) -> Option<Fault> {
+    ) -> Option<Violation> {
         // For each query, as bits: the queries that it was compared with, and those found apart.
         let (mut compared, mut apart) = ([0u128; MAX_QUERIES], [0u128; MAX_QUERIES]);
         let mut index = 0;
@@ -111,10 +150,17 @@ impl Site {
             let mut other = match later.op {
                 _ if !decidable => NIL,
                 _ if with_all => later.previous,
-                Op::Term(Term::With | Term::Without | Term::Has) | Op::Requires | Op::Excludes => NIL,
-                _ => later.previous_writer,
+                Op::Term(Term::With | Term::Without | Term::Has)
+                | Op::All
+                | Op::Any
+                | Op::Optional
+                | Op::Requires { .. }
+                | Op::Excludes { .. } => NIL,
+                Op::Term(Term::Read | Term::Write | Term::Added | Term::Changed) | Op::Shared(_) => {
+                    later.previous_writer
+                }
             };
-            while other != NIL && solver.spend() {
+            while other != NIL && solver.count_step() {
                 let earlier = solver.formula.nodes[other as usize];
                 let next = if with_all { earlier.previous } else { earlier.previous_writer };
                 // Most queries that are apart are so without a search.
@@ -130,18 +176,30 @@ impl Site {
                 let (a, b) = (solver.formula.roots[earlier.query as usize], solver.formula.roots[query]);
                 let collides = match (earlier.op, later.op) {
                     (Op::Term(_), Op::Term(_)) if matches!(self.role, Role::Bundle) => true,
-                    (Op::Shared(x), Op::Shared(y)) => x.writes() || y.writes(),
+                    (Op::Shared(_), Op::Shared(_)) => earlier.op.writes() || later.op.writes(),
                     (Op::Term(x), Op::Term(y)) if a.node == b.node => {
                         aliases(x, y) && solver.can_match(&[a.node, other, index as Index])
                     }
-                    (Op::Term(x), Op::Term(y)) if a.set != b.set && races(x, y) => {
+                    (Op::Term(x), Op::Term(y)) if a.query_set != b.query_set && races(x, y) => {
                         if compared[query] & bit == 0 {
                             compared[query] |= bit;
                             apart[query] |= if solver.can_match(&[a.node, b.node]) { 0 } else { bit };
                         }
                         apart[query] & bit == 0 && solver.can_match(&[a.node, b.node, other, index as Index])
                     }
-                    _ => false,
+                    // A `QuerySet` borrows one query at a time, or `races` found no conflict.
+                    (Op::Term(_), Op::Term(_)) => false,
+                    (Op::Term(_), Op::Shared(share)) | (Op::Shared(share), Op::Term(_)) => match share {
+                        // These read a log or an index of the component, which no term writes.
+                        Share::Removed | Share::View => false,
+                        // These name no component.
+                        Share::Res | Share::ResMut | Share::EventReader | Share::EventWriter => false,
+                    },
+                    // These borrow nothing.
+                    (Op::All | Op::Any | Op::Optional | Op::Requires { .. } | Op::Excludes { .. }, _)
+                    | (_, Op::All | Op::Any | Op::Optional | Op::Requires { .. } | Op::Excludes { .. }) => {
+                        false
+                    }
                 };
                 if collides && !solver.exhausted {
                     return self.collision(earlier, later, solver.formula.name(other));
@@ -151,7 +209,7 @@ impl Site {
             index += 1;
         }
         if solver.exhausted {
-            return self.fault(
+            return self.violation(
                 0,
                 &["its queries and `Or` filters have too many combinations to check.\nSimplify the filters, \
                    take overlapping queries through a `QuerySet`, or split it in two."],
@@ -160,7 +218,7 @@ impl Site {
         None
     }
 
-    const fn collision(&self, earlier: Node, later: Node, name: &str) -> Option<Fault> {
+    const fn collision(&self, earlier: Node, later: Node, name: &str) -> Option<Violation> {
         let (first, second) = (verb(earlier.op), verb(later.op));
         let (problem, fix) = match (self.role, later.op) {
             (Role::Bundle, _) => (", but an entity has at most one.\n", "Remove one of the two."),
@@ -181,17 +239,17 @@ impl Site {
         let too = if first.as_bytes()[1] == second.as_bytes()[1] { " too" } else { "" };
         match (earlier.param == later.param, too.is_empty()) {
             (true, true) => {
-                self.fault(param, &["@", first, "`", name, "` and also", second, "it", problem, fix])
+                self.violation(param, &["@", first, "`", name, "` and also", second, "it", problem, fix])
             }
-            (true, false) => self.fault(param, &["@", first, "`", name, "` twice", problem, fix]),
-            _ => self.fault(
+            (true, false) => self.violation(param, &["@", first, "`", name, "` twice", problem, fix]),
+            _ => self.violation(
                 param,
                 &["`", other, "`", first, "`", name, "` and ", "@", second, "it", too, problem, fix],
             ),
         }
     }
 
-    const fn never_matches(&self, solver: &Solver<'_, '_>, query: usize) -> Option<Fault> {
+    const fn never_matches(&self, solver: &Solver<'_, '_>, query: usize) -> Option<Violation> {
         let formula = &*solver.formula;
         let (needs, forbids) =
             (formula.nodes[solver.clash.0 as usize], formula.nodes[solver.clash.1 as usize]);
@@ -200,34 +258,27 @@ impl Site {
         if solver.branched {
             why.push(&["every branch of an `Or` is ruled out. In the last, "]);
         }
-        match needs.op {
-            Op::Requires => why.push(&[
-                "an entity would need `",
-                formula.name(needs.guard),
-                "`, which requires `",
-                name,
-                "`, ",
-            ]),
-            _ => why.push(&["an entity would need `", name, "`, "]),
+        if let Op::Requires { owner } = needs.op {
+            why.push(&["an entity would need `", formula.name(owner), "`, which requires `", name, "`, "]);
+        } else {
+            why.push(&["an entity would need `", name, "`, "]);
         }
-        match forbids.op {
-            Op::Excludes => {
-                why.push(&["and `", formula.name(forbids.guard), "`, which excludes `", name, "`."])
-            }
-            _ => why.push(&["but `Without<", name, ">` rules that out."]),
+        if let Op::Excludes { owner } = forbids.op {
+            why.push(&["and `", formula.name(owner), "`, which excludes `", name, "`."]);
+        } else {
+            why.push(&["but `Without<", name, ">` rules that out."]);
         }
         if matches!(self.role, Role::Rules) {
             return self
-                .fault(0, &["it can never be added: ", why.as_str(), "\nRemove one of the two rules."]);
+                .violation(0, &["it can never be added: ", why.as_str(), "\nRemove one of the two rules."]);
         }
         // Rules belong to no parameter, and count as the first.
         let mut param = formula.nodes[formula.roots[query].node as usize].param;
         let mut nodes: &[Node] = &[needs, forbids];
         while let [node, rest @ ..] = nodes {
-            let own = if matches!(node.op, Op::Term(_)) {
-                node.param
-            } else {
-                formula.nodes[node.guard as usize].param
+            let own = match node.op {
+                Op::Requires { owner } | Op::Excludes { owner } => formula.nodes[owner as usize].param,
+                Op::Term(_) | Op::Shared(_) | Op::All | Op::Any | Op::Optional => node.param,
             };
             if query == 0 && own > param && self.params[own as usize].facts().has(Facts::PER_ENTITY) {
                 param = own;
@@ -237,20 +288,29 @@ impl Site {
         let who = if query == 0 && self.params.len() > 1 { "its parameters" } else { "@" };
         let never =
             if matches!(self.role, Role::Bundle) { " can never be added: " } else { " can never match: " };
-        self.fault(param as usize, &[who, never, why.as_str(), "\nRemove one of the two."])
+        self.violation(param as usize, &[who, never, why.as_str(), "\nRemove one of the two."])
     }
 }
 
-/// Whether two terms on one entity would lend a `&mut` beside another reference.
+/// Whether two terms on one entity would give a `&mut` beside another reference.
 const fn aliases(a: Term, b: Term) -> bool {
-    matches!((a, b), (Term::Write, Term::Read | Term::Write) | (Term::Read, Term::Write))
+    match (a, b) {
+        (Term::Write, Term::Read | Term::Write) | (Term::Read, Term::Write) => true,
+        (Term::Read, Term::Read)
+        | (Term::With | Term::Without | Term::Has | Term::Added | Term::Changed, _)
+        | (_, Term::With | Term::Without | Term::Has | Term::Added | Term::Changed) => false,
+    }
 }
 
-/// The same across two queries, where a filter also must not watch what the other writes.
+/// The same across two queries, where a filter also must not read change ticks that the other writes.
 const fn races(a: Term, b: Term) -> bool {
-    aliases(a, b)
-        || matches!(a, Term::Write) && b.is_tracking()
-        || matches!(b, Term::Write) && a.is_tracking()
+    match (a, b) {
+        (Term::Write, Term::Read | Term::Write | Term::Added | Term::Changed)
+        | (Term::Read | Term::Added | Term::Changed, Term::Write) => true,
+        (Term::Read | Term::Added | Term::Changed, Term::Read | Term::Added | Term::Changed)
+        | (Term::With | Term::Without | Term::Has, _)
+        | (_, Term::With | Term::Without | Term::Has) => false,
+    }
 }
 
 const fn verb(op: Op) -> &'static str {
@@ -259,6 +319,12 @@ const fn verb(op: Op) -> &'static str {
         Op::Term(Term::With) => " has ",
         Op::Term(Term::Added | Term::Changed) => " filters on changes, which reads ",
         Op::Shared(Share::EventWriter) => " sends ",
-        _ => " reads ",
+        Op::Term(Term::Read | Term::Without | Term::Has)
+        | Op::Shared(Share::Res | Share::EventReader | Share::Removed | Share::View)
+        | Op::All
+        | Op::Any
+        | Op::Optional
+        | Op::Requires { .. }
+        | Op::Excludes { .. } => " reads ",
     }
 }

@@ -1,0 +1,152 @@
+//! Summaries of an [`Access`] that do not depend on which types it names.
+
+use super::{Access, Share, Term};
+
+/// Which kinds of parameter a tree has, as bits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Facts(u16);
+
+impl Facts {
+    pub const NONE: Self = Self(0);
+    /// It has query data or a filter outside any `Query`.
+    pub const PER_ENTITY: Self = Self(1);
+    /// One of those is not `Option`, `Has` or `Without`, so it says which entities are meant.
+    pub const SELECTS: Self = Self(1 << 1);
+    /// It writes a component outside any `Query`.
+    pub const WRITES_OWN: Self = Self(1 << 2);
+    pub const WRITES_IN_QUERY: Self = Self(1 << 3);
+    /// It writes a resource or sends events.
+    pub const WRITES_SHARED: Self = Self(1 << 4);
+    /// It has `Added` or `Changed`.
+    pub const TRACKS: Self = Self(1 << 5);
+    /// It names a sparse component.
+    pub const SPARSE: Self = Self(1 << 6);
+    /// It has `EventReader` or `Removed`.
+    pub const READS_EVENTS: Self = Self(1 << 7);
+    pub const LOCAL: Self = Self(1 << 8);
+    pub const COMMANDS: Self = Self(1 << 9);
+    pub const PAR_COMMANDS: Self = Self(1 << 10);
+    pub const MANAGER: Self = Self(1 << 11);
+    pub const MANAGER_MUT: Self = Self(1 << 12);
+    /// It has a `Query` or an [`Access::Shared`].
+    pub const QUERY_OR_SHARED: Self = Self(1 << 13);
+
+    pub const WRITES_COMPONENTS: Self = Self::WRITES_OWN.or(Self::WRITES_IN_QUERY);
+    /// It queues commands.
+    pub const QUEUES: Self = Self::COMMANDS.or(Self::PAR_COMMANDS);
+    /// It borrows the whole manager, mutably or not.
+    pub const WHOLE_MANAGER: Self = Self::MANAGER.or(Self::MANAGER_MUT);
+
+    pub const fn or(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    /// Whether any of `other` holds.
+    #[inline]
+    pub const fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+}
+
+/// How the entities of a query are visited.
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    /// Every row of each matching table.
+    Tables,
+    /// Every row of one sparse set.
+    Set,
+    /// Candidates, each tested on its own.
+    Rows,
+}
+
+impl Access {
+    // The `const` blocks are evaluated once, where a plain call would be for each user's term.
+    pub(crate) const fn facts(&self) -> Facts {
+        const REQUIRED: Facts = Facts::PER_ENTITY.or(Facts::SELECTS);
+        match *self {
+            Self::Entity => REQUIRED,
+            Self::Term(term, subject) => {
+                let facts = match term {
+                    Term::Read | Term::With => REQUIRED,
+                    Term::Write => const { REQUIRED.or(Facts::WRITES_OWN) },
+                    Term::Added | Term::Changed => const { REQUIRED.or(Facts::TRACKS) },
+                    Term::Without | Term::Has => Facts::PER_ENTITY,
+                };
+                if subject.sparse { facts.or(Facts::SPARSE) } else { facts }
+            }
+            Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
+                let mut facts = Facts::NONE;
+                while let [first, rest @ ..] = parts {
+                    facts.0 |= first.facts().0;
+                    parts = rest;
+                }
+                facts
+            }
+            Self::Optional(inner) => inner.facts().without(Facts::SELECTS),
+            Self::Query(inner) => {
+                let facts = inner.facts();
+                let writes = if facts.has(Facts::WRITES_OWN) { Facts::WRITES_IN_QUERY } else { Facts::NONE };
+                facts.without(const { REQUIRED.or(Facts::WRITES_OWN) }).or(writes).or(Facts::QUERY_OR_SHARED)
+            }
+            Self::Shared(share, _) => match share {
+                Share::Res | Share::View => Facts::QUERY_OR_SHARED,
+                Share::ResMut | Share::EventWriter => {
+                    const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_SHARED) }
+                }
+                Share::EventReader | Share::Removed => {
+                    const { Facts::QUERY_OR_SHARED.or(Facts::READS_EVENTS) }
+                }
+            },
+            Self::Local => Facts::LOCAL,
+            Self::Commands => Facts::COMMANDS,
+            Self::ParCommands => Facts::PAR_COMMANDS,
+            Self::Manager => Facts::MANAGER,
+            Self::ManagerMut => Facts::MANAGER_MUT,
+        }
+    }
+
+    pub(crate) const fn shape(&self) -> Shape {
+        match self.count_terms(true) {
+            (_, 0, 0) => Shape::Tables,
+            (1, 1, 0) => Shape::Set,
+            _ => Shape::Rows,
+        }
+    }
+
+    /// Three counts of the entity's own terms: all of them; those whose sparse set holds every
+    /// match; and the others that must be tested row by row.
+    const fn count_terms(&self, required: bool) -> (usize, usize, usize) {
+        match *self {
+            Self::Term(term, subject) => match term {
+                Term::Read | Term::Write | Term::With if required => (1, subject.sparse as usize, 0),
+                Term::Read | Term::Write | Term::With | Term::Without | Term::Has => {
+                    (1, 0, subject.sparse as usize)
+                }
+                Term::Added | Term::Changed => (1, 0, 1),
+            },
+            Self::All(mut parts) | Self::Any(mut parts) => {
+                let mut sum = (0, 0, 0);
+                while let [first, rest @ ..] = parts {
+                    let part = first.count_terms(required && matches!(self, Self::All(_)));
+                    sum = (sum.0 + part.0, sum.1 + part.1, sum.2 + part.2);
+                    parts = rest;
+                }
+                sum
+            }
+            Self::Optional(inner) => inner.count_terms(false),
+            Self::Entity
+            | Self::Query(_)
+            | Self::Set(_)
+            | Self::Shared(..)
+            | Self::Local
+            | Self::Commands
+            | Self::ParCommands
+            | Self::Manager
+            | Self::ManagerMut => (0, 0, 0),
+        }
+    }
+}
