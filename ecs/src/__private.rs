@@ -10,13 +10,14 @@ pub use saveable::{Loadable, Saveable, if_serde};
 pub use crate::access::{Access, Role, Site, blame};
 pub use crate::erased::{Cloner, Debugger};
 pub use crate::index::store::{HashIndex, OrderedIndex};
+pub use crate::manager::HookFn;
 #[cfg(feature = "serde")]
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
 pub use crate::query::{Param, Place, RunContext, assemble};
 pub use crate::storage::bundle::Sink;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
 pub use crate::types::registry::Registration;
-pub use crate::types::{Cast, Describe, Descriptor, Detect, InfoCell, NotDetected, Requirement};
+pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};
 pub use crate::types::{Kind, Rules, Subject};
 
 /// Fails the build unless `subject` may be named by `requires` or `excludes`.

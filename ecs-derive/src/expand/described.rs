@@ -1,5 +1,5 @@
 //! `#[derive(Component)]`, `Resource`, `Event` and `Relation`: a subject for the compile-time
-//! check, a descriptor for run time, and a registration.
+//! check, a record for run time, and a registration.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -35,18 +35,18 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
     let generics = described.generics();
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let name = &input.ident;
-    let (subject, descriptor) = (described.subject(), described.descriptor());
+    let (subject, record) = (described.subject(), described.record());
     let (rules, index) = (described.rule_checks(), described.index(&generics));
     let registration = (!generic).then(|| {
-        let descriptor = format_ident!("{}", kind.word());
-        quote!(#private::submit!(#private::Registration(#private::build::#descriptor::<#name>));)
+        let record = format_ident!("{}", kind.word());
+        quote!(#private::submit!(#private::Registration(#private::build::#record::<#name>));)
     });
     quote! {
         #errors
         #[automatically_derived]
         unsafe impl #parameters #own_trait for #name #arguments #bounds {
             const __SUBJECT: &'static #private::Subject = #subject;
-            const __INFO: &'static #private::Descriptor = #descriptor;
+            const __INFO: &'static #private::InfoSource = #record;
         }
         #rules
         #index
@@ -119,6 +119,7 @@ impl Described<'_> {
         let rules = quote! {
             #private::Rules {
                 requires: &[#(<#requires as #private::build::Required>::SUBJECT),*],
+                defaults: &[#(<#requires as #private::build::Required>::DEFAULT),*],
                 excludes: &[#(<#excludes as #private::build::Excluded>::SUBJECT),*],
             }
         };
@@ -134,7 +135,7 @@ impl Described<'_> {
         })
     }
 
-    fn descriptor(&self) -> TokenStream {
+    fn record(&self) -> TokenStream {
         // A short name, because `cargo check` pays for each segment of each path.
         let (Self { options, own_trait, private: full, .. }, private) = (self, quote!(__ecs));
         let fields = match &self.input.data {
@@ -161,24 +162,27 @@ impl Described<'_> {
             None => quote!(#private::Detect::<Self>::DEBUG),
         };
         let (version, as_unit) = (version(), unit.then(|| quote!(.or(#private::Cloner::unit(|| Self {})))));
-        let mut descriptor = quote! {
+        let mut record = quote! {
             #private::build::describe(
                 <Self as #own_trait>::__SUBJECT, #version, &[#(#names),*],
                 #private::Detect::<Self>::COPY, #clone #as_unit, #debug,
             )
         };
-        descriptor.extend(self.settings(unit));
-        descriptor.extend(saving::settings(self.kind, options, unit));
+        record.extend(self.settings(unit));
+        record.extend(saving::settings(self.kind, options, unit));
         if self.generic {
+            let kind = format_ident!("{}", format!("{:?}", self.kind));
             return quote!({
                 use #full::{self as __ecs, NotDetected as _};
-                let __described = #descriptor;
-                &unsafe { __described.finish() }
+                &#private::InfoSource::Generic(::core::any::TypeId::of::<Self>(), #private::Kind::#kind, || {
+                    let __described = #record;
+                    unsafe { __described.finish() }
+                })
             });
         }
         // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
         let (name, assumed) = (&self.input.ident, format_ident!("Assume{}", format!("{:?}", self.kind)));
-        let descriptor = replace_self(descriptor, name);
+        let record = replace_self(record, name);
         let key = self.index_types().map(|(key, _)| quote!(+ #private::build::#key));
         let call = match options.flag("index") {
             Some(at) => quote_spanned!(at.span()=> __describe()),
@@ -186,20 +190,20 @@ impl Described<'_> {
         };
         quote!({
             use #full::{self as __ecs, NotDetected as _};
-            static __CELL: #private::InfoCell = #private::InfoCell::new();
-            const fn __describe<'__a>() -> #private::Descriptor
+            const fn __describe<'__a>() -> #private::ComponentInfo
             where for<'__b> #name: #private::build::#assumed<'__a> #key {
-                let __described = #descriptor;
-                unsafe { __described.cell(&__CELL).finish() }
+                let __described = #record;
+                unsafe { __described.finish() }
             }
-            &#call
+            static __RECORD: #private::ComponentInfo = #call;
+            &#private::InfoSource::Static(&__RECORD)
         })
     }
 
     /// The calls on `Describe` for the options that are given.
     fn settings(&self, unit: bool) -> TokenStream {
         let Self { options, private, .. } = self;
-        let Options { aliases, requires, excludes, implements, .. } = options;
+        let Options { aliases, implements, .. } = options;
         let (unique, links) =
             (options.has("unique"), ["single", "acyclic", "cascade"].map(|flag| options.has(flag)));
         let casts = implements.iter().map(|implemented| {
@@ -217,15 +221,10 @@ impl Described<'_> {
         if options.has("transient") {
             settings.extend(quote!(.transient()));
         }
-        if !requires.is_empty() || !excludes.is_empty() {
-            settings.extend(quote!(.rules(
-                const { &[#(<#requires as #private::build::Required>::RULE),*] },
-                const { &[#(<#excludes as #private::build::Excluded>::RULE),*] },
-            )));
-        }
-        // In a `const` block, the expression cannot `return` a descriptor of its own.
-        settings.extend(on_add.iter().map(|hook| quote!(.on_add(const { #hook }))));
-        settings.extend(on_remove.iter().map(|hook| quote!(.on_remove(const { #hook }))));
+        // In a `const` block, the expression cannot `return` a record of its own.
+        let hook = |hook| quote!(const { &#private::HookFn::new(const { &#private::HookFn::typed::<Self>(#hook) }) });
+        settings.extend(on_add.iter().map(hook).map(|hook| quote!(.on_add(#hook))));
+        settings.extend(on_remove.iter().map(hook).map(|hook| quote!(.on_remove(#hook))));
         if options.has("index") {
             settings.extend(quote!(.index(#unique)));
         }
@@ -271,7 +270,7 @@ impl Described<'_> {
     fn index(&self, generics: &Generics) -> Option<TokenStream> {
         let (name, root, private) = (&self.input.ident, &self.options.root, &self.private);
         let (key, index) = self.index_types()?;
-        // Under `for`, a false bound is no error here; the descriptor reports it, once.
+        // Under `for`, a false bound is no error here; the record reports it, once.
         let mut generics = generics.clone();
         generics.make_where_clause().predicates.push(parse_quote!(for<'__a> Self: #private::build::#key));
         let (parameters, arguments, bounds) = generics.split_for_impl();

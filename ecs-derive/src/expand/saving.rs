@@ -1,4 +1,4 @@
-//! The part of a descriptor that is about saves.
+//! The part of a record that is about saves.
 //!
 //! The macro cannot know whether `ecs` has its `serde` feature, so it wraps this part in a macro of
 //! `ecs` that drops it when the feature is off.

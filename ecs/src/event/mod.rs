@@ -7,7 +7,7 @@ pub(crate) mod store;
 pub use calls::EventCursor;
 pub use param::{EventReader, EventWriter, Removed};
 
-use crate::types::{Descriptor, Subject};
+use crate::types::{InfoSource, Subject};
 
 /// A message from one system, or from outside, to any number of readers. Derive it: see
 /// [the derive](macro@crate::Event).
@@ -36,5 +36,5 @@ pub unsafe trait Event: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
-    const __INFO: &'static Descriptor;
+    const __INFO: &'static InfoSource;
 }

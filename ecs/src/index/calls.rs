@@ -13,7 +13,7 @@ use crate::types::component;
 impl EntityManager {
     #[inline]
     fn index<T: Indexed>(&self) -> Option<&T::__Index> {
-        (self.state.components.get(component::index::<T>())?.index.as_deref()? as &dyn Any).downcast_ref()
+        (&**self.state.indexes.get(component::index::<T>())? as &dyn Any).downcast_ref()
     }
 
     /// The entities whose indexed component equals `value`, in id order.

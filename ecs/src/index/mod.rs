@@ -3,9 +3,11 @@
 mod calls;
 pub(crate) mod store;
 
-use store::{Keyed, OrderedIndex};
+use alloc::boxed::Box;
 
-use crate::types::Component;
+use store::{Keyed, NewIndex, OrderedIndex};
+
+use crate::types::{Component, Describe, Extension};
 
 /// A component with `#[component(index)]`, by whose value entities can be found.
 #[diagnostic::on_unimplemented(
@@ -28,3 +30,15 @@ pub trait Ordered: Indexed<__Index = OrderedIndex<Self>> + Ord {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Indexed<__Index = OrderedIndex<T>> + Ord> Ordered for T {}
+
+impl<T> Describe<T> {
+    /// `index`.
+    pub const fn index(mut self, unique: bool) -> Self
+    where
+        T: Indexed,
+    {
+        self.0.new_index = Extension(Some(const { &NewIndex(|| Box::new(T::__Index::default())) }));
+        self.0.unique = unique;
+        self
+    }
+}

@@ -19,7 +19,7 @@ use crate::entity::Entity;
 use crate::erased::ValueRef;
 use crate::storage::set_growing;
 use crate::support::drain_past_panics;
-use crate::types::slot_for;
+use crate::types::{ByType, ComponentInfo, slot_for};
 
 /// The number of a bucket.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -116,6 +116,21 @@ pub trait Index: Any + Send + Sync {
     fn buckets(&mut self) -> &mut Buckets;
     /// Clones the index.
     fn clone_box(&self) -> Box<dyn Index>;
+}
+
+/// Makes an empty index. The record of an indexed type has one.
+pub struct NewIndex(pub fn() -> Box<dyn Index>);
+
+/// The indexes of a manager, by component.
+pub type Indexes = ByType<Box<dyn Index>>;
+
+impl Indexes {
+    /// Gives a component its index, if it is indexed and has none yet.
+    pub fn register(&mut self, info: &'static ComponentInfo) {
+        if let Some(NewIndex(new)) = info.new_index.get() {
+            self.get_or_insert(info, new);
+        }
+    }
 }
 
 /// An index of `T`.

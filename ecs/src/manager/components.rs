@@ -4,19 +4,19 @@ use super::EntityManager;
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::Result;
-use crate::storage::bundle::{self, Bundle, BundleType, Give};
+use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType};
 use crate::storage::typed;
 use crate::types::{Component, ComponentInfo, component};
 
 /// Takes the value that a change displaced, so that the change itself need not know its type.
-trait Keep {
-    fn keep(&mut self, _displaced: &mut ValueList<()>) {}
+trait TakeDisplaced {
+    fn take_from(&mut self, _displaced: &mut ValueList<()>) {}
 }
 
-impl Keep for () {}
+impl TakeDisplaced for () {}
 
-impl<T: Component> Keep for Option<T> {
-    fn keep(&mut self, displaced: &mut ValueList<()>) {
+impl<T: Component> TakeDisplaced for Option<T> {
+    fn take_from(&mut self, displaced: &mut ValueList<()>) {
         *self = displaced.take(0);
     }
 }
@@ -41,21 +41,26 @@ impl EntityManager {
     pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
         let tried =
             if self.frozen { Err(value) } else { typed::try_add(&mut self.state.storage, entity, value) };
-        tried.or_else(|value| self.add_in_full(entity, value))
+        tried.or_else(|value| self.add_slow(entity, value))
     }
 
     #[inline(never)]
-    fn add_in_full<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
+    fn add_slow<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
         let mut old = None;
-        self.add_given(entity, &mut Some(value), &mut old).map(|()| old)
+        self.add_erased(entity, &mut Some(value), &mut old).map(|()| old)
     }
 
     /// `old` gets the value that is replaced, if it wants it.
     #[inline(never)]
-    fn add_given(&mut self, entity: Entity, values: &mut dyn Give, old: &mut dyn Keep) -> Result<()> {
+    fn add_erased(
+        &mut self,
+        entity: Entity,
+        values: &mut dyn AnyBundle,
+        old: &mut dyn TakeDisplaced,
+    ) -> Result<()> {
         self.change(|world, scratch| {
-            values.give(&mut scratch.incoming);
-            world.attach(entity, scratch).map(|()| old.keep(&mut scratch.displaced))
+            values.move_to(&mut scratch.pending);
+            world.add_pending(entity, scratch).map(|()| old.take_from(&mut scratch.displaced))
         })
     }
 
@@ -72,7 +77,7 @@ impl EntityManager {
     /// The same without the compile-time check. Each public call makes that itself, so that the
     /// error points at the user's line.
     pub(crate) fn add_bundle(&mut self, entity: Entity, bundle: impl Bundle) -> Result<()> {
-        self.add_given(entity, &mut Some(bundle), &mut ())
+        self.add_erased(entity, &mut Some(bundle), &mut ())
     }
 
     /// Takes a component off an entity.
@@ -84,20 +89,25 @@ impl EntityManager {
     #[inline]
     pub fn remove_component<T: Component>(&mut self, entity: Entity) -> Result<T> {
         let tried = if self.frozen { None } else { typed::try_remove(&mut self.state.storage, entity) };
-        tried.map_or_else(|| self.remove_in_full(entity), Ok)
+        tried.map_or_else(|| self.remove_slow(entity), Ok)
     }
 
     #[inline(never)]
-    fn remove_in_full<T: Component>(&mut self, entity: Entity) -> Result<T> {
+    fn remove_slow<T: Component>(&mut self, entity: Entity) -> Result<T> {
         let mut old = None;
         self.remove_one(entity, component::info::<T>(), &mut old)?;
         Ok(old.expect("it was just removed"))
     }
 
     #[inline(never)]
-    fn remove_one(&mut self, entity: Entity, info: &'static ComponentInfo, old: &mut dyn Keep) -> Result<()> {
+    fn remove_one(
+        &mut self,
+        entity: Entity,
+        info: &'static ComponentInfo,
+        old: &mut dyn TakeDisplaced,
+    ) -> Result<()> {
         self.change(|world, scratch| {
-            world.detach_one(entity, info, scratch).map(|()| old.keep(&mut scratch.displaced))
+            world.remove_one_listed(entity, info, scratch).map(|()| old.take_from(&mut scratch.displaced))
         })
     }
 
@@ -109,8 +119,8 @@ impl EntityManager {
     #[doc(alias = "remove_bundle")]
     pub fn remove_components<B: Bundle>(&mut self, entity: Entity) -> Result<()> {
         self.change(|world, scratch| {
-            B::__list(&mut scratch.infos);
-            world.detach(entity, scratch)
+            B::__list(&mut scratch.listed);
+            world.remove_listed(entity, scratch)
         })
     }
 
@@ -134,12 +144,12 @@ impl EntityManager {
     #[inline]
     pub fn get_component_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         const { component::assert_mutable::<T>() };
-        self.lend_mut(entity)
+        self.borrow_mut(entity)
     }
 
     /// The same, for a caller that has made the compile-time check.
     #[inline(always)]
-    pub(crate) fn lend_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
+    pub(crate) fn borrow_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T> {
         self.check_unfrozen()?;
         match typed::get_mut(&mut self.state.storage, entity, self.state.clock) {
             Ok(value) => Ok(value),

@@ -3,7 +3,54 @@
 use core::fmt;
 
 use crate::entity::Entity;
+use crate::erased::ValueRef;
 use crate::manager::{CommandQueue, Commands, EntityManager};
+use crate::types::{Describe, Extension};
+
+/// The `on_add` or `on_remove` of a component, whatever its type.
+pub struct HookFn(&'static dyn AnyHook);
+
+type TypedHook<T> = fn(&T, &mut Hook<'_>);
+
+trait AnyHook: Sync {
+    fn call(&self, value: ValueRef<'_>, hook: &mut Hook<'_>);
+}
+
+impl<T: 'static> AnyHook for TypedHook<T> {
+    fn call(&self, value: ValueRef<'_>, hook: &mut Hook<'_>) {
+        self(value.downcast().expect("a hook is given its own component"), hook);
+    }
+}
+
+impl HookFn {
+    /// Turns a function or closure into a pointer, which a constant can borrow.
+    pub const fn typed<T>(hook: fn(&T, &mut Hook<'_>)) -> TypedHook<T> {
+        hook
+    }
+
+    /// Hides the type of the component.
+    pub const fn new<T: 'static>(hook: &'static TypedHook<T>) -> Self {
+        Self(hook)
+    }
+
+    pub(super) fn call(&self, value: ValueRef<'_>, hook: &mut Hook<'_>) {
+        self.0.call(value, hook);
+    }
+}
+
+impl<T> Describe<T> {
+    /// `on_add`.
+    pub const fn on_add(mut self, hook: &'static HookFn) -> Self {
+        self.0.on_add = Extension(Some(hook));
+        self
+    }
+
+    /// `on_remove`.
+    pub const fn on_remove(mut self, hook: &'static HookFn) -> Self {
+        self.0.on_remove = Extension(Some(hook));
+        self
+    }
+}
 
 /// Why a hook runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,10 +6,13 @@ use alloc::vec::Vec;
 use hashbrown::{HashMap, HashSet};
 
 use super::EntityManager;
-use super::rules::Known;
+use super::ManagerState;
 use crate::entity::Entity;
+use crate::index::store::Index;
 use crate::relation::store::{AnyLinks, Direction};
+use crate::storage::Flags;
 use crate::storage::ensure;
+use crate::types::ComponentInfo;
 
 impl EntityManager {
     /// Describes the first internal invariant that is broken: storage, constraints, links, and
@@ -17,37 +20,47 @@ impl EntityManager {
     /// components. It is for testing this library, and is not a promise.
     #[doc(hidden)]
     pub fn check_invariants(&self) -> Result<(), String> {
-        self.state.storage.check_invariants(self.state.clock)?;
+        // Resources, events and system state name no entity or table, so they cannot disagree.
+        let ManagerState {
+            storage,
+            indexes,
+            links,
+            resources: _,
+            events: _,
+            removals: _,
+            systems: _,
+            clock,
+            hook_commands,
+        } = &self.state;
+        storage.check_invariants(*clock)?;
         ensure!(
-            self.settling.is_held() || self.state.hook_commands.is_empty(),
+            self.applying_hook_commands.is_held() || hook_commands.is_empty(),
             "the commands of a hook were left pending"
         );
-        for stored in self.state.storage.tables().iter().flat_map(|table| table.components()) {
+        for &info in storage.components() {
             ensure!(
-                self.state.components.get(stored.id).is_some(),
-                "`{}` is stored, but not known",
-                stored.name
+                indexes.get(info.id()).is_some() == info.new_index.is_some(),
+                "`{}` lacks its index",
+                info.name()
             );
+            self.check_rules(info)?;
         }
-        self.state.components.iter().try_for_each(|(_, known)| self.check_rules(known))?;
-        self.state.links.iter().try_for_each(|(info, links)| self.check_links(info.name(), &**links))?;
-        self.state.components.iter().try_for_each(|(_, known)| self.check_index(known))
+        links.iter().try_for_each(|(info, links)| self.check_links(info.name(), &**links))?;
+        indexes.iter().try_for_each(|(info, index)| self.check_index(info, &**index))
     }
 
-    fn check_rules(&self, &Known { info, .. }: &Known) -> Result<(), String> {
-        let name = info.name();
-        ensure!(self.watches || !info.stored.watched, "`{name}` is watched, but a kill would not look");
-        let requires = info.descriptor.requires.iter().map(|rule| ((rule.descriptor)().get(), true));
-        let excludes = info.descriptor.excludes.iter().map(|descriptor| (descriptor().get(), false));
-        for (other, wanted) in requires.chain(excludes) {
+    fn check_rules(&self, info: &'static ComponentInfo) -> Result<(), String> {
+        let (name, storage) = (info.name(), &self.state.storage);
+        let requires = info.requires().map(|(other, _)| (other, true));
+        for (other, wanted) in requires.chain(info.excludes().map(|other| (other, false))) {
             ensure!(
-                !self.state.storage.is_plain(info.id()) && !self.state.storage.is_plain(other.id()),
-                "a shortcut would skip the rule of `{name}` about `{}`",
+                [info, other].iter().all(|info| storage.flags(info.id()).intersects(Flags::RULED)),
+                "a fast path would skip the rule of `{name}` about `{}`",
                 other.name()
             );
-            for (entity, ..) in self.state.storage.values([info.id()]) {
+            for (entity, ..) in storage.values([info]) {
                 ensure!(
-                    self.state.storage.has(entity, other.id()) == wanted,
+                    storage.has(entity, other.id()) == wanted,
                     "{entity} breaks the rule of `{name}` about `{}`",
                     other.name()
                 );
@@ -94,18 +107,18 @@ impl EntityManager {
         Ok(())
     }
 
-    fn check_index(&self, Known { info, index, .. }: &Known) -> Result<(), String> {
+    fn check_index(&self, info: &'static ComponentInfo, index: &dyn Index) -> Result<(), String> {
         // Looking a value up may open a bucket, so it is done in a copy.
-        let Some(mut index) = index.as_ref().map(|index| index.clone_box()) else { return Ok(()) };
+        let mut index = index.clone_box();
         let name = info.name();
-        let values = self.state.storage.values([info.id()]);
+        let values = self.state.storage.values([info]);
         let mut expected: HashMap<_, _> =
             values.map(|(entity, _, value)| (entity, index.bucket(value))).collect();
-        for (entity, ..) in self.state.storage.values([info.id()]) {
+        for (entity, ..) in self.state.storage.values([info]) {
             let Some(&bucket) = expected.get(&entity) else { continue };
             for (position, member) in index.buckets().entities(bucket).enumerate() {
                 ensure!(expected.remove(&member) == Some(bucket), "the index of `{name}` misplaces {member}");
-                ensure!(position == 0 || !info.descriptor.unique, "the index of `{name}` is not unique");
+                ensure!(position == 0 || !info.unique, "the index of `{name}` is not unique");
             }
             ensure!(!expected.contains_key(&entity), "the index of `{name}` lacks {entity}");
         }

@@ -5,8 +5,9 @@ use alloc::vec::Vec;
 use super::{EntityManager, Scratch};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::storage::bundle::{self, Bundle, BundleType, Give, PendingComponents};
+use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType};
 use crate::support::ScopeGuard;
+use crate::types::PendingComponents;
 
 /// Spawning and killing.
 impl EntityManager {
@@ -34,13 +35,12 @@ impl EntityManager {
     /// Spawns under a committed id, which dies if this fails, or under a new one.
     #[inline(always)]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
-        let tried =
-            if self.frozen { Err(bundle) } else { self.plans.try_spawn(&mut self.state.storage, id, bundle) };
-        tried.or_else(|bundle| self.spawn_in_full(id, bundle))
+        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle) };
+        tried.or_else(|bundle| self.spawn_slow(id, bundle))
     }
 
     #[inline(never)]
-    fn spawn_in_full<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
+    fn spawn_slow<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
         self.spawn_bundle(id, BundleType::of::<B>(), &mut Some(bundle))
     }
 
@@ -49,16 +49,16 @@ impl EntityManager {
         &mut self,
         id: Option<Entity>,
         kind: BundleType,
-        values: &mut dyn Give,
+        values: &mut dyn AnyBundle,
     ) -> Result<Entity> {
         if !self.frozen {
             // If there is no room for a table, the pipeline says so.
-            _ = self.plan(kind);
+            _ = self.is_fast_bundle(kind);
         }
-        self.spawn_incoming(id, &mut |incoming| values.give(incoming))
+        self.spawn_erased(id, &mut |pending| values.move_to(pending))
     }
 
-    pub(crate) fn spawn_incoming(
+    pub(crate) fn spawn_erased(
         &mut self,
         id: Option<Entity>,
         fill: &mut dyn FnMut(&mut PendingComponents),
@@ -68,24 +68,25 @@ impl EntityManager {
         });
         let (world, id) = &mut unspawned.value;
         world.change(|world, scratch| {
-            fill(&mut scratch.incoming);
-            let entity = world.place(id, scratch)?;
-            world.announce(entity, scratch);
+            fill(&mut scratch.pending);
+            let entity = world.spawn_pending(id, scratch)?;
+            world.run_spawn_hooks(entity, scratch);
             Ok(entity)
         })
     }
 
-    /// Whether a bundle can take the shortcuts.
-    fn plan(&mut self, bundle: BundleType) -> Result<bool> {
-        if let Some(planned) = self.plans.has(bundle) {
-            return Ok(planned);
+    /// Whether a bundle can take the fast paths.
+    fn is_fast_bundle(&mut self, bundle: BundleType) -> Result<bool> {
+        if let Some(is_fast) = self.state.storage.is_fast_bundle(bundle) {
+            return Ok(is_fast);
         }
         self.register_bundle(bundle);
-        self.plans.add(bundle, &mut self.state.storage)
+        self.state.storage.reclaim_if_due();
+        self.state.storage.add_bundle(bundle)
     }
 
     pub(super) fn register_bundle(&mut self, bundle: BundleType) {
-        bundle.infos().into_iter().for_each(|info| self.register_component(info));
+        bundle.infos().into_iter().for_each(|info| self.state.register_component(info));
     }
 
     /// Makes an entity for each bundle, and returns their ids in order.
@@ -106,46 +107,46 @@ impl EntityManager {
         mut bundles: impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>> {
         self.check_unfrozen()?;
-        if self.plan(BundleType::of::<B>())? {
-            return self.plans.spawn_batch(&mut self.state.storage, bundles);
+        if self.is_fast_bundle(BundleType::of::<B>())? {
+            return self.state.storage.spawn_batch(bundles);
         }
-        self.spawn_batch_in_full(&mut |incoming| Ok(bundles.next().map(|b| b.__give(incoming)).is_some()))
+        self.spawn_batch_slow(&mut |pending| Ok(bundles.next().map(|b| b.__give(pending)).is_some()))
     }
 
-    fn spawn_batch_in_full(
+    fn spawn_batch_slow(
         &mut self,
         next: &mut dyn FnMut(&mut PendingComponents) -> Result<bool>,
     ) -> Result<Vec<Entity>> {
         self.change(|world, scratch| {
-            let entities = world.place_all(scratch, next)?;
-            entities.iter().for_each(|&entity| world.announce(entity, scratch));
+            let entities = world.spawn_all_pending(scratch, next)?;
+            entities.iter().for_each(|&entity| world.run_spawn_hooks(entity, scratch));
             Ok(entities)
         })
     }
 
-    /// Places an entity each time that `next` fills in its values and returns `true`. After an
+    /// Spawns an entity each time that `next` fills in its values and returns `true`. After an
     /// error or a panic, the manager is as it was.
-    pub(crate) fn place_all(
+    pub(crate) fn spawn_all_pending(
         &mut self,
         scratch: &mut Scratch,
         next: &mut dyn FnMut(&mut PendingComponents) -> Result<bool>,
     ) -> Result<Vec<Entity>> {
         let slots = self.state.storage.entities().slot_count();
-        let mut batch = ScopeGuard::new((self, scratch, Vec::new()), |(world, scratch, placed)| {
-            world.unplace(placed, slots, scratch)
+        let mut batch = ScopeGuard::new((self, scratch, Vec::new()), |(world, scratch, spawned)| {
+            world.undo_spawns(spawned, slots, scratch)
         });
-        let (world, scratch, placed) = &mut batch.value;
-        while next(&mut scratch.incoming)? {
-            let entity = world.place(&mut None, scratch).map_err(|mut error| {
+        let (world, scratch, spawned) = &mut batch.value;
+        while next(&mut scratch.pending)? {
+            let entity = world.spawn_pending(&mut None, scratch).map_err(|mut error| {
                 // An entity of this batch is about to vanish, and its id will be another's.
                 if let Error::NotUnique { owner, .. } = &mut error {
-                    owner.take_if(|owner| placed.contains(owner));
+                    owner.take_if(|owner| spawned.contains(owner));
                 }
                 error
             })?;
-            placed.push(entity);
+            spawned.push(entity);
         }
-        Ok(core::mem::take(placed))
+        Ok(core::mem::take(spawned))
     }
 
     /// Makes room for `additional` entities with the components of `B`.
@@ -160,17 +161,18 @@ impl EntityManager {
         let mut infos = bundle.infos();
         let mut next = 0;
         while let Some(&info) = infos.get(next) {
-            self.register_component(info);
-            for required in
-                info.descriptor.requires.iter().map(|requirement| (requirement.descriptor)().get())
-            {
+            self.state.register_component(info);
+            for (required, _) in info.requires() {
                 if !infos.contains(&required) {
                     infos.push(required);
                 }
             }
             next += 1;
         }
-        self.state.storage.room_to_spawn(infos.iter().map(|info| &info.stored), additional).map(drop)
+        self.state.storage.reclaim_if_due();
+        let table = self.state.storage.reserve_for_spawn(infos.into_iter(), additional)?;
+        self.state.storage.keep_table(table);
+        Ok(())
     }
 
     /// Kills an entity, with its components and links, and the sources of its cascading relations.
@@ -184,7 +186,7 @@ impl EntityManager {
         if !self.frozen && !linked && self.state.storage.try_kill(entity) {
             Ok(())
         } else {
-            self.kill_in_full(entity)
+            self.kill_slow(entity)
         }
     }
 
@@ -194,8 +196,8 @@ impl EntityManager {
     }
 
     #[inline(never)]
-    fn kill_in_full(&mut self, entity: Entity) -> Result<()> {
-        self.kill_listed(&mut |world, victims| world.check_alive(entity).map(|()| victims.push(entity)))
+    fn kill_slow(&mut self, entity: Entity) -> Result<()> {
+        self.kill_listed(&mut |world, to_kill| world.check_alive(entity).map(|()| to_kill.push(entity)))
             .map(drop)
     }
 
@@ -205,9 +207,9 @@ impl EntityManager {
         list: &mut dyn FnMut(&Self, &mut Vec<Entity>) -> Result<()>,
     ) -> Result<usize> {
         self.change(|world, scratch| {
-            list(world, &mut scratch.victims)?;
-            world.kill_victims(scratch);
-            Ok(scratch.victims.len())
+            list(world, &mut scratch.to_kill)?;
+            world.kill_with_dependants(scratch);
+            Ok(scratch.to_kill.len())
         })
     }
 
@@ -217,8 +219,8 @@ impl EntityManager {
     /// [`Frozen`](crate::Error::Frozen).
     #[doc(alias = "clear_entities")]
     pub fn clear(&mut self) -> Result<()> {
-        let all = &mut |world: &Self, victims: &mut Vec<Entity>| {
-            victims.extend(world.entities());
+        let all = &mut |world: &Self, to_kill: &mut Vec<Entity>| {
+            to_kill.extend(world.entities());
             Ok(())
         };
         self.kill_listed(all).map(drop)

@@ -134,7 +134,7 @@ impl<'w> MetaEntity<'w> {
     /// As [`EntityManager::get_component_mut`].
     pub fn get_mut<T: Component>(&mut self) -> Result<&mut T> {
         const { component::assert_mutable::<T>() };
-        self.world.lend_mut(self.entity)
+        self.world.borrow_mut(self.entity)
     }
 
     /// As [`EntityManager::has_component`].
@@ -151,10 +151,8 @@ impl<'w> MetaEntity<'w> {
     /// Removes every component. The entity stays alive, with its links.
     pub fn remove_all(&mut self) -> Result<()> {
         self.world.change(|world, scratch| {
-            scratch.infos.extend(
-                world.state.storage.components_of(self.entity).map(|stored| world.known(stored.id).info),
-            );
-            world.detach(self.entity, scratch)
+            scratch.listed.extend(world.state.storage.components_of(self.entity));
+            world.remove_listed(self.entity, scratch)
         })
     }
 
@@ -191,7 +189,7 @@ impl<'w> MetaEntity<'w> {
     /// As [`get_mut`](Self::get_mut), for as long as the manager is borrowed.
     pub fn into_mut<T: Component>(self) -> Result<&'w mut T> {
         const { component::assert_mutable::<T>() };
-        self.world.lend_mut(self.entity)
+        self.world.borrow_mut(self.entity)
     }
 
     /// As [`EntityManager::kill_entity`].
@@ -204,7 +202,7 @@ impl<'w> MetaEntity<'w> {
 /// Its name if it has one, its id, and its components with their values; with `{:#}`, one a line.
 /// A value on one line, after the component's name unless it starts with that.
 fn labelled(component: ComponentRef<'_>) -> impl fmt::Debug {
-    let (name, value) = (component.info().descriptor.subject.name, alloc::format!("{component:?}"));
+    let (name, value) = (component.info().subject.name, alloc::format!("{component:?}"));
     let is_named = value.strip_prefix(name).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric));
     fmt::from_fn(
         move |f| if is_named { f.write_str(&value) } else { write!(f, "{}: {value}", component.name()) },

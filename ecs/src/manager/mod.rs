@@ -10,8 +10,6 @@ mod lifecycle;
 mod meta;
 mod pipeline;
 mod reflect;
-#[cfg(feature = "serde")]
-mod replace;
 mod rules;
 mod state;
 mod system_state;
@@ -24,17 +22,16 @@ use core::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use command::{CommandError, CommandQueue, CommandTarget};
 pub use command::{Commands, ParCommands};
-pub use hook::{Cause, Hook};
+pub use hook::{Cause, Hook, HookFn};
 pub use meta::{MetaEntity, MetaEntityRef};
 pub(crate) use pipeline::Scratch;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
-use state::ManagerState;
+pub(crate) use state::ManagerState;
 pub(crate) use system_state::{StateKey, SystemStates};
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::storage::Storage;
-use crate::storage::bundle::Plans;
 use crate::support::InstructionSet;
 use crate::types::ComponentInfo;
 
@@ -52,9 +49,9 @@ impl Epoch {
 
 /// Holds entities with their components and relations, and resources, events and system state.
 ///
-/// A call that fails changes nothing. Calls that name an entity answer
+/// A call that fails changes nothing. Calls that name an entity return
 /// [`Error::NoSuchEntity`] if it is not alive, and [`Error::WrongManager`] if it has another tag.
-/// Calls that change entities answer [`Error::Frozen`] while the manager is frozen, and pass on
+/// Calls that change entities return [`Error::Frozen`] while the manager is frozen, and pass on
 /// [`Error::HookFailed`] and [`Error::HookLimit`] from their hooks.
 ///
 /// ```
@@ -73,14 +70,12 @@ impl Epoch {
 pub struct EntityManager {
     pub(crate) state: ManagerState,
     pub(crate) epoch: Epoch,
-    settling: system_state::InProgress,
+    /// Held while the commands of hooks are being applied.
+    applying_hook_commands: system_state::InProgress,
     /// Held while a tick runs code that could run another.
     pub(crate) in_tick: system_state::InProgress,
     frozen: bool,
-    /// Whether any known component has a hook, index or log.
-    watches: bool,
     instruction_set: InstructionSet,
-    plans: Plans,
     #[expect(clippy::vec_box, reason = "each change moves one out and back")]
     scratch: Vec<Box<Scratch>>,
 }
@@ -98,19 +93,17 @@ impl EntityManager {
         Self::with_tag(0)
     }
 
-    /// An empty manager that stamps its ids with `tag`, so that a manager with another tag answers
+    /// An empty manager that stamps its ids with `tag`, so that a manager with another tag refuses
     /// them with [`Error::WrongManager`].
     #[must_use]
     pub fn with_tag(tag: u8) -> Self {
         Self {
             state: ManagerState::new(tag),
             epoch: Epoch::new(),
-            settling: system_state::InProgress::default(),
+            applying_hook_commands: system_state::InProgress::default(),
             in_tick: system_state::InProgress::default(),
             frozen: false,
-            watches: false,
             instruction_set: InstructionSet::best(),
-            plans: Plans::new(),
             scratch: Vec::new(),
         }
     }
@@ -190,7 +183,7 @@ impl EntityManager {
 
     /// Gives back the memory that no entity uses.
     pub fn shrink_to_fit(&mut self) {
-        self.state.storage.shrink_to_fit();
+        self.state.shrink_to_fit();
         self.scratch = Vec::new();
     }
 
@@ -221,7 +214,7 @@ impl EntityManager {
 
 impl fmt::Debug for EntityManager {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = self.state.components.types().iter().map(|info| {
+        let counts = self.state.storage.components().iter().map(|info| {
             (info.name(), self.state.storage.tables_with(info.id()).map(|table| table.len()).sum::<usize>())
         });
         let resources =

@@ -10,13 +10,16 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::EntityManager;
+use super::HookFn;
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::{Error, Result};
+use crate::index::store::BucketId;
 use crate::manager::{Cause, CommandError, CommandQueue, Hook};
 use crate::relation::store::Direction;
-use crate::storage::bundle::PendingComponents;
+use crate::storage::Flags;
 use crate::support::ScopeGuard;
+use crate::types::PendingComponents;
 use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
@@ -33,16 +36,28 @@ impl Touched {
     }
 }
 
+/// A validated component on its way to an entity.
+#[derive(Clone, Copy)]
+pub struct Addition {
+    pub info: Info,
+    /// Whether the entity has the component already.
+    pub replaces: bool,
+    /// Its place in its index, if it has one.
+    pub bucket: Option<BucketId>,
+}
+
 /// The working memory of one change, kept for the next.
 #[derive(Default)]
 pub struct Scratch {
-    pub incoming: PendingComponents,
+    pub pending: PendingComponents,
+    /// What validation found out about each of `pending`.
+    pub(super) additions: Vec<Addition>,
     /// Values that were replaced or removed.
     pub displaced: ValueList<()>,
-    /// The components to remove.
-    pub infos: Vec<Info>,
+    /// The components to remove, or to run hooks for.
+    pub listed: Vec<Info>,
     /// The entities to kill.
-    pub victims: Vec<Entity>,
+    pub to_kill: Vec<Entity>,
     pub touched: Touched,
     /// By entity index; all clear between uses.
     marks: Vec<u64>,
@@ -56,6 +71,7 @@ impl EntityManager {
         steps: impl FnOnce(&mut Self, &mut Scratch) -> Result<T>,
     ) -> Result<T> {
         self.check_unfrozen()?;
+        self.state.storage.reclaim_if_due();
         let scratch = self.scratch.pop().unwrap_or_default();
         let mut change = ScopeGuard::new((self, Some(scratch)), Self::abandon);
         let (world, scratch) = &mut change.value;
@@ -74,25 +90,28 @@ impl EntityManager {
     fn finish(&mut self, slot: &mut Option<Box<Scratch>>) -> Result<()> {
         let Some(scratch) = slot else { return Ok(()) };
         while let Some(id) = scratch.touched.0.pop() {
-            self.index_mut(id).into_iter().for_each(|index| index.sweep());
+            self.state.indexes.get_mut(id).into_iter().for_each(|index| index.sweep());
         }
-        scratch.incoming.0.clear();
+        scratch.pending.0.clear();
         scratch.displaced.clear();
-        scratch.infos.clear();
-        scratch.victims.clear();
-        let result =
-            if scratch.from_hooks.is_empty() { Ok(()) } else { self.settle(&mut scratch.from_hooks) };
+        scratch.listed.clear();
+        scratch.to_kill.clear();
+        let result = if scratch.from_hooks.is_empty() {
+            Ok(())
+        } else {
+            self.apply_hook_commands(&mut scratch.from_hooks)
+        };
         self.scratch.extend(slot.take());
         result
     }
 
     /// Applies the commands of hooks, a generation at a time, so that nothing recurses.
-    fn settle(&mut self, generation: &mut CommandQueue) -> Result<()> {
-        if self.settling.is_held() {
+    fn apply_hook_commands(&mut self, generation: &mut CommandQueue) -> Result<()> {
+        if self.applying_hook_commands.is_held() {
             self.state.hook_commands.append(generation);
             return Ok(());
         }
-        let _settling = self.settling.hold();
+        let _applying = self.applying_hook_commands.hold();
         let world = ScopeGuard::new(self, |world| {
             if !world.state.hook_commands.is_empty() {
                 core::mem::take(&mut world.state.hook_commands).discard(world);
@@ -117,12 +136,12 @@ impl EntityManager {
         result
     }
 
-    fn fire(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
-        let hook = if adding { info.descriptor.on_add } else { info.descriptor.on_remove };
+    fn run_hook(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
+        let hook = if adding { info.on_add } else { info.on_remove }.get::<HookFn>();
         if let Some(hook) = hook
             && let Some(value) = self.state.storage.value(entity, info.id())
         {
-            hook.call(value, &mut Hook { world: self, queue, component: &info.stored.name, entity, cause });
+            hook.call(value, &mut Hook { world: self, queue, component: &info.name, entity, cause });
             queue.commit_ids(self);
         }
     }
@@ -130,103 +149,105 @@ impl EntityManager {
     /// Lists, in name order, the components of `entity` that a hook, index or log is about.
     fn list_watched(&self, entity: Entity, infos: &mut Vec<Info>) {
         infos.clear();
+        let storage = &self.state.storage;
         infos.extend(
-            self.state
-                .storage
-                .components_of(entity)
-                .filter(|stored| stored.watched)
-                .map(|s| self.known(s.id).info),
+            storage.components_of(entity).filter(|info| storage.flags(info.id()).intersects(Flags::WATCHED)),
         );
         infos.sort_unstable_by(|a, b| a.order(b));
     }
 
-    /// Spawns the incoming values, under a committed id or a new one. It fires no hook: that is
-    /// left to [`announce`](Self::announce). `id` is taken once the entity exists.
-    pub(crate) fn place(&mut self, id: &mut Option<Entity>, scratch: &mut Scratch) -> Result<Entity> {
-        self.validate_arrivals(None, scratch)?;
+    /// Spawns the pending values, under a committed id or a new one. It fires no hook: that is
+    /// left to [`run_spawn_hooks`](Self::run_spawn_hooks). `id` is taken once the entity exists.
+    pub(crate) fn spawn_pending(&mut self, id: &mut Option<Entity>, scratch: &mut Scratch) -> Result<Entity> {
+        self.validate_additions(None, scratch)?;
         if id.is_some_and(|id| !self.state.storage.entities().is_vacant(id)) {
             return Err(Error::Capacity { what: "that many entities" });
         }
-        self.state.storage.room_to_spawn(scratch.incoming.infos().map(|info| &info.stored), 1)?;
+        self.state.storage.reserve_for_spawn(scratch.pending.infos(), 1)?;
         let entity = self.state.storage.create(id.take());
-        self.move_in(entity, scratch);
-        scratch.incoming.0.clear();
+        self.move_pending(entity, scratch);
+        scratch.pending.0.clear();
         Ok(entity)
     }
 
-    /// Undoes [`place`](Self::place) for the latest entities, which were made under new ids when
+    /// Undoes [`spawn_pending`](Self::spawn_pending) for the latest entities, which were made under new ids when
     /// there were `slots` slots.
-    pub(crate) fn unplace(&mut self, entities: &[Entity], slots: usize, scratch: &mut Scratch) {
+    pub(crate) fn undo_spawns(&mut self, entities: &[Entity], slots: usize, scratch: &mut Scratch) {
         for &entity in entities.iter().rev() {
-            self.list_watched(entity, &mut scratch.infos);
-            scratch.infos.iter().for_each(|info| self.unindex(entity, info, &mut scratch.touched));
+            self.list_watched(entity, &mut scratch.listed);
+            scratch.listed.iter().for_each(|info| self.unindex(entity, info, &mut scratch.touched));
             self.state.storage.unspawn(entity, slots, &mut scratch.displaced);
         }
     }
 
     /// Fires the add hooks of a new entity.
-    pub(crate) fn announce(&mut self, entity: Entity, scratch: &mut Scratch) {
-        self.list_watched(entity, &mut scratch.infos);
+    pub(crate) fn run_spawn_hooks(&mut self, entity: Entity, scratch: &mut Scratch) {
+        self.list_watched(entity, &mut scratch.listed);
         scratch
-            .infos
+            .listed
             .iter()
-            .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, true, Cause::Added));
+            .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, true, Cause::Added));
     }
 
-    /// Adds the incoming values to an entity.
-    pub(crate) fn attach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
+    /// Adds the pending values to an entity.
+    pub(crate) fn add_pending(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
         self.check_alive(entity)?;
-        self.validate_arrivals(Some(entity), scratch)?;
-        self.state.storage.room_to_add(entity, scratch.incoming.infos().map(|info| &info.stored))?;
-        for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.replaces) {
-            self.fire(&mut scratch.from_hooks, entity, arrival.info, false, Cause::Replaced);
+        self.validate_additions(Some(entity), scratch)?;
+        self.state.storage.reserve_for_add(entity, scratch.pending.infos())?;
+        for addition in scratch.additions.iter().filter(|addition| addition.replaces) {
+            self.run_hook(&mut scratch.from_hooks, entity, addition.info, false, Cause::Replaced);
         }
-        self.move_in(entity, scratch);
-        for arrival in scratch.incoming.0.tags() {
-            let cause = if arrival.replaces { Cause::Replaced } else { Cause::Added };
-            self.fire(&mut scratch.from_hooks, entity, arrival.info, true, cause);
+        self.move_pending(entity, scratch);
+        for addition in &scratch.additions {
+            let cause = if addition.replaces { Cause::Replaced } else { Cause::Added };
+            self.run_hook(&mut scratch.from_hooks, entity, addition.info, true, cause);
         }
         Ok(())
     }
 
-    fn move_in(&mut self, entity: Entity, scratch: &mut Scratch) {
-        self.state.storage.add(entity, &mut scratch.incoming.0, &mut scratch.displaced, self.state.clock);
-        for arrival in scratch.incoming.0.tags().filter(|arrival| arrival.bucket.is_some()) {
-            if let Some(index) = self.index_mut(arrival.info.id()) {
-                index.buckets().assign(entity, arrival.bucket);
+    fn move_pending(&mut self, entity: Entity, scratch: &mut Scratch) {
+        self.state.storage.add(entity, &mut scratch.pending, &mut scratch.displaced, self.state.clock);
+        for addition in scratch.additions.iter().filter(|addition| addition.bucket.is_some()) {
+            if let Some(index) = self.state.indexes.get_mut(addition.info.id()) {
+                index.buckets().assign(entity, addition.bucket);
             }
         }
     }
 
-    /// Removes those of `scratch.infos` that the entity has.
-    pub(crate) fn detach(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
+    /// Removes those of `scratch.listed` that the entity has.
+    pub(crate) fn remove_listed(&mut self, entity: Entity, scratch: &mut Scratch) -> Result<()> {
         self.check_alive(entity)?;
-        scratch.infos.retain(|info| self.state.storage.has(entity, info.id()));
-        scratch.infos.sort_unstable_by(|a, b| a.order(b));
-        scratch.infos.dedup();
-        self.validate_departures(entity, &scratch.infos)?;
-        let leaving = scratch.infos.iter().map(|info| &info.stored);
-        self.state.storage.room_to_remove(entity, leaving.clone())?;
+        scratch.listed.retain(|info| self.state.storage.has(entity, info.id()));
+        scratch.listed.sort_unstable_by(|a, b| a.order(b));
+        scratch.listed.dedup();
+        self.validate_removals(entity, &scratch.listed)?;
+        let leaving = scratch.listed.iter().copied();
+        self.state.storage.reserve_for_remove(entity, leaving.clone())?;
         scratch
-            .infos
+            .listed
             .iter()
-            .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, false, Cause::Removed));
+            .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, false, Cause::Removed));
         self.state.storage.remove(entity, leaving, &mut scratch.displaced);
-        scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
+        scratch.listed.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
         Ok(())
     }
 
     /// Removes one component, whose value is then the only one displaced.
-    pub(crate) fn detach_one(&mut self, entity: Entity, info: Info, scratch: &mut Scratch) -> Result<()> {
+    pub(crate) fn remove_one_listed(
+        &mut self,
+        entity: Entity,
+        info: Info,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
         if !self.state.storage.has(entity, info.id()) {
             return Err(self.missing(entity, info));
         }
-        scratch.infos.push(info);
-        self.detach(entity, scratch)
+        scratch.listed.push(info);
+        self.remove_listed(entity, scratch)
     }
 
     pub(crate) fn unindex(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
-        if let Some(index) = self.index_mut(info.id()) {
+        if let Some(index) = self.state.indexes.get_mut(info.id()) {
             index.buckets().assign(entity, None);
             touched.note(info.id());
         }
@@ -239,29 +260,29 @@ impl EntityManager {
         }
     }
 
-    /// Kills `scratch.victims`, which are alive and distinct, and whoever depends on them.
-    pub(crate) fn kill_victims(&mut self, scratch: &mut Scratch) {
+    /// Kills `scratch.to_kill`, which are alive and distinct, and whoever depends on them.
+    pub(crate) fn kill_with_dependants(&mut self, scratch: &mut Scratch) {
         self.add_dependants(scratch);
-        let watched = self.watches;
-        for &entity in scratch.victims.iter().filter(|_| watched) {
-            self.list_watched(entity, &mut scratch.infos);
+        let watched = self.state.storage.all_flags().intersects(Flags::WATCHED);
+        for &entity in scratch.to_kill.iter().filter(|_| watched) {
+            self.list_watched(entity, &mut scratch.listed);
             scratch
-                .infos
+                .listed
                 .iter()
-                .for_each(|info| self.fire(&mut scratch.from_hooks, entity, info, false, Cause::Killed));
+                .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, false, Cause::Killed));
         }
-        for &entity in &scratch.victims {
+        for &entity in &scratch.to_kill {
             if watched {
-                self.list_watched(entity, &mut scratch.infos);
-                scratch.infos.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
+                self.list_watched(entity, &mut scratch.listed);
+                scratch.listed.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
             }
             self.state.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
             self.state.storage.kill(entity, &mut scratch.displaced);
         }
     }
 
-    /// Extends the victims along cascading relations, breadth first.
-    fn add_dependants(&self, Scratch { victims, marks, .. }: &mut Scratch) {
+    /// Extends the entities to kill along cascading relations, breadth first.
+    fn add_dependants(&self, Scratch { to_kill, marks, .. }: &mut Scratch) {
         let graphs = self.state.links.iter().map(|(_, links)| links.graph());
         let cascading = graphs.filter(|graph| graph.rules.cascade && !graph.is_empty());
         if cascading.clone().next().is_none() {
@@ -272,16 +293,16 @@ impl EntityManager {
             let (word, bit) = (&mut marks[entity.index() as usize / 64], 1 << (entity.index() % 64));
             core::mem::replace(word, *word | bit) & bit == 0
         };
-        victims.iter().for_each(|&entity| _ = mark(entity));
+        to_kill.iter().for_each(|&entity| _ = mark(entity));
         let mut next = 0;
-        while let Some(&entity) = victims.get(next) {
+        while let Some(&entity) = to_kill.get(next) {
             for graph in cascading.clone() {
-                victims.extend(
+                to_kill.extend(
                     graph.neighbours(entity, Direction::ToSources).map(|link| link.1).filter(|&e| mark(e)),
                 );
             }
             next += 1;
         }
-        victims.iter().for_each(|entity| marks[entity.index() as usize / 64] = 0);
+        to_kill.iter().for_each(|entity| marks[entity.index() as usize / 64] = 0);
     }
 }

@@ -43,7 +43,7 @@ impl<'w> ComponentRef<'w> {
     /// The value as `dyn Trait`, if its type has `#[component(implements(Trait))]`.
     #[must_use]
     pub fn as_dyn<D: ?Sized + 'static>(&self) -> Option<&'w D> {
-        self.info.descriptor.casts.iter().find_map(|cast| cast.apply(self.value))
+        self.info.casts.iter().find_map(|cast| cast.apply(self.value))
     }
 
     /// A copy of the value, to add to another entity.
@@ -58,7 +58,7 @@ impl<'w> ComponentRef<'w> {
 
 impl fmt::Debug for ComponentRef<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields = if self.info.descriptor.unit { "" } else { " { .. }" };
+        let fields = if self.info.unit { "" } else { " { .. }" };
         self.value.debug(f).unwrap_or_else(|| write!(f, "{}{fields}", self.name()))
     }
 }
@@ -102,7 +102,7 @@ impl<'w> ComponentMut<'w> {
     /// The value as `dyn Trait`, if its type has `#[component(implements(Trait))]`.
     #[must_use]
     pub fn as_dyn_mut<D: ?Sized + 'static>(self) -> Option<&'w mut D> {
-        self.info.descriptor.casts.iter().find(|cast| cast.is_to::<D>())?.apply_mut(self.value)
+        self.info.casts.iter().find(|cast| cast.is_to::<D>())?.apply_mut(self.value)
     }
 }
 
@@ -122,7 +122,7 @@ impl BoxedComponent {
     /// Boxes a component.
     #[must_use]
     pub fn new<T: Component>(value: T) -> Self {
-        Self { info: component::info::<T>(), value: Owned::new(value, &T::__INFO.vtable) }
+        Self { info: component::info::<T>(), value: Owned::new(value, &T::__INFO.get().vtable) }
     }
 
     /// The component's name.
@@ -171,16 +171,16 @@ impl fmt::Debug for BoxedComponent {
 
 /// Components by name.
 ///
-/// A name is a type's own, one of its aliases, or its full path. Each of these calls answers
+/// A name is a type's own, one of its aliases, or its full path. Each of these calls returns
 /// [`Error::UnknownComponent`] or [`Error::AmbiguousName`] if it does not name exactly one type,
 /// and otherwise fails as its typed twin does.
 impl EntityManager {
-    /// The component type with this name, among those registered and those this manager has met.
+    /// The component type with this name, among those registered and those this manager has used.
     ///
     /// # Errors
     /// If the name is unknown or ambiguous.
     pub fn component_info(&self, name: &str) -> Result<&'static ComponentInfo> {
-        registry::resolve(Kind::Component, name, self.state.components.types())
+        registry::resolve(Kind::Component, name, self.state.storage.components())
     }
 
     fn mutable_info(&self, name: &str) -> Result<Info> {
@@ -232,7 +232,7 @@ impl EntityManager {
         Ok(self
             .state
             .storage
-            .values([info.id()])
+            .values([info])
             .map(move |(entity, _, value)| (entity, ComponentRef { info, value })))
     }
 
@@ -245,7 +245,7 @@ impl EntityManager {
         name: &str,
     ) -> Result<impl Iterator<Item = (Entity, ComponentMut<'w>)> + use<'w>> {
         let info = self.mutable_info(name)?;
-        let values = self.state.storage.values_mut(alloc::vec![info.id()], self.state.clock);
+        let values = self.state.storage.values_mut(alloc::vec![info], self.state.clock);
         Ok(values.map(move |(entity, _, value)| (entity, ComponentMut { info, value })))
     }
 
@@ -256,7 +256,7 @@ impl EntityManager {
     pub fn remove_component_by_name(&mut self, entity: Entity, name: &str) -> Result<BoxedComponent> {
         self.change(|world, scratch| {
             let info = world.component_info(name)?;
-            world.detach_one(entity, info, scratch)?;
+            world.remove_one_listed(entity, info, scratch)?;
             Ok(BoxedComponent { info, value: scratch.displaced.take_owned(0).expect("it was just removed") })
         })
     }
@@ -268,8 +268,8 @@ impl EntityManager {
     pub fn add_boxed(&mut self, entity: Entity, component: BoxedComponent) -> Result<Option<BoxedComponent>> {
         let BoxedComponent { info, value } = component;
         self.change(|world, scratch| {
-            scratch.incoming.put_owned(info, value);
-            world.attach(entity, scratch)?;
+            scratch.pending.push_owned(info, value);
+            world.add_pending(entity, scratch)?;
             let old = if scratch.displaced.is_empty() { None } else { scratch.displaced.take_owned(0) };
             Ok(old.map(|value| BoxedComponent { info, value }))
         })
@@ -281,8 +281,8 @@ impl EntityManager {
     /// [`Error::Conflict`] if a type comes twice, and as for [`spawn`](Self::spawn).
     pub fn spawn_boxed(&mut self, components: impl IntoIterator<Item = BoxedComponent>) -> Result<Entity> {
         let mut components = components.into_iter();
-        self.spawn_incoming(None, &mut |incoming| {
-            components.by_ref().for_each(|c| incoming.put_owned(c.info, c.value))
+        self.spawn_erased(None, &mut |pending| {
+            components.by_ref().for_each(|c| pending.push_owned(c.info, c.value))
         })
     }
 
@@ -295,8 +295,7 @@ impl EntityManager {
         entity: Entity,
     ) -> Result<impl Iterator<Item = ComponentRef<'_>>> {
         self.check_alive(entity)?;
-        let mut infos: Vec<_> =
-            self.state.storage.components_of(entity).map(|stored| self.known(stored.id).info).collect();
+        let mut infos: Vec<_> = self.state.storage.components_of(entity).collect();
         infos.sort_unstable_by(|a, b| a.order(b));
         Ok(infos.into_iter().filter_map(move |info| {
             Some(ComponentRef { info, value: self.state.storage.value(entity, info.id())? })
@@ -331,10 +330,8 @@ impl EntityManager {
     /// Every component whose type has `#[component(implements(Trait))]`, as `dyn Trait`, with its
     /// entity. Types come in name order.
     pub fn get_all_implementing<D: ?Sized + 'static>(&self) -> impl Iterator<Item = (Entity, &D)> {
-        let values = self.state.storage.values(self.implementing::<D>().map(ComponentInfo::id));
-        values.filter_map(|(entity, id, value)| {
-            Some((entity, ComponentRef { info: self.known(id).info, value }.as_dyn()?))
-        })
+        let values = self.state.storage.values(self.implementing::<D>());
+        values.filter_map(|(entity, info, value)| Some((entity, ComponentRef { info, value }.as_dyn()?)))
     }
 
     /// The same, mutably. Each is marked as changed when it is yielded.
@@ -345,23 +342,21 @@ impl EntityManager {
         &mut self,
     ) -> Result<impl Iterator<Item = (Entity, &mut D)>> {
         self.check_unfrozen()?;
-        let in_use = |info: &Info| self.state.storage.values([info.id()]).next().is_some();
+        let in_use = |info: &Info| self.state.storage.values([*info]).next().is_some();
         if let Some(info) = self.implementing::<D>().filter(in_use).find(|info| info.is_immutable()) {
             return Err(Error::Immutable { component: info.name() });
         }
-        let (ids, known) =
-            (self.implementing::<D>().map(ComponentInfo::id).collect(), &self.state.components);
-        Ok(self.state.storage.values_mut(ids, self.state.clock).filter_map(|(entity, id, value)| {
-            Some((entity, ComponentMut { info: known.get(id)?.info, value }.as_dyn_mut()?))
-        }))
+        let values = self.state.storage.values_mut(self.implementing::<D>().collect(), self.state.clock);
+        Ok(values
+            .filter_map(|(entity, info, value)| Some((entity, ComponentMut { info, value }.as_dyn_mut()?))))
     }
 
     fn implementing<D: ?Sized + 'static>(&self) -> impl Iterator<Item = Info> {
         self.state
-            .components
-            .types()
+            .storage
+            .components()
             .iter()
             .copied()
-            .filter(|info| info.descriptor.casts.iter().any(|cast| cast.is_to::<D>()))
+            .filter(|info| info.casts.iter().any(|cast| cast.is_to::<D>()))
     }
 }

@@ -38,10 +38,9 @@ impl EntityManager {
     }
 
     pub(crate) fn links_mut<R: Relation>(&mut self) -> &mut Links<R> {
-        let descriptor = R::__INFO;
-        let links = self.state.links.get_or_insert(descriptor.get(), || {
-            Box::new(Links::<R>::new(descriptor.link_rules, &descriptor.vtable))
-        });
+        let info = R::__INFO.get();
+        let links =
+            self.state.links.get_or_insert(info, || Box::new(Links::<R>::new(info.link_rules, &info.vtable)));
         (&mut **links as &mut dyn Any).downcast_mut().expect("a type has one kind of links")
     }
 

@@ -8,7 +8,7 @@ pub(crate) mod store;
 
 pub use param::Relations;
 
-use crate::types::{Descriptor, Subject};
+use crate::types::{InfoSource, Subject};
 
 /// The value of a link from one entity, its source, to another, its target. Derive it: see
 /// [the derive](macro@crate::Relation).
@@ -27,7 +27,7 @@ pub unsafe trait Relation: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
-    const __INFO: &'static Descriptor;
+    const __INFO: &'static InfoSource;
 }
 
 /// The built-in hierarchy: `world.relate(child, ChildOf, parent)`.

@@ -15,7 +15,7 @@ use crate::entity::Entity;
 use crate::erased::{ValueList, Vtable};
 use crate::error::{Error, Result};
 use crate::storage::set_growing;
-use crate::types::slot_for;
+use crate::types::{ByType, LinkRules, slot_for};
 
 /// No edge: the end of a list.
 const NIL: u32 = u32::MAX;
@@ -25,17 +25,6 @@ const NIL: u32 = u32::MAX;
 pub enum Direction {
     ToTargets = 0,
     ToSources = 1,
-}
-
-/// The options of a relation.
-#[derive(Clone, Copy)]
-pub struct LinkRules {
-    /// One target per source.
-    pub single: bool,
-    /// No loops.
-    pub acyclic: bool,
-    /// Killing a target kills its sources.
-    pub cascade: bool,
 }
 
 /// One link. Each array is indexed by [`Direction`], and so has an element for each of its two lists.
@@ -286,6 +275,9 @@ impl<R> Links<R> {
         links.into_iter().map(|(edge, value)| (edge.ends[0], value, edge.ends[1]))
     }
 }
+
+/// The links of a manager, by relation.
+pub type AllLinks = ByType<Box<dyn AnyLinks>>;
 
 /// The links of a relation, whatever its type.
 pub trait AnyLinks: Any + Send + Sync {

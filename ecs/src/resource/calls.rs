@@ -16,7 +16,7 @@ impl EntityManager {
         if let Some(old) = slot.value.as_mut().and_then(|value| value.as_mut().downcast()) {
             return Some(core::mem::replace(old, resource));
         }
-        slot.value = Some(Owned::new(resource, &R::__INFO.vtable));
+        slot.value = Some(Owned::new(resource, &R::__INFO.get().vtable));
         None
     }
 

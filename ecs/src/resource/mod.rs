@@ -3,7 +3,7 @@
 mod calls;
 pub(crate) mod store;
 
-use crate::types::{Descriptor, Subject};
+use crate::types::{InfoSource, Subject};
 
 /// A value of which a manager holds at most one. Derive it: see [the derive](macro@crate::Resource).
 ///
@@ -21,5 +21,5 @@ pub unsafe trait Resource: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
-    const __INFO: &'static Descriptor;
+    const __INFO: &'static InfoSource;
 }

@@ -79,8 +79,7 @@ impl<'a> Executor<'a> {
         }
         self.flush(usize::MAX);
         let nested = self.world.in_tick.is_held();
-        self.world.state.events.end_tick(nested);
-        self.world.state.removals.end_tick(nested);
+        self.world.state.end_tick(nested);
         self.ended = true;
         self.notes.take().map_or_else(Report::default, |notes| notes.into_report())
     }

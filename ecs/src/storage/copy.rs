@@ -2,28 +2,40 @@
 //!
 //! It has two phases, so that a `Clone` which panics changes nothing: the first makes room and
 //! clones into buffers on the side; the second copies bytes and swaps buffers, and cannot fail.
-//! Transient components are left as they are.
+//! Transient components are left as they are, and so is a `Copy` column whose version shows that it
+//! is equal already.
 
+use alloc::borrow::ToOwned;
 use alloc::vec::Vec;
 
 use super::table::Column;
-use super::{Storage, Table, TableId};
+use super::{ComponentStore, Storage, Table, TableId, set_growing};
 use crate::erased::{Buffer, Cloned};
 use crate::error::{Error, Result};
+
+/// The working memory of a copy, kept for the next.
+#[derive(Default)]
+pub(super) struct CopyBuffers {
+    /// The memory of the columns that the last copy displaced.
+    spare: Vec<Buffer>,
+    /// One for each column that [`needs_clone`], in the order of the tables and then the sets.
+    pub columns: Vec<Cloned>,
+    /// For each of our tables, the source's, unless that has no rows.
+    sources: Vec<Option<TableId>>,
+    /// For each of the source's tables that has rows, ours.
+    targets: Vec<TableId>,
+}
 
 /// A copy between its two phases; after them, the values that it displaced.
 pub struct PendingCopy<'a> {
     source: &'a Storage,
-    /// One for each column that [`needs_clone`], in the order of the tables and then the sets.
-    columns: Vec<Cloned>,
-    /// For each of our tables, the source's.
-    sources: Vec<Option<TableId>>,
-    /// For each of the source's tables, ours; empty if the two agree.
-    renumbered: Vec<TableId>,
+    buffers: CopyBuffers,
+    /// Whether some table has another number here than in the source.
+    renumbers: bool,
 }
 
 fn needs_clone(column: &Column, own_rows: usize, source_rows: usize) -> bool {
-    let vtable = column.stored.vtable;
+    let vtable = &column.info.vtable;
     !vtable.is_copy() && (source_rows > 0 || own_rows > 0 && vtable.needs_drop())
 }
 
@@ -31,85 +43,85 @@ impl Storage {
     /// Fails by name if a value that a copy would include cannot be cloned.
     pub fn check_cloneable(&self) -> Result<()> {
         let sets =
-            self.sparse.iter().filter(|stored| !stored.transient).filter_map(|stored| self.set(stored.id));
+            self.sparse.iter().filter(|info| !info.is_transient()).filter_map(|info| self.set(info.id()));
         let tables = self.ordered_tables().chain(sets.map(|set| &set.dense)).filter(|table| table.len() > 0);
-        match tables.flat_map(Table::components).find(|stored| !stored.vtable.can_clone()) {
-            Some(stored) => Err(Error::NotCloneable { name: stored.name }),
+        match tables.flat_map(Table::components).find(|info| !info.vtable.can_clone()) {
+            Some(info) => Err(Error::NotCloneable { name: info.name }),
             None => Ok(()),
         }
     }
 
     /// The first phase. Every component of `source` is registered here, and can be cloned.
     pub fn prepare_copy<'a>(&mut self, source: &'a Self) -> Result<PendingCopy<'a>> {
-        let (mut buffers, columns, sources) = core::mem::take(&mut self.spare);
-        let mut copy = PendingCopy { source, columns, sources, renumbered: Vec::new() };
-        let same = |a: &Table, b: &Table| a.components().map(|c| c.id).eq(b.components().map(|c| c.id));
-        let mut agree = true;
-        copy.sources.clear();
-        for (index, table) in source.tables.iter().enumerate() {
-            let own = match self.tables.get(index) {
-                Some(own) if same(own, table) => TableId(index as u32),
-                _ => self.table_beside(TableId::EMPTY, table.components(), true)?,
-            };
-            if agree && own.index() != index {
-                agree = false;
-                copy.renumbered.extend((0..index as u32).map(TableId));
-            }
-            if !agree {
-                copy.renumbered.push(own);
-            }
-            super::set_growing(&mut copy.sources, own.index(), Some(TableId(index as u32)), None);
+        let (mut buffers, mut renumbers) = (core::mem::take(&mut self.copy_buffers), false);
+        let CopyBuffers { spare, columns, sources, targets } = &mut buffers;
+        sources.clear();
+        targets.clear();
+        targets.resize(source.tables.len(), TableId::EMPTY);
+        for (id, table) in (0..).map(TableId).zip(&source.tables).filter(|(_, table)| table.len() > 0) {
+            let own = self.table_like(table, id)?;
+            renumbers |= own != id;
+            targets[id.index()] = own;
+            set_growing(sources, own.index(), Some(id), None);
             self.reserve_rows(own, table.len().saturating_sub(self.tables[own.index()].len()))?;
         }
-        copy.sources.resize(self.tables.len(), None);
+        sources.resize(self.tables.len(), None);
 
-        buffers.reverse();
-        for (table, from) in self.tables.iter().zip(&copy.sources) {
-            table.clone_columns(
-                from.map(|id| &source.tables[id.index()]),
-                &mut buffers,
-                &mut copy.columns,
-            )?;
+        spare.reverse();
+        for (table, from) in self.tables.iter().zip(&*sources) {
+            table.clone_columns(from.map(|id| &source.tables[id.index()]), spare, columns)?;
         }
-        for stored in self.sparse.iter().filter(|stored| !stored.transient) {
-            let from = source.set(stored.id).map(|set| &set.dense);
-            let Some(set) = &mut self.stores[stored.id.index()].set else { continue };
+        for info in self.sparse.iter().filter(|info| !info.is_transient()) {
+            let from = source.set(info.id()).map(|set| &set.dense);
+            let Some(set) = &mut self.stores[info.id().index()].set else { continue };
             let rows = from.map_or(0, Table::len);
             if rows > set.dense.capacity {
                 set.dense.grow(rows - set.dense.len())?;
             }
-            set.dense.clone_columns(from, &mut buffers, &mut copy.columns)?;
+            set.dense.clone_columns(from, spare, columns)?;
         }
-        buffers.clear();
-        self.spare.0 = buffers;
-        Ok(copy)
+        spare.clear();
+        Ok(PendingCopy { source, buffers, renumbers })
     }
 
     /// The second phase. Nothing but transient components has changed here since the first, and
     /// those of entities that `source` lacks are gone.
     pub fn commit_copy(&mut self, copy: &mut PendingCopy<'_>) {
-        let (source, mut columns) = (copy.source, copy.columns.iter_mut());
-        assert_eq!(copy.sources.len(), self.tables.len());
-        for (index, from) in copy.sources.iter().enumerate() {
-            self.tables[index].take_columns(from.map(|id| &source.tables[id.index()]), &mut columns);
-            self.refresh_bases(TableId(index as u32));
+        let PendingCopy { source, buffers, renumbers } = copy;
+        let mut cloned = buffers.columns.iter_mut();
+        assert_eq!(buffers.sources.len(), self.tables.len());
+        for (id, &from) in (0..).map(TableId).zip(&buffers.sources) {
+            let table = &mut self.tables[id.index()];
+            table.take_columns(from.map(|from| &source.tables[from.index()]), &mut cloned, |column| {
+                let (index, from) = (column.id.index(), from.unwrap_or(TableId::EMPTY));
+                take_version(&mut self.stores[index], id, &source.stores[index], from)
+            });
+            self.refresh_bases(id);
         }
-        for stored in self.sparse.iter().filter(|stored| !stored.transient) {
-            let from = source.set(stored.id);
-            let Some(set) = &mut self.stores[stored.id.index()].set else { continue };
-            set.dense.take_columns(from.map(|set| &set.dense), &mut columns);
-            set.rows.clear();
-            set.rows.extend_from_slice(from.map_or(&[], |set| &set.rows));
+        for info in self.sparse.iter().filter(|info| !info.is_transient()) {
+            let (index, from) = (info.id().index(), source.set(info.id()));
+            let store = &mut self.stores[index];
+            let same_values =
+                from.is_some() && take_version(store, TableId::EMPTY, &source.stores[index], TableId::EMPTY);
+            let Some(set) = &mut store.set else { continue };
+            if !set.dense.take_columns(from.map(|set| &set.dense), &mut cloned, |_| same_values) {
+                set.rows.clear();
+                set.rows.extend_from_slice(from.map_or(&[], |set| &set.rows));
+            }
         }
-        let renumbered = Some(&copy.renumbered[..]).filter(|tables| !tables.is_empty());
-        self.entities.copy_from(&source.entities, renumbered);
+        self.entities.copy_from(&source.entities, renumbers.then_some(&buffers.targets));
     }
 
     /// Drops the displaced values, and keeps their memory for the next copy.
-    pub fn finish_copy(&mut self, mut copy: PendingCopy<'_>) {
-        self.spare.0.extend(copy.columns.drain(..).map(Cloned::into_buffer));
-        (self.spare.1, self.spare.2) = (copy.columns, copy.sources);
+    pub fn finish_copy(&mut self, PendingCopy { mut buffers, .. }: PendingCopy<'_>) {
+        buffers.spare.extend(buffers.columns.drain(..).map(Cloned::into_buffer));
+        self.copy_buffers = buffers;
     }
+}
+
+/// Gives a column the version of the one that it is copied from. Returns whether it had it already.
+fn take_version(store: &mut ComponentStore, table: TableId, source: &ComponentStore, from: TableId) -> bool {
+    store.versions[table.index()].replace(source.versions[from.index()].get())
 }
 
 impl Table {
@@ -117,7 +129,7 @@ impl Table {
     fn clone_columns(
         &self,
         source: Option<&Self>,
-        buffers: &mut Vec<Buffer>,
+        spare: &mut Vec<Buffer>,
         into: &mut Vec<Cloned>,
     ) -> Result<()> {
         let rows = source.map_or(0, Self::len);
@@ -125,38 +137,52 @@ impl Table {
         for (position, column) in self.columns.iter().enumerate() {
             if needs_clone(column, self.len(), rows) {
                 let layout = column.data.layout();
-                let buffer = buffers.pop().filter(|buffer| buffer.layout() == layout);
+                let buffer = spare.pop().filter(|buffer| buffer.layout() == layout);
                 let buffer = buffer.or_else(|| Buffer::try_new(layout));
                 let buffer = buffer.ok_or(Error::Capacity { what: "a copy of the manager" })?;
                 let values = source.map_or(column, |source| &source.columns[position]).data.as_ptr();
                 // SAFETY: the source column holds `rows` values of this type, which fit the buffer.
-                into.push(unsafe { Cloned::new(column.stored.vtable, values, rows, buffer) });
+                into.push(unsafe { Cloned::new(&column.info.vtable, values, rows, buffer) });
             }
         }
         Ok(())
     }
 
-    fn take_columns<'a>(&mut self, source: Option<&Self>, cloned: &mut impl Iterator<Item = &'a mut Cloned>) {
+    /// Becomes equal to `source`, or with `None` empty. `same_values` is asked once for each column
+    /// of a source. Returns whether the rows held the same entities already.
+    fn take_columns<'a>(
+        &mut self,
+        source: Option<&Self>,
+        cloned: &mut impl Iterator<Item = &'a mut Cloned>,
+        mut same_values: impl FnMut(&Column) -> bool,
+    ) -> bool {
         let (old_rows, rows) = (self.len(), source.map_or(0, Self::len));
-        self.entities.clear();
+        let same_rows = source.map_or(old_rows == 0, |source| self.version.replace(source.rows_version()));
         for (position, column) in self.columns.iter_mut().enumerate() {
             let from = source.map(|source| &source.columns[position]);
+            let unchanged = from.is_some() && same_values(column) && same_rows;
             if needs_clone(column, old_rows, rows) {
                 let cloned = cloned.next().expect("the first phase made it");
-                // SAFETY: the first phase went through the same columns in the same order.
+                // SAFETY: the first phase went through the same columns in the same order, so the
+                // types agree, and this column holds `old_rows` values.
                 unsafe { cloned.exchange(&mut column.data, old_rows) };
-            } else if let Some(from) = from {
+            } else if let Some(from) = from.filter(|_| !unchanged) {
                 // SAFETY: there is room. The type is `Copy`, or there is nothing to copy or drop.
                 unsafe {
                     column.data.as_ptr().copy_from_nonoverlapping(from.data.as_ptr(), rows * column.size)
                 };
             }
-            if let (Some(changes), Some(from)) =
-                (&mut column.changes, from.and_then(|from| from.changes.as_ref()))
+            if !unchanged
+                && let Some(changes) = &mut column.changes
+                && let Some(from) = from.and_then(|from| from.changes.as_ref())
             {
                 changes.copy_from(from, rows);
             }
         }
-        self.entities.extend_from_slice(source.map_or(&[], Self::entities));
+        if !same_rows {
+            source.map_or(&[][..], Self::entities).clone_into(self.entities_mut());
+            source.inspect(|source| _ = self.version.replace(source.rows_version()));
+        }
+        same_rows
     }
 }

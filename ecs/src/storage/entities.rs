@@ -127,7 +127,7 @@ impl Entities {
 
     /// Hands out an id for an entity at `at`; `None` if there is none left.
     #[inline(always)]
-    pub(super) fn allocate(&mut self, at: Location) -> Option<Entity> {
+    fn allocate(&mut self, at: Location) -> Option<Entity> {
         if let Some(entity) = self.free.pop() {
             self.occupy(entity, at);
             return Some(entity);
@@ -138,8 +138,17 @@ impl Entities {
         Some(entity)
     }
 
+    /// Brings a committed id to life at `at`, or with `None` a new one. Returns `None` if the slot of
+    /// that id is not vacant, or if no id is left.
+    #[inline(always)]
+    pub(super) fn occupy_or_allocate(&mut self, id: Option<Entity>, at: Location) -> Option<Entity> {
+        let Some(id) = id else { return self.allocate(at) };
+        self.is_vacant(id).then(|| self.occupy(id, at))?;
+        Some(id)
+    }
+
     /// Hands out `count` reserved ids for consecutive rows from `first`, and appends them to `ids`.
-    pub(super) fn allocate_run(&mut self, first: Location, count: usize, ids: &mut Vec<Entity>) {
+    pub(super) fn allocate_rows(&mut self, first: Location, count: usize, ids: &mut Vec<Entity>) {
         let reused = count.min(self.free.len());
         for (offset, entity) in self.free.drain(self.free.len() - reused..).rev().enumerate() {
             self.slots[entity.index() as usize] = pack(entity, Location { row: first.row + offset, ..first });

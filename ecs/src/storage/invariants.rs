@@ -4,7 +4,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{ChangeLog, Location, SparseSet, Storage, Store, Table, TableId};
+use super::{ChangeLog, ComponentStore, Flags, Location, SparseSet, Storage, Table, TableId};
 use crate::entity::Entity;
 use crate::storage::ChangeTick;
 use crate::types::TypeIndex;
@@ -24,14 +24,22 @@ impl Storage {
     pub(crate) fn check_invariants(&self, clock: ChangeTick) -> Result<(), String> {
         self.check_allocator()?;
         ensure!(self.tables[TableId::EMPTY.index()].columns.is_empty(), "the first table has columns");
-        ensure!(self.by_signature.len() == self.tables.len(), "not every table has one signature");
-        ensure!(self.order.len() == self.tables.len(), "not every table is in the iteration order");
+        ensure!(self.by_signature.len() == self.order.len(), "not every table has one signature");
+        ensure!(
+            self.order.len() + self.vacant.len() == self.tables.len(),
+            "not every table is in the iteration order"
+        );
         ensure!(
             self.ordered_tables().is_sorted_by(|a, b| a.order(b).is_lt()),
             "the tables are not in name order"
         );
         for (index, table) in self.tables.iter().enumerate() {
-            self.check_table(TableId(index as u32), table)?;
+            let id = TableId(index as u32);
+            if self.vacant.contains(&id) {
+                ensure!(table.len() == 0 && table.columns.is_empty(), "the vacant {id:?} is in use");
+                continue;
+            }
+            self.check_table(id, table)?;
             table.check_columns(clock)?;
         }
         for (index, store) in self.stores.iter().enumerate() {
@@ -42,7 +50,9 @@ impl Storage {
             }
         }
         ensure!(self.sparse.is_sorted_by(|a, b| a.order(b).is_lt()), "the sparse sets are not in name order");
-        ensure!(self.spare.1.is_empty(), "a finished copy left values behind");
+        ensure!(self.copy_buffers.columns.is_empty(), "a finished copy left values behind");
+        ensure!(self.flags == self.stores.iter().map(|store| store.flags).collect(), "the flags are stale");
+        ensure!(self.matches_are_current(), "the tables of a query are stale");
         Ok(())
     }
 
@@ -70,27 +80,32 @@ impl Storage {
             let (at, slot) = (Location { table: id, row }, self.entities.locate(entity));
             ensure!(slot == Some(at), "{entity} is at {at:?}, but its slot says {slot:?}");
         }
-        let mut signature: Vec<_> = table.components().map(|stored| stored.id).collect();
-        signature.sort_unstable();
+        let mut signature = Vec::new();
+        table.write_signature(&mut signature);
+        ensure!(
+            table.flags == signature.iter().map(|&id| self.flags(id)).collect(),
+            "{id:?} has stale flags"
+        );
         ensure!(self.by_signature.get(&signature[..]) == Some(&id), "{id:?} is not found by its signature");
-        for stored in table.components() {
-            ensure!(!stored.sparse, "the sparse `{}` is in a table", stored.name);
-            ensure!(self.table_has(id, stored.id), "the store of `{}` does not know {id:?}", stored.name);
+        for info in table.components() {
+            ensure!(!stored.is_sparse(), "the sparse `{}` is in a table", info.name);
+            ensure!(self.table_has(id, info.id()), "the store of `{}` does not know {id:?}", info.name);
         }
         Ok(())
     }
 
-    fn check_store(&self, id: TypeIndex, store: &Store) -> Result<(), String> {
-        let Some(stored) = store.stored else {
+    fn check_store(&self, id: TypeIndex, store: &ComponentStore) -> Result<(), String> {
+        let Some(info) = store.info else {
             ensure!(store.bases.is_empty() && store.set.is_none(), "an unregistered type has values");
             return Ok(());
         };
-        let name = stored.name;
-        ensure!(stored.id == id, "`{name}` is in the store of another type");
-        ensure!(!(store.plain && stored.watched), "`{name}` is watched, but takes the shortcuts");
-        let listed = self.sparse.iter().any(|other| other.id == id);
+        let name = info.name;
+        ensure!(info.id() == id, "`{name}` is in the store of another type");
+        ensure!(store.flags | Flags::of(info) == store.flags, "`{name}` lacks a flag");
+        ensure!(store.versions.len() == store.bases.len(), "`{name}` has a column with no version");
+        let listed = self.sparse.iter().any(|other| other.id() == id);
         ensure!(
-            store.set.is_some() == stored.sparse && listed == stored.sparse,
+            store.set.is_some() == info.is_sparse() && listed == info.is_sparse(),
             "`{name}` has the wrong store"
         );
         let holders = self.order.iter().filter(|table| self.tables[table.index()].position(id).is_some());
@@ -100,9 +115,14 @@ impl Storage {
             let base = store.bases.get(index).copied().filter(|base| !base.is_null());
             ensure!(base == column, "`{name}` has a stale pointer to its column in table {index}");
             let Some(&Some(to)) = store.edges.get(index) else { continue };
+            let ends = [TableId(index as u32), to];
+            ensure!(
+                !ends.iter().any(|end| self.vacant.contains(end)),
+                "an edge of `{name}` names a freed table"
+            );
             let twin = &self.tables[to.index()];
             let others = |table: &Table| -> Vec<_> {
-                table.components().map(|stored| stored.id).filter(|&other| other != id).collect()
+                table.components().map(|info| info.id()).filter(|&other| other != id).collect()
             };
             ensure!(
                 others(table) == others(twin) && twin.position(id).is_some() != column.is_some(),
@@ -114,7 +134,7 @@ impl Storage {
 
     fn check_set(&self, set: &SparseSet) -> Result<(), String> {
         ensure!(set.dense.columns.len() == 1, "a sparse set has {} columns", set.dense.columns.len());
-        let name = set.dense.columns[0].stored.name;
+        let name = set.dense.columns[0].info.name;
         for (row, &entity) in set.dense.entities().iter().enumerate() {
             ensure!(self.entities.locate(entity).is_some(), "the dead {entity} has a `{name}`");
             ensure!(set.position(entity) == Some(row), "the `{name}` of {entity} is not found in row {row}");
@@ -131,16 +151,12 @@ impl Table {
         ensure!(self.len() <= self.capacity, "a table has more rows than room");
         ensure!(self.components().is_sorted_by(|a, b| a.order(b).is_lt()), "columns are not in name order");
         for column in &self.columns {
-            let (stored, name) = (column.stored, column.stored.name);
-            let layout = stored.vtable.layout();
-            ensure!(column.id == stored.id && column.size == layout.size(), "`{name}` is misdescribed");
+            let (info, name) = (column.info, column.info.name);
+            let layout = info.vtable.layout();
+            ensure!(column.id == info.id() && column.size == layout.size(), "`{name}` is misdescribed");
             ensure!(column.data.layout().size() >= self.capacity * column.size, "`{name}` lacks room");
             ensure!(column.data.as_ptr().addr() % layout.align().max(64) == 0, "`{name}` is misaligned");
-            ensure!(
-                !self.trivial || !(stored.watched || stored.vtable.needs_drop()),
-                "a row with `{name}` counts as trivial"
-            );
-            ensure!(column.changes.is_some() == stored.tracked, "`{name}` has the wrong logs");
+            ensure!(column.changes.is_some() == info.is_tracked(), "`{name}` has the wrong logs");
             let Some(changes) = &column.changes else { continue };
             for (row, entity) in self.entities().iter().enumerate() {
                 let ticks = [ChangeTick::FIRST, changes.added.get(row), changes.changed.get(row), clock];

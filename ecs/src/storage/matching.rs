@@ -6,24 +6,22 @@ use core::ops::Range;
 use core::slice;
 
 use super::scan::{MAX_LOGS, Scan};
+use super::tables::insert_in_order;
 use super::{Storage, Table, TableId};
 use crate::access::{Access, Term};
 use crate::storage::ChangeTick;
 use crate::types::Subject;
 use crate::types::TypeIndex;
 
-/// What can be known of a query until the next table is made.
+/// Where the matches of one query can be. It is kept up to date as tables come and go.
 pub struct Matches {
+    access: &'static Access,
     /// The tables that may hold a match, in iteration order.
-    tables: Box<[TableId]>,
+    tables: Vec<TableId>,
     /// Sparse components that every match has.
     sets: Box<[TypeIndex]>,
     /// Logs of which at least one has every match as new.
     logs: Box<[(TypeIndex, Term)]>,
-}
-
-fn number(subject: &Subject) -> TypeIndex {
-    TypeIndex((subject.number)())
 }
 
 /// Calls `visit` on each component that every match has.
@@ -62,39 +60,66 @@ impl Storage {
         let (mut tables, mut sets) = (&self.order[..], Vec::new());
         required(access, &mut |subject| {
             if subject.sparse {
-                return sets.push(number(subject));
+                return sets.push(subject.index());
             }
-            let own = self.stores.get(number(subject).index()).map_or(&[][..], |store| &store.tables);
+            let own = self.stores.get(subject.index().index()).map_or(&[][..], |store| &store.tables);
             if own.len() < tables.len() {
                 tables = own;
             }
         });
         let logs = leading_logs(access).unwrap_or_default();
         if let Some((subject, _)) = logs.first() {
-            sets.retain(|&set| set == number(subject));
+            sets.retain(|&set| set == subject.index());
         }
         let matches = Matches {
-            tables: tables.iter().copied().filter(|&table| self.may_match(access, table)).collect(),
+            access,
+            tables: tables
+                .iter()
+                .copied()
+                .filter(|&table| may_match(access, &self.tables[table.index()]))
+                .collect(),
             sets: sets.into(),
-            logs: logs.iter().map(|&(subject, term)| (number(subject), term)).collect(),
+            logs: logs.iter().map(|&(subject, term)| (subject.index(), term)).collect(),
         };
         self.matches.insert(core::ptr::from_ref(access).addr(), matches)
     }
 
-    /// Exact, unless `access` has a sparse, `Added` or `Changed` term.
-    fn may_match(&self, access: &Access, table: TableId) -> bool {
-        match *access {
-            Access::Term(term, subject) if !subject.sparse && term != Term::Has => {
-                self.table_has(table, number(subject)) == term.is_required()
+    /// Whether each query lists exactly the tables that it can match, in iteration order.
+    pub(super) fn matches_are_current(&self) -> bool {
+        self.matches.values().all(|matches| {
+            let expected = self.order.iter().filter(|id| may_match(matches.access, &self.tables[id.index()]));
+            matches.tables.iter().eq(expected)
+        })
+    }
+
+    /// Adds a new table to the queries that it matches.
+    pub(super) fn add_to_matches(&mut self, table: TableId) {
+        self.matches.for_each_mut(|matches| {
+            if may_match(matches.access, &self.tables[table.index()]) {
+                insert_in_order(&mut matches.tables, table, &self.tables);
             }
-            Access::All(parts) => parts.iter().all(|part| self.may_match(part, table)),
-            Access::Any(parts) => parts.iter().any(|part| self.may_match(part, table)),
-            _ => true,
+        });
+    }
+}
+
+/// Whether a table can hold a match. All of its rows then are, unless `access` has a sparse, `Added`
+/// or `Changed` term.
+fn may_match(access: &Access, table: &Table) -> bool {
+    match *access {
+        Access::Term(term, subject) if !subject.sparse && term != Term::Has => {
+            table.position(subject.index()).is_some() == term.is_required()
         }
+        Access::All(parts) => parts.iter().all(|part| may_match(part, table)),
+        Access::Any(parts) => parts.iter().any(|part| may_match(part, table)),
+        _ => true,
     }
 }
 
 impl Matches {
+    pub(super) fn retain_tables(&mut self, keep: impl Fn(&TableId) -> bool) {
+        self.tables.retain(keep);
+    }
+
     /// The matching tables, for a query that requires no sparse component.
     #[inline(always)]
     pub fn table_runs<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
@@ -142,7 +167,7 @@ pub struct Chunk<'w> {
     pub len: usize,
 }
 
-/// Whole tables, leaving out the empty ones.
+/// Entire tables, leaving out the empty ones.
 #[derive(Clone)]
 pub struct Chunks<'w> {
     /// Positions in `tables`.
@@ -157,7 +182,7 @@ impl<'w> Iterator for Chunks<'w> {
     fn next(&mut self) -> Option<Chunk<'w>> {
         loop {
             let id = *self.ids.next()?;
-            // SAFETY: the ids are positions in `tables`, from which nothing is ever removed.
+            // SAFETY: the ids are positions in `tables`, since a freed table leaves every list of matches.
             let table = unsafe { self.tables.get_unchecked(id.index()) };
             if table.len() != 0 {
                 return Some(Chunk { id, table, start: 0, len: table.len() });

@@ -1,18 +1,18 @@
 //! Structural changes to erased values: the *move* step of the manager's pipeline.
 //!
-//! Each change is preceded by a `room_…` call, which may fail and changes nothing visible. The
+//! Each change is preceded by a `reserve_for_…` call, which may fail and changes nothing visible. The
 //! change itself cannot fail and runs no user code: what it displaces goes into a list, for the
 //! caller to drop once everything is consistent.
 
 use super::table::Column;
-use super::{Location, Storage, Stored, TableId};
+use super::{Flags, Location, Storage, TableId};
 use crate::entity::Entity;
 use crate::erased::{ValueList, copy_value};
 use crate::error::Result;
 use crate::storage::ChangeTick;
-use crate::types::TypeIndex;
+use crate::types::{ComponentInfo, PendingComponents, TypeIndex};
 
-const ROOM: &str = "room is made first";
+const ROOM_FIRST: &str = "room is made first";
 
 impl Storage {
     fn location(&self, entity: Entity) -> Location {
@@ -20,12 +20,12 @@ impl Storage {
     }
 
     /// Makes room for `count` new entities with the registered `components`.
-    pub fn room_to_spawn(
+    pub fn reserve_for_spawn(
         &mut self,
-        components: impl Iterator<Item = &'static Stored> + Clone,
+        components: impl Iterator<Item = &'static ComponentInfo> + Clone,
         count: usize,
     ) -> Result<TableId> {
-        let table = self.room_beside(TableId::EMPTY, components, count)?;
+        let table = self.reserve_beside(TableId::EMPTY, components, count)?;
         self.reserve_rows(table, count)?;
         // A new entity passes through the empty table.
         self.reserve_rows(TableId::EMPTY, 1)?;
@@ -33,34 +33,34 @@ impl Storage {
         Ok(table)
     }
 
-    pub fn room_to_add(
+    pub fn reserve_for_add(
         &mut self,
         entity: Entity,
-        components: impl Iterator<Item = &'static Stored> + Clone,
+        components: impl Iterator<Item = &'static ComponentInfo> + Clone,
     ) -> Result<()> {
         let from = self.location(entity).table;
-        let to = self.room_beside(from, components, 1)?;
+        let to = self.reserve_beside(from, components, 1)?;
         self.reserve_rows(to, usize::from(to != from))
     }
 
-    pub fn room_to_remove(
+    pub fn reserve_for_remove(
         &mut self,
         entity: Entity,
-        components: impl Iterator<Item = &'static Stored>,
+        components: impl Iterator<Item = &'static ComponentInfo>,
     ) -> Result<()> {
         let from = self.location(entity).table;
         let to = self.table_beside(from, components, false)?;
         self.reserve_rows(to, usize::from(to != from))
     }
 
-    fn room_beside(
+    fn reserve_beside(
         &mut self,
         from: TableId,
-        components: impl Iterator<Item = &'static Stored> + Clone,
+        components: impl Iterator<Item = &'static ComponentInfo> + Clone,
         count: usize,
     ) -> Result<TableId> {
-        for stored in components.clone() {
-            if let Some(set) = &mut self.stores[stored.id.index()].set
+        for info in components.clone() {
+            if let Some(set) = &mut self.stores[stored.id().index()].set
                 && set.dense.spare() < count
             {
                 set.dense.grow(count)?;
@@ -72,33 +72,31 @@ impl Storage {
     /// Makes an entity with no components, under a committed id or a new one.
     pub fn create(&mut self, id: Option<Entity>) -> Entity {
         let table = &mut self.tables[TableId::EMPTY.index()];
-        assert!(table.spare() > 0 && id.is_none_or(|id| self.entities.is_vacant(id)), "{ROOM}");
+        assert!(table.spare() > 0, "{ROOM_FIRST}");
         let at = Location { table: TableId::EMPTY, row: table.len() };
-        id.inspect(|&id| self.entities.occupy(id, at));
-        let entity = id.or_else(|| self.entities.allocate(at)).expect(ROOM);
-        table.entities.push(entity);
+        let entity = self.entities.occupy_or_allocate(id, at).expect(ROOM_FIRST);
+        table.entities_mut().push(entity);
         entity
     }
 
     /// Moves the values of `incoming` onto an entity, and those that they replace into `displaced`.
-    pub fn add<Tag: AsRef<&'static Stored>>(
+    pub fn add(
         &mut self,
         entity: Entity,
-        incoming: &mut ValueList<Tag>,
+        PendingComponents(incoming): &mut PendingComponents,
         displaced: &mut ValueList<()>,
         now: ChangeTick,
     ) {
-        for (index, tag) in incoming.tags().enumerate() {
-            let stored = tag.as_ref();
+        for (index, info) in incoming.tags().enumerate() {
             assert!(
-                incoming.get(index).is_some_and(|value| value.vtable().type_id() == stored.vtable.type_id())
+                incoming.get(index).is_some_and(|value| value.vtable().type_id() == info.vtable.type_id())
             );
-            assert!(incoming.tags().take(index).all(|other| other.as_ref().id != stored.id));
-            assert!(self.set(stored.id).is_none_or(|set| set.dense.spare() > 0), "{ROOM}");
+            assert!(incoming.tags().take(index).all(|other| other.id() != info.id()));
+            assert!(self.set(info.id()).is_none_or(|set| set.dense.spare() > 0), "{ROOM_FIRST}");
         }
         let from = self.location(entity);
-        let to = self.table_beside(from.table, incoming.tags().map(|tag| *tag.as_ref()), true).expect(ROOM);
-        assert!(to == from.table || self.tables[to.index()].spare() > 0, "{ROOM}");
+        let to = self.table_beside(from.table, incoming.tags().copied(), true).expect(ROOM_FIRST);
+        assert!(to == from.table || self.tables[to.index()].spare() > 0, "{ROOM_FIRST}");
         let mut row = from.row;
         if to != from.table {
             // SAFETY: there is room, and every column that `to` adds has a value in `incoming`,
@@ -107,8 +105,9 @@ impl Storage {
         }
 
         for index in 0..incoming.len() {
-            let id = incoming.tag(index).as_ref().id;
+            let id = incoming.tag(index).id();
             let in_table = self.table_has(from.table, id);
+            self.stores[id.index()].touch(to, incoming.tag(index).is_sparse());
             let (column, row, replaces) = match &mut self.stores[id.index()].set {
                 Some(set) => {
                     let old = set.position(entity);
@@ -142,13 +141,13 @@ impl Storage {
     pub fn remove(
         &mut self,
         entity: Entity,
-        components: impl Iterator<Item = &'static Stored> + Clone,
+        components: impl Iterator<Item = &'static ComponentInfo> + Clone,
         displaced: &mut ValueList<()>,
     ) {
         let from = self.location(entity);
-        let to = self.table_beside(from.table, components.clone(), false).expect(ROOM);
+        let to = self.table_beside(from.table, components.clone(), false).expect(ROOM_FIRST);
         if to != from.table {
-            assert!(self.tables[to.index()].spare() > 0, "{ROOM}");
+            assert!(self.tables[to.index()].spare() > 0, "{ROOM_FIRST}");
             for column in self.tables[from.table.index()].columns.iter().filter(|c| !self.table_has(to, c.id))
             {
                 // SAFETY: the row is live, and the move below leaves this value behind.
@@ -157,7 +156,7 @@ impl Storage {
             // SAFETY: there is room, and what `to` lacks has been moved out.
             unsafe { self.move_row::<false>(entity, from, to) };
         }
-        components.for_each(|stored| self.remove_sparse(entity, stored.id, displaced));
+        components.for_each(|info| self.remove_sparse(entity, info.id(), displaced));
     }
 
     fn remove_sparse(&mut self, entity: Entity, id: TypeIndex, displaced: &mut ValueList<()>) {
@@ -187,9 +186,9 @@ impl Storage {
     fn vacate(&mut self, entity: Entity, displaced: &mut ValueList<()>) {
         let at = self.location(entity);
         let table = &self.tables[at.table.index()];
-        if !table.trivial {
+        if table.flags.intersects(Flags::DROPS | Flags::TRACKED) {
             table.close_tick_gap(at.row);
-            for column in table.columns.iter().filter(|column| column.stored.vtable.needs_drop()) {
+            for column in table.columns.iter().filter(|column| column.info.vtable.needs_drop()) {
                 // SAFETY: the row is live, and is removed below.
                 unsafe { displace(column, at.row, displaced) };
             }
@@ -197,7 +196,7 @@ impl Storage {
         // SAFETY: the row is live, and what is left in it needs no dropping.
         unsafe { self.close_gap(at) };
         for index in 0..self.sparse.len() {
-            self.remove_sparse(entity, self.sparse[index].id, displaced);
+            self.remove_sparse(entity, self.sparse[index].id(), displaced);
         }
         self.entities.vacate(entity);
     }
@@ -206,7 +205,7 @@ impl Storage {
     /// As for [`Table::close_gap`](super::Table::close_gap), on the table of `at`.
     #[inline(always)]
     pub(super) unsafe fn close_gap(&mut self, at: Location) {
-        // SAFETY: the caller's promise.
+        // SAFETY: a location names a table that exists and a row in it, whose values are given up.
         if let Some(moved) = unsafe { self.tables.get_unchecked_mut(at.table.index()).close_gap(at.row) } {
             self.entities.relocate(moved, at);
         }
@@ -240,7 +239,7 @@ impl Storage {
         }
         target.carry_ticks(row, source, from.row);
         source.close_tick_gap(from.row);
-        target.entities.push(entity);
+        target.entities_mut().push(entity);
         self.entities.relocate(entity, Location { table: to, row });
         // SAFETY: every value of the old row has been moved out.
         unsafe { self.close_gap(from) };
@@ -252,21 +251,21 @@ impl Storage {
     #[cfg(feature = "serde")]
     pub fn reorder_set(&mut self, id: TypeIndex, entities: &[Entity], now: ChangeTick) -> bool {
         let Some(set) = self.set(id) else { return entities.is_empty() };
-        let (mut wanted, mut held) = (entities.to_vec(), set.dense.entities.clone());
+        let (mut wanted, mut held) = (entities.to_vec(), set.dense.entities().to_vec());
         wanted.sort_unstable();
         held.sort_unstable();
         let Some(set) = self.stores[id.index()].set.as_mut().filter(|_| wanted == held) else { return false };
-        let column = &set.dense.columns[0];
         for (row, entity) in entities.iter().enumerate() {
             let old = set.rows[entity.index() as usize] as usize;
             if old != row {
-                // SAFETY: two distinct live rows.
+                let column = &set.dense.columns[0];
+                // SAFETY: `row` and `old` are distinct live rows of one column.
                 unsafe { core::ptr::swap_nonoverlapping(column.at(row), column.at(old), column.size) };
-                set.dense.entities.swap(row, old);
-                set.rows[set.dense.entities[old].index() as usize] = old as u32;
+                set.dense.entities_mut().swap(row, old);
+                set.rows[set.dense.entities()[old].index() as usize] = old as u32;
                 set.rows[entity.index() as usize] = row as u32;
             }
-            if let Some(changes) = &column.changes {
+            if let Some(changes) = set.changes() {
                 changes.added.set(row, now);
                 changes.changed.set(row, now);
             }
@@ -279,6 +278,6 @@ impl Storage {
 /// The row is live, and its value is not used again.
 #[inline]
 unsafe fn displace(column: &Column, row: usize, displaced: &mut ValueList<()>) {
-    // SAFETY: the caller's promise.
-    unsafe { displaced.push_raw(column.at(row), column.stored.vtable, ()) }
+    // SAFETY: the row holds a value of the column's type, which the caller gives up.
+    unsafe { displaced.push_raw(column.at(row), &column.info.vtable, ()) }
 }

@@ -2,8 +2,9 @@
 
 use alloc::vec::Vec;
 
-use super::{Changes, Stored, Table, set_growing};
+use super::{Changes, Flags, Table, set_growing};
 use crate::entity::Entity;
+use crate::types::ComponentInfo;
 
 const ABSENT: u32 = u32::MAX;
 
@@ -14,8 +15,8 @@ pub struct SparseSet {
 }
 
 impl SparseSet {
-    pub(super) fn new(stored: &'static Stored) -> Self {
-        Self { rows: Vec::new(), dense: Table::new(&[stored]) }
+    pub(super) fn new(info: &'static ComponentInfo) -> Self {
+        Self { rows: Vec::new(), dense: Table::new(&[info], Flags::of(info)) }
     }
 
     #[inline(always)]
@@ -51,7 +52,7 @@ impl SparseSet {
     pub(super) unsafe fn push(&mut self, entity: Entity) -> usize {
         let row = self.dense.len();
         set_growing(&mut self.rows, entity.index() as usize, row as u32, ABSENT);
-        self.dense.entities.push(entity);
+        self.dense.entities_mut().push(entity);
         row
     }
 
@@ -60,7 +61,7 @@ impl SparseSet {
     #[inline(always)]
     pub(super) unsafe fn close_gap(&mut self, entity: Entity, row: usize) {
         self.dense.close_tick_gap(row);
-        // SAFETY: the caller's promise.
+        // SAFETY: an entity's row is below `len`, and its value is not used again.
         let moved = unsafe { self.dense.close_gap(row) };
         self.forget(entity, moved, row);
     }

@@ -5,26 +5,29 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use super::entities::{ROW_BITS, TABLE_BITS};
-use super::{Changes, Stored};
+use super::{Changes, Flags, Version, VersionCell};
 use crate::entity::Entity;
 use crate::erased::{Buffer, ValueMut, ValueRef, copy_value};
 use crate::error::{Error, Result};
 use crate::storage::ChangeTick;
 use crate::support::drain_past_panics;
-use crate::types::TypeIndex;
+use crate::types::{ComponentInfo, TypeIndex};
 
 pub const MAX_ROWS: usize = 1 << ROW_BITS;
 
 /// The position of a table in its storage. It never shows in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct TableId(pub(super) u32);
 
 impl TableId {
     /// The table of the entities with no table component.
     pub(crate) const EMPTY: Self = Self(0);
 
+    /// How many tables there can be at once.
+    pub(super) const LIMIT: usize = 1 << TABLE_BITS;
+
     pub(super) fn new(index: usize) -> Option<Self> {
-        (index < 1 << TABLE_BITS).then_some(Self(index as u32))
+        (index < Self::LIMIT).then_some(Self(index as u32))
     }
 
     #[inline(always)]
@@ -38,7 +41,7 @@ pub(super) struct Column {
     pub size: usize,
     pub id: TypeIndex,
     pub changes: Option<Box<Changes>>,
-    pub stored: &'static Stored,
+    pub info: &'static ComponentInfo,
 }
 
 impl Column {
@@ -54,38 +57,70 @@ impl Column {
     /// The columns are of one type, and the two rows are distinct and within their capacities.
     #[inline(always)]
     pub unsafe fn carry(&self, row: usize, source: &Self, source_row: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: both rows are `size` bytes of their allocations, and do not overlap.
         unsafe { copy_value(source.at(source_row), self.at(row), self.size) };
     }
 }
 
 /// Rows of values. Each column, and the list of entities, has room for `capacity` rows.
 pub struct Table {
-    pub(super) entities: Vec<Entity>,
+    /// Changed only through [`entities_mut`](Self::entities_mut).
+    entities: Vec<Entity>,
+    /// Stands for which entity is in which row.
+    pub(super) version: VersionCell,
     pub(super) columns: Box<[Column]>,
     pub(super) capacity: usize,
-    /// Whether a row can vanish with nothing to drop and nobody to tell.
-    pub(super) trivial: bool,
-    /// Whether any column has ticks.
-    tracked: bool,
+    /// The union of the flags of its components.
+    pub(super) flags: Flags,
+    /// Whether `reserve` made room in it, so that it is kept while it is empty.
+    pub(super) reserved: bool,
+    /// Its version when empty tables were last looked for.
+    pub(super) version_at_last_look: Option<Version>,
 }
 
 impl Table {
-    pub(super) fn new(components: &[&'static Stored]) -> Self {
-        let column = |&stored: &&'static Stored| Column {
-            data: Buffer::new(Buffer::column_layout(stored.vtable, 0).expect("no rows take no room")),
-            size: stored.vtable.layout().size(),
-            id: stored.id,
-            changes: stored.tracked.then(Box::default),
-            stored,
+    pub(super) fn new(components: &[&'static ComponentInfo], flags: Flags) -> Self {
+        let column = |&info: &&'static ComponentInfo| Column {
+            data: Buffer::new(Buffer::column_layout(&info.vtable, 0).expect("no rows take no room")),
+            size: info.vtable.layout().size(),
+            id: info.id(),
+            changes: info.is_tracked().then(Box::default),
+            info,
         };
         Self {
             entities: Vec::new(),
             columns: components.iter().map(column).collect(),
             capacity: 0,
-            trivial: components.iter().all(|stored| !stored.watched && !stored.vtable.needs_drop()),
-            tracked: components.iter().any(|stored| stored.tracked),
+            version: VersionCell::default(),
+            flags,
+            reserved: false,
+            version_at_last_look: None,
         }
+    }
+
+    /// What holds the place of a table that was freed.
+    pub(super) fn vacant() -> Self {
+        Self::new(&[], Flags::NONE)
+    }
+
+    /// The list of entities, for a change of rows.
+    #[inline(always)]
+    pub(super) fn entities_mut(&mut self) -> &mut Vec<Entity> {
+        self.version.touch();
+        &mut self.entities
+    }
+
+    /// Changes whenever a row is added, removed or moved.
+    #[inline]
+    pub(crate) fn rows_version(&self) -> Version {
+        self.version.get()
+    }
+
+    /// Replaces the contents of `signature` with its sorted type indexes.
+    pub(super) fn write_signature(&self, signature: &mut Vec<TypeIndex>) {
+        signature.clear();
+        signature.extend(self.columns.iter().map(|column| column.id));
+        signature.sort_unstable();
     }
 
     #[inline(always)]
@@ -104,8 +139,8 @@ impl Table {
     }
 
     /// Its components in name order, which is the order of its columns.
-    pub(crate) fn components(&self) -> impl ExactSizeIterator<Item = &'static Stored> + Clone {
-        self.columns.iter().map(|column| column.stored)
+    pub(crate) fn components(&self) -> impl ExactSizeIterator<Item = &'static ComponentInfo> + Clone {
+        self.columns.iter().map(|column| column.info)
     }
 
     pub(super) fn bases(&self) -> impl Iterator<Item = (TypeIndex, *mut u8)> {
@@ -139,10 +174,10 @@ impl Table {
         assert!(row < self.len());
         let column = &self.columns[column];
         // SAFETY: every row below `len` is initialised.
-        unsafe { ValueRef::new(column.at(row), column.stored.vtable) }
+        unsafe { ValueRef::new(column.at(row), &column.info.vtable) }
     }
 
-    /// Lends a value, and marks it as changed.
+    /// Borrows a value, and marks it as changed.
     ///
     /// # Safety
     /// Nothing else uses the value while the result lives.
@@ -152,8 +187,8 @@ impl Table {
         if let Some(changes) = &column.changes {
             changes.changed.set(row, now);
         }
-        // SAFETY: the row is initialised, and the caller promises the rest.
-        unsafe { ValueMut::new(column.at(row), column.stored.vtable) }
+        // SAFETY: the row is below `len`, so it is initialised, and nothing else uses it.
+        unsafe { ValueMut::new(column.at(row), &column.info.vtable) }
     }
 
     /// Makes room for `additional` more rows. The columns move.
@@ -182,8 +217,7 @@ impl Table {
     /// Changes nothing if memory is refused.
     fn set_capacity(&mut self, capacity: usize, written: usize) -> Option<()> {
         let len = self.len();
-        let buffer =
-            |column: &Column| Buffer::try_new(Buffer::column_layout(column.stored.vtable, capacity)?);
+        let buffer = |column: &Column| Buffer::try_new(Buffer::column_layout(&column.info.vtable, capacity)?);
         let buffers = self.columns.iter().map(buffer).collect::<Option<Vec<_>>>()?;
         self.entities.try_reserve_exact(capacity - len).ok()?;
         for (column, buffer) in self.columns.iter_mut().zip(buffers) {
@@ -209,7 +243,7 @@ impl Table {
                 }
             }
         }
-        if self.tracked {
+        if self.flags.intersects(Flags::TRACKED) {
             carry(self, row, source, source_row);
         }
     }
@@ -227,7 +261,7 @@ impl Table {
     /// `row` is below `len`. Its values have been moved out, or they leak.
     #[inline(always)]
     pub(super) unsafe fn close_gap(&mut self, row: usize) -> Option<Entity> {
-        let moved = self.entities.pop()?;
+        let moved = self.entities_mut().pop()?;
         let last = self.len();
         *self.entities.get_mut(row)? = moved;
         for column in &self.columns {
@@ -242,8 +276,8 @@ impl Table {
     pub(super) unsafe fn drop_rows(&self, start: usize, count: usize) {
         drain_past_panics(&mut (self.columns.iter(), start, count), |(columns, start, count)| {
             let Some(column) = columns.next() else { return false };
-            // SAFETY: the caller's promise; each column comes once.
-            unsafe { column.stored.vtable.drop(column.at(*start), *count) };
+            // SAFETY: the rows are initialised and given up, and each column comes once.
+            unsafe { column.info.vtable.drop(column.at(*start), *count) };
             true
         });
     }
@@ -251,7 +285,7 @@ impl Table {
 
 impl Drop for Table {
     fn drop(&mut self) {
-        // SAFETY: these are its live rows.
+        // SAFETY: the rows below `len` are initialised, and the table is going away.
         unsafe { self.drop_rows(0, self.len()) }
     }
 }

@@ -10,15 +10,15 @@ use crate::types::Component;
 use crate::types::component::index;
 
 #[inline(always)]
-fn find<T: Component>(storage: &Storage, entity: Entity) -> Option<NonNull<T>> {
-    // SAFETY: the number and the flag are those of `T`.
-    unsafe { storage.find(entity, index::<T>(), T::__SUBJECT.sparse) }
+fn find<T: Component, const WRITES: bool>(storage: &Storage, entity: Entity) -> Option<NonNull<T>> {
+    // SAFETY: the index and the storage kind are those of `T`.
+    unsafe { storage.find::<T, WRITES>(entity, index::<T>(), T::__SUBJECT.sparse) }
 }
 
 #[inline(always)]
 pub(crate) fn get<T: Component>(storage: &Storage, entity: Entity) -> Option<&T> {
     // SAFETY: `find` gives a live `T`, which the borrow of the storage keeps alive.
-    find::<T>(storage, entity).map(|value| unsafe { value.as_ref() })
+    find::<T, false>(storage, entity).map(|value| unsafe { value.as_ref() })
 }
 
 /// Marks the value as changed. If there is none, gives the storage back.
@@ -28,24 +28,24 @@ pub(crate) fn get_mut<T: Component>(
     entity: Entity,
     now: ChangeTick,
 ) -> Result<&mut T, &Storage> {
-    let Some(mut value) = find::<T>(storage, entity) else {
+    let Some(mut value) = find::<T, true>(storage, entity) else {
         return Err(storage);
     };
     if const { T::__SUBJECT.tracked } {
         storage.value_mut(entity, index::<T>(), now);
     }
-    // SAFETY: `find` gives a live `T`, and the whole storage is borrowed mutably.
+    // SAFETY: `find` gives a live `T`, and the entire storage is borrowed mutably.
     Ok(unsafe { value.as_mut() })
 }
 
 #[inline(always)]
 pub(crate) fn try_add<T: Component>(storage: &mut Storage, entity: Entity, value: T) -> Result<Option<T>, T> {
-    // SAFETY: the number and the flag are those of `T`.
+    // SAFETY: the index and the storage kind are those of `T`.
     unsafe { storage.try_add(entity, index::<T>(), T::__SUBJECT.sparse, value) }
 }
 
 #[inline(always)]
 pub(crate) fn try_remove<T: Component>(storage: &mut Storage, entity: Entity) -> Option<T> {
-    // SAFETY: the number and the flag are those of `T`.
+    // SAFETY: the index and the storage kind are those of `T`.
     unsafe { storage.try_remove(entity, index::<T>(), T::__SUBJECT.sparse) }
 }

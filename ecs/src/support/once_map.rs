@@ -37,6 +37,27 @@ impl<K, V, const N: usize> OnceMap<K, V, N> {
         }
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        // SAFETY: a published node is not changed or freed while the map is borrowed.
+        let node = |node: *mut Node<K, V>| unsafe { node.as_ref() };
+        let chain = move |first| core::iter::successors(node(first), move |last| node(last.next));
+        self.heads.iter().flat_map(move |head| chain(head.load(Acquire))).map(|node| &node.value)
+    }
+
+    pub fn for_each_mut(&mut self, mut visit: impl FnMut(&mut V)) {
+        if !*self.used.get_mut() {
+            return;
+        }
+        for head in &mut self.heads {
+            let mut next = *head.get_mut();
+            // SAFETY: each node is a leaked box in one chain, and the map is borrowed mutably.
+            while let Some(node) = unsafe { next.as_mut() } {
+                visit(&mut node.value);
+                next = node.next;
+            }
+        }
+    }
+
     pub fn clear(&mut self) {
         if !core::mem::take(self.used.get_mut()) {
             return;

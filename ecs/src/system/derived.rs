@@ -4,34 +4,33 @@
 //! one trait stands for them all, so that one error says what the option needs.
 
 use core::hash::Hash;
-use core::panic::Location;
 
 use super::SystemParam;
 use crate::access::{Access, Role, Site, Term, blame};
-use crate::erased::{Cloner, Debugger};
 use crate::event::Event;
 use crate::query::QueryData;
 use crate::relation::Relation;
 use crate::resource::Resource;
-use crate::types::{Component, Describe, Descriptor, Kind, Requirement, Subject};
+pub use crate::types::describe;
+use crate::types::{Component, ComponentInfo, Kind, PushDefault, Subject};
 
 macro_rules! accessors {
-    ($($Kind:ident: $descriptor:ident, $subject:ident, $Assumed:ident;)*) => {$(
+    ($($Kind:ident: $info:ident, $subject:ident, $Assumed:ident;)*) => {$(
         /// As a bound, lets a function take `Send + Sync` for granted, so that their absence is
         /// reported only on the impl. The lifetime keeps the compiler from testing that early.
         pub trait $Assumed<'a>: $Kind {}
 
         impl<T: $Kind> $Assumed<'_> for T {}
 
-        /// The descriptor of `T`.
-        pub fn $descriptor<T: $Kind>() -> &'static Descriptor {
-            T::__INFO
+        /// The record of `T`.
+        pub fn $info<T: $Kind>() -> &'static ComponentInfo {
+            T::__INFO.get()
         }
 
         /// The subject of `T`, before its options. The caller's place goes into its key.
         #[track_caller]
         pub const fn $subject<T: $Kind>(name: &'static str, seed: u64, module: &'static str) -> Subject {
-            Subject::new(Kind::$Kind, name, seed, module, || T::__INFO.number())
+            Subject::new(Kind::$Kind, name, seed, module, $info::<T>)
         }
     )*};
 }
@@ -41,22 +40,6 @@ accessors! {
     Resource: resource, resource_subject, AssumeResource;
     Event: event, event_subject, AssumeEvent;
     Relation: relation, relation_subject, AssumeRelation;
-}
-
-/// Begins the descriptor of a `T` that is defined at the caller, in a crate of `version`.
-#[track_caller]
-pub const fn describe<T: Send + Sync + 'static>(
-    subject: &'static Subject,
-    version: &'static str,
-    fields: &'static [&'static str],
-    copier: Cloner<T>,
-    cloner: Cloner<T>,
-    debugger: Debugger<T>,
-) -> Describe<T> {
-    let place = Location::caller();
-    let source =
-        (place.file(), place.line(), place.column(), if version.is_empty() { None } else { Some(version) });
-    Describe::new(subject, subject.module, source, fields, copier.or(cloner), debugger)
 }
 
 /// Fails the build if the rules of `T`, with those of the components they lead to, contradict
@@ -101,13 +84,13 @@ pub trait Required {
     /// For the compiler.
     const SUBJECT: &'static Subject;
     /// For run time.
-    const RULE: Requirement;
+    const DEFAULT: PushDefault;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Component + Default> Required for T {
     const SUBJECT: &'static Subject = T::__SUBJECT;
-    const RULE: Requirement = Requirement::of::<T>();
+    const DEFAULT: PushDefault = |pending| pending.push(T::default());
 }
 
 /// What `excludes` can name.
@@ -119,14 +102,11 @@ impl<T: Component + Default> Required for T {
 pub trait Excluded {
     /// For the compiler.
     const SUBJECT: &'static Subject;
-    /// For run time.
-    const RULE: fn() -> &'static Descriptor;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Excluded for T {
     const SUBJECT: &'static Subject = T::__SUBJECT;
-    const RULE: fn() -> &'static Descriptor = Descriptor::of::<T>;
 }
 
 /// What can have `index`.

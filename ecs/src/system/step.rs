@@ -15,7 +15,6 @@ use crate::manager::{CommandQueue, EntityManager, StateKey};
 use crate::query::{MAX_PIECES, RunContext, Workers, verify};
 use crate::storage::{ChangeTick, WriteStamp};
 use crate::support::ScopeGuard;
-use crate::types::TypeIndex;
 
 /// The commands of a tick. The systems that queue any are ordered among themselves.
 #[derive(Default)]
@@ -312,7 +311,7 @@ fn note_missing_resource(function: &SystemFn, world: &EntityManager, outcome: &m
 fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
     let mut first = None;
     access.for_each_required_resource(&mut |subject| {
-        let error = match world.state.resources.get(TypeIndex((subject.number)())) {
+        let error = match world.state.resources.get(subject.index()) {
             Some(slot) if slot.value.is_some() => return,
             Some(slot) if slot.lent => Error::ResourceLent { resource: subject.name },
             Some(_) | None => Error::MissingResource { resource: subject.name, system: Some(system) },

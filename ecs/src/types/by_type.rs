@@ -1,4 +1,4 @@
-//! A value for each of some types, found by number and listed by name.
+//! A value for each of some types, found by type index and listed by name.
 
 use alloc::vec::Vec;
 

@@ -1,6 +1,6 @@
 //! What a component is.
 
-use super::{ComponentInfo, Descriptor, Subject, TypeIndex};
+use super::{ComponentInfo, InfoSource, Subject, TypeIndex};
 use crate::support::refuse;
 
 /// Data that belongs to an entity. Derive it: see [the derive](macro@crate::Component).
@@ -19,7 +19,7 @@ pub unsafe trait Component: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
-    const __INFO: &'static Descriptor;
+    const __INFO: &'static InfoSource;
 }
 
 #[inline(always)]
@@ -27,13 +27,13 @@ pub(crate) fn info<T: Component>() -> &'static ComponentInfo {
     T::__INFO.get()
 }
 
-/// The number of `T`, or one that no storage has if `T` was never used.
+/// The index of `T`, or one that no storage has if `T` was never used.
 #[inline(always)]
 pub(crate) fn index<T: Component>() -> TypeIndex {
     T::__INFO.index()
 }
 
-/// Fails the build if `T` may not be lent as `&mut`.
+/// Fails the build if `T` may not be borrowed as `&mut`.
 #[track_caller]
 pub(crate) const fn assert_mutable<T: Component>() {
     if T::__SUBJECT.immutable {

@@ -8,7 +8,7 @@ use core::marker::PhantomData;
 
 use crate::erased::{Cloner, Debugger};
 
-/// Answers questions about `T`.
+/// Detects the traits of `T`.
 pub struct Detect<T>(PhantomData<T>);
 
 impl<T: Copy> Detect<T> {
@@ -26,7 +26,7 @@ impl<T: Debug> Detect<T> {
     pub const DEBUG: Debugger<T> = Debugger::DEBUG;
 }
 
-/// The answers for a type that lacks the trait.
+/// The results for a type that lacks the trait.
 pub trait NotDetected<T> {
     /// `T` is not `Copy`.
     const COPY: Cloner<T> = Cloner::NONE;

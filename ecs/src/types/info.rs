@@ -1,102 +1,75 @@
-//! The run-time record of a type: made once per process, on first use.
+//! The record of a type: one for the process, shared by every manager.
 
-use alloc::format;
-use core::any::TypeId;
+use core::any::{Any, TypeId};
+use core::cmp::Ordering;
 use core::fmt;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicPtr, AtomicU32};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
 
-use super::Descriptor;
-use crate::error::short_name;
-use crate::storage::Stored;
-use crate::support::OnceMap;
-use crate::types::{Kind, TypeIndex};
+use super::{Cast, Kind, PushDefault, Subject, TypeIndex};
+use crate::erased::Vtable;
 
-static INFOS: OnceMap<(TypeId, u64), ComponentInfo, 1024> = OnceMap::new();
-/// By kind.
-static NEXT_NUMBER: [AtomicU32; 4] = [const { AtomicU32::new(0) }; 4];
-/// Past the end of every list.
-const UNUSED: TypeIndex = TypeIndex(u32::MAX);
-
-/// Where a type that is not generic remembers its record, so that it need not be looked up.
-pub struct InfoCell {
-    number: AtomicU32,
-    info: AtomicPtr<ComponentInfo>,
+/// Where a type is defined. It tells apart two types that have one path.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Definition {
+    pub file: &'static str,
+    pub line: u32,
+    pub column: u32,
+    /// The version of its crate; empty if Cargo did not build it.
+    pub version: &'static str,
 }
 
-impl InfoCell {
-    /// An empty cell.
-    #[expect(clippy::new_without_default, reason = "it is made only in statics")]
-    pub const fn new() -> Self {
-        Self { number: AtomicU32::new(UNUSED.0), info: AtomicPtr::new(core::ptr::null_mut()) }
-    }
+/// The options of a relation.
+#[derive(Clone, Copy)]
+pub struct LinkRules {
+    /// One target per source.
+    pub single: bool,
+    /// No loops.
+    pub acyclic: bool,
+    /// Killing a target kills its sources.
+    pub cascade: bool,
 }
 
-impl Descriptor {
-    #[inline(always)]
-    fn known(&self) -> Option<&'static ComponentInfo> {
-        match self.cell {
-            // SAFETY: `intern` stores only a `&'static ComponentInfo`.
-            Some(cell) => unsafe { cell.info.load(Acquire).as_ref() },
-            None => INFOS.get((self.vtable.type_id(), self.subject.kind as u64)),
-        }
+/// What a later layer keeps in a record. Only that layer knows its type.
+#[derive(Clone, Copy)]
+pub(crate) struct Extension(pub Option<&'static (dyn Any + Send + Sync)>);
+
+impl Extension {
+    pub const NONE: Self = Self(None);
+
+    #[inline]
+    pub fn get<T: 'static>(self) -> Option<&'static T> {
+        self.0?.downcast_ref()
     }
 
-    #[inline(always)]
-    pub(crate) fn get(&'static self) -> &'static ComponentInfo {
-        match self.known() {
-            Some(info) => info,
-            None => self.intern(),
-        }
-    }
-
-    /// The type's number.
-    pub fn number(&'static self) -> u32 {
-        self.get().stored.id.0
-    }
-
-    /// The type's number if it has one. A manager that holds the type has seen to that.
-    #[inline(always)]
-    pub(crate) fn index(&self) -> TypeIndex {
-        match self.cell {
-            Some(cell) => TypeIndex(cell.number.load(Relaxed)),
-            None => self.known().map_or(UNUSED, |info| info.stored.id),
-        }
-    }
-
-    #[cold]
-    fn intern(&'static self) -> &'static ComponentInfo {
-        let (subject, path) = (self.subject, (self.type_name)());
-        let arguments =
-            path.find('<').filter(|_| self.cell.is_none()).map(|start| short_name(&path[start..]));
-        let stored = Stored {
-            id: TypeIndex(NEXT_NUMBER[subject.kind as usize].fetch_add(1, Relaxed)),
-            vtable: &self.vtable,
-            name: arguments.map_or(subject.name, |arguments| format!("{}{arguments}", subject.name).leak()),
-            path,
-            source: self.source,
-            sparse: subject.sparse,
-            tracked: subject.tracked,
-            transient: self.transient,
-            watched: subject.tracked
-                || self.on_add.is_some()
-                || self.on_remove.is_some()
-                || self.new_index.is_some(),
-        };
-        let info = INFOS
-            .insert((self.vtable.type_id(), subject.kind as u64), ComponentInfo { stored, descriptor: self });
-        if let Some(cell) = self.cell {
-            cell.number.store(info.stored.id.0, Relaxed);
-            cell.info.store(core::ptr::from_ref(info).cast_mut(), Release);
-        }
-        info
+    pub fn is_some(self) -> bool {
+        self.0.is_some()
     }
 }
 
 /// What is known of a component type at run time. Resources, events and relations have one too.
 pub struct ComponentInfo {
-    pub(crate) stored: Stored,
-    pub(crate) descriptor: &'static Descriptor,
+    pub(crate) subject: &'static Subject,
+    pub(crate) vtable: Vtable,
+    /// Assigned before the record is handed out, and never changed after that.
+    pub(super) index: AtomicU32,
+    pub(crate) name: &'static str,
+    pub(super) type_name: fn() -> &'static str,
+    pub(crate) definition: Definition,
+    pub(super) aliases: &'static [&'static str],
+    pub(super) fields: &'static [&'static str],
+    pub(super) generic: bool,
+    pub(super) transient: bool,
+    /// Whether it is a struct with no fields.
+    pub(crate) unit: bool,
+    /// Whether its index refuses equal values.
+    pub(crate) unique: bool,
+    pub(crate) casts: &'static [Cast],
+    pub(crate) link_rules: LinkRules,
+    pub(crate) on_add: Extension,
+    pub(crate) on_remove: Extension,
+    pub(crate) new_index: Extension,
+    pub(crate) saving: Extension,
 }
 
 impl ComponentInfo {
@@ -107,98 +80,117 @@ impl ComponentInfo {
     }
 
     /// The name under which it is looked up and saved, such as `Position` or `Wrapper<u32>`.
+    #[inline]
     #[must_use]
     pub fn name(&self) -> &'static str {
-        self.stored.name
+        self.name
     }
 
     /// The full path of the type, such as `game::physics::Position`. It is accepted as a name.
     #[must_use]
     pub fn path(&self) -> &'static str {
-        self.stored.path
+        (self.type_name)()
     }
 
     /// The module that defines it, such as `game::physics`.
     #[must_use]
     pub fn module_path(&self) -> &'static str {
-        self.descriptor.module
+        self.subject.module
     }
 
     /// The further names that look-up and loading accept.
     #[must_use]
     pub fn aliases(&self) -> &'static [&'static str] {
-        self.descriptor.aliases
+        self.aliases
     }
 
     /// The fields of a struct (`0`, `1`, … for a tuple struct). An enum has none.
     #[must_use]
     pub fn field_names(&self) -> &'static [&'static str] {
-        self.descriptor.fields
+        self.fields
     }
 
     /// The size of a value, in bytes.
     #[must_use]
     pub fn size(&self) -> usize {
-        self.stored.vtable.layout().size()
+        self.vtable.layout().size()
     }
 
     /// The alignment of a value, in bytes.
     #[must_use]
     pub fn align(&self) -> usize {
-        self.stored.vtable.layout().align()
+        self.vtable.layout().align()
     }
 
     /// The id of the type.
     #[must_use]
     pub fn type_id(&self) -> TypeId {
-        self.stored.vtable.type_id()
+        self.vtable.type_id()
     }
 
     /// Whether it is stored outside the tables.
+    #[inline]
     #[must_use]
     pub fn is_sparse(&self) -> bool {
-        self.stored.sparse
+        self.subject.sparse
     }
 
     /// Whether its changes are tracked.
+    #[inline]
     #[must_use]
     pub fn is_tracked(&self) -> bool {
-        self.stored.tracked
+        self.subject.tracked
     }
 
-    /// Whether it is never lent as `&mut`: it is `immutable`, or indexed.
+    /// Whether it is never borrowed as `&mut`: it is `immutable`, or indexed.
     #[must_use]
     pub fn is_immutable(&self) -> bool {
-        self.descriptor.subject.immutable
+        self.subject.immutable
     }
 
     /// Whether snapshots leave it out.
     #[must_use]
     pub fn is_transient(&self) -> bool {
-        self.stored.transient
+        self.transient
     }
 
     /// Whether saves and checksums hold it: it is no event, and neither `transient` nor `no_save`.
     #[must_use]
     pub fn is_saved(&self) -> bool {
-        !self.descriptor.subject.unsaved && self.kind() != Kind::Event
+        !self.subject.unsaved && self.kind() != Kind::Event
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn id(&self) -> TypeIndex {
-        self.stored.id
+        TypeIndex(self.index.load(Relaxed))
     }
 
     pub(crate) fn kind(&self) -> Kind {
-        self.descriptor.subject.kind
+        self.subject.kind
     }
 
-    pub(crate) fn order(&self, other: &Self) -> core::cmp::Ordering {
-        self.stored.order(&other.stored)
+    /// The order of everything that lists types: the same in every process.
+    pub(crate) fn order(&self, other: &Self) -> Ordering {
+        if self == other {
+            return Ordering::Equal;
+        }
+        let rest = |info: &Self| (info.path(), info.definition, info.id());
+        self.name.cmp(other.name).then_with(|| rest(self).cmp(&rest(other)))
+    }
+
+    /// The components that it requires, each with the function that makes its default value.
+    pub(crate) fn requires(&self) -> impl Iterator<Item = (&'static Self, PushDefault)> + use<> {
+        let rules = self.subject.rules();
+        rules.requires.iter().map(|subject| subject.info()).zip(rules.defaults.iter().copied())
+    }
+
+    /// The components that it excludes.
+    pub(crate) fn excludes(&self) -> impl Iterator<Item = &'static Self> + use<> {
+        self.subject.rules().excludes.iter().map(|subject| subject.info())
     }
 
     pub(crate) fn is_generic(&self) -> bool {
-        self.descriptor.cell.is_none()
+        self.generic
     }
 
     pub(crate) fn is_built_in(&self) -> bool {
@@ -207,6 +199,7 @@ impl ComponentInfo {
 }
 
 impl PartialEq for ComponentInfo {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         core::ptr::eq(self, other)
     }

@@ -1,27 +1,26 @@
 //! What is known of each component, resource, event and relation type.
+//!
+//! A derive gives a type two things. Its [`Subject`] is a constant, which the conflict analysis
+//! reads in the compiler. Its [`ComponentInfo`] is the record for run time, one for the process.
 
 mod by_type;
+mod cast;
 pub(crate) mod component;
 mod describe;
 mod detect;
 mod info;
+mod pending;
 pub mod registry;
+mod source;
 mod subject;
 
 pub(crate) use by_type::{ByType, slot_for};
+pub use cast::Cast;
 pub use component::Component;
-pub use describe::{Cast, Describe, Descriptor, Requirement};
+pub use describe::{Describe, describe};
 pub use detect::{Detect, NotDetected};
-pub use info::{ComponentInfo, InfoCell};
+pub(crate) use info::Extension;
+pub use info::{ComponentInfo, LinkRules};
+pub use pending::{PendingComponents, PushDefault};
+pub use source::{InfoSource, TypeIndex};
 pub use subject::{Kind, Rules, Subject};
-
-/// The number of a type among those of its kind, in this process. It never shows in any order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TypeIndex(pub(crate) u32);
-
-impl TypeIndex {
-    #[inline(always)]
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}

@@ -8,13 +8,13 @@ use alloc::vec::Vec;
 
 use crate::error::{Error, Result};
 use crate::support::OnceMap;
-use crate::types::{ComponentInfo, Descriptor, Kind};
+use crate::types::{ComponentInfo, Kind};
 
 type Info = &'static ComponentInfo;
 
 /// What a derive submits.
 #[doc(hidden)]
-pub struct Registration(pub fn() -> &'static Descriptor);
+pub struct Registration(pub fn() -> &'static ComponentInfo);
 
 inventory::collect!(Registration);
 
@@ -28,9 +28,8 @@ struct Catalogue {
 fn catalogue(kind: Kind) -> &'static Catalogue {
     static CATALOGUES: OnceMap<u64, Catalogue, 4> = OnceMap::new();
     CATALOGUES.get(kind as u64).unwrap_or_else(|| {
-        let descriptors = inventory::iter::<Registration>().map(|registration| (registration.0)());
-        let mut types: Vec<Info> =
-            descriptors.filter(|d| d.subject.kind == kind).map(Descriptor::get).collect();
+        let all = inventory::iter::<Registration>().map(|registration| (registration.0)());
+        let mut types: Vec<Info> = all.filter(|info| info.kind() == kind).collect();
         types.sort_unstable_by(|a, b| a.order(b));
         let mut names: Vec<_> =
             types.iter().flat_map(|&info| names_of(info).map(move |name| (name, info))).collect();
@@ -40,12 +39,12 @@ fn catalogue(kind: Kind) -> &'static Catalogue {
 }
 
 fn names_of(info: Info) -> impl Iterator<Item = &'static str> {
-    [info.name(), info.path(), info.descriptor.subject.name].into_iter().chain(info.aliases().iter().copied())
+    [info.name(), info.path(), info.subject.name].into_iter().chain(info.aliases().iter().copied())
 }
 
 /// The arguments of a generic type may follow an alias, as they follow its name.
-fn answers_to(info: Info, name: &str) -> bool {
-    let bare = name.strip_suffix(&info.name()[info.descriptor.subject.name.len()..]);
+fn is_named(info: Info, name: &str) -> bool {
+    let bare = name.strip_suffix(&info.name()[info.subject.name.len()..]);
     names_of(info).any(|own| own == name) || bare.is_some_and(|bare| info.aliases().contains(&bare))
 }
 
@@ -66,28 +65,28 @@ pub(crate) fn all(kind: Kind) -> impl ExactSizeIterator<Item = Info> + Clone {
     catalogue(kind).types.iter().copied()
 }
 
-/// The types that answer to `name`, among those registered and those that a manager has `met`.
+/// The types that are called `name`, among those of the registry and those that a manager has `used`.
 /// One may come several times.
 pub(crate) fn candidates<'a>(
     kind: Kind,
     name: &'a str,
-    met: &'a [Info],
+    used: &'a [Info],
 ) -> impl Iterator<Item = Info> + Clone {
     let names = &catalogue(kind).names;
     let from = &names[names.partition_point(|&(other, _)| other < name)..];
     let registered = from.iter().take_while(move |&&(other, _)| other == name).map(|&(_, info)| info);
-    // What a manager has met is registered too, unless it is generic or registration is absent.
+    // What a manager has used is in the registry too, unless it is generic or registration is absent.
     let unregistered = registered.clone().all(ComponentInfo::is_built_in);
-    let met = met.iter().copied().filter(move |info| unregistered || info.is_generic());
-    registered.chain(met.filter(move |&info| answers_to(info, name)))
+    let used = used.iter().copied().filter(move |info| unregistered || info.is_generic());
+    registered.chain(used.filter(move |&info| is_named(info, name)))
 }
 
 /// A user's type wins over a built-in one, and a name over an alias.
-pub(crate) fn resolve(kind: Kind, name: &str, met: &[Info]) -> Result<Info> {
+pub(crate) fn resolve(kind: Kind, name: &str, used: &[Info]) -> Result<Info> {
     let rank = |info: &Info| (info.is_built_in(), info.name() != name && info.path() != name);
-    let found = candidates(kind, name, met);
+    let found = candidates(kind, name, used);
     let Some(best) = found.clone().min_by_key(rank) else {
-        let names = all(kind).chain(met.iter().copied()).map(ComponentInfo::name);
+        let names = all(kind).chain(used.iter().copied()).map(ComponentInfo::name);
         return Err(Error::UnknownComponent { name: name.into(), suggestion: nearest(name, names) });
     };
     let tied = found.filter(|info| rank(info) == rank(&best));

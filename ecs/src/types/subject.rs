@@ -1,4 +1,6 @@
-//! A type as the analysis sees it.
+//! A type as the conflict analysis sees it: a constant that the compiler can read.
+
+use super::{ComponentInfo, PushDefault, TypeIndex};
 
 /// What a derive made of a type. One type can be several of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +19,8 @@ pub enum Kind {
 pub struct Rules {
     /// `requires(…)`.
     pub requires: &'static [&'static Subject],
+    /// The default value of each of `requires`.
+    pub defaults: &'static [PushDefault],
     /// `excludes(…)`.
     pub excludes: &'static [&'static Subject],
 }
@@ -27,7 +31,6 @@ pub struct Rules {
 struct RulesRef(*const Rules);
 
 // SAFETY: it is a `&'static Rules`, and those are never written.
-#[allow(unsafe_code)]
 unsafe impl Sync for RulesRef {}
 
 /// The compile-time facts about a component, resource, event or relation.
@@ -40,8 +43,8 @@ pub struct Subject {
     pub(crate) key: u64,
     /// Whether `key` is this type's alone; the instances of a generic type share one.
     pub(crate) exact: bool,
-    /// The number of the type among those of its kind, from its real `TypeId`.
-    pub(crate) number: fn() -> u32,
+    /// The record of the real type.
+    info: fn() -> &'static ComponentInfo,
     pub(crate) sparse: bool,
     pub(crate) tracked: bool,
     pub(crate) immutable: bool,
@@ -59,9 +62,9 @@ impl Subject {
         name: &'static str,
         seed: u64,
         module: &'static str,
-        number: fn() -> u32,
+        info: fn() -> &'static ComponentInfo,
     ) -> Self {
-        const NO_RULES: &Rules = &Rules { requires: &[], excludes: &[] };
+        const NO_RULES: &Rules = &Rules { requires: &[], defaults: &[], excludes: &[] };
         let place = core::panic::Location::caller();
         let mut key = mix(seed, (place.line() as u64) << 32 | place.column() as u64);
         let mut bytes = module.as_bytes();
@@ -79,7 +82,7 @@ impl Subject {
             module,
             key,
             exact: true,
-            number,
+            info,
             sparse: false,
             tracked: false,
             immutable: false,
@@ -156,25 +159,31 @@ impl Subject {
     ///
     /// # Safety
     /// `rules` points to a value that lives for ever and is never written.
-    #[allow(unsafe_code)]
     pub const unsafe fn with_rules_at(mut self, rules: *const Rules) -> Self {
         self.rules = RulesRef(rules);
         self
     }
 
-    #[allow(unsafe_code)]
     pub(crate) const fn rules(&self) -> &'static Rules {
-        // SAFETY: it is a static reference, or `with_rules_at` was promised the same.
+        // SAFETY: the pointer is a `&'static Rules`, or `with_rules_at` required one as good.
         unsafe { &*self.rules.0 }
     }
 
     pub(crate) const fn has_rules(&self) -> bool {
-        !matches!(self.rules(), Rules { requires: [], excludes: [] })
+        !matches!(self.rules(), Rules { requires: [], excludes: [], .. })
+    }
+
+    pub(crate) fn info(&self) -> &'static ComponentInfo {
+        (self.info)()
+    }
+
+    pub(crate) fn index(&self) -> TypeIndex {
+        self.info().id()
     }
 
     /// What `key` stands for: equal only for one type of one kind.
     pub(crate) fn identity(&self) -> u64 {
-        (self.kind as u64) << 32 | u64::from((self.number)())
+        (self.kind as u64) << 32 | u64::from(self.index().0)
     }
 }
 

@@ -29,7 +29,7 @@ impl Queues {
         let queue =
             self.get_or_insert(info, || {
                 let vtable = match info.kind() {
-                    Kind::Event => Some(info.stored.vtable).filter(|_| !info.is_transient()),
+                    Kind::Event => Some(&info.vtable).filter(|_| !info.is_transient()),
                     _ => Some(
                         const {
                             &Vtable::new::<Entity>(crate::erased::Cloner::COPY, crate::erased::Debugger::NONE)

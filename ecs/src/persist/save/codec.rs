@@ -10,7 +10,7 @@ use crate::erased::{ValueQueue, ValueRef};
 use crate::manager::EntityManager;
 use crate::relation::Relation;
 use crate::resource::Resource;
-use crate::storage::bundle::{PendingComponents, Sink};
+use crate::types::PendingComponents;
 use crate::types::{Component, ComponentInfo, Detect};
 
 pub type JsonDeserializer<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
@@ -166,7 +166,7 @@ type Older = &'static [(u32, Decoder)];
 impl Saving {
     /// That of a component.
     pub const fn component<T: Component>(codec: Option<Codec>, version: u32, older: Older) -> Self {
-        let typed = Typed::Component { give: |pile, incoming| incoming.put(pile.take::<T>()) };
+        let typed = Typed::Component { give: |pile, incoming| incoming.push(pile.take::<T>()) };
         Self { codec, version, older, typed }
     }
 
@@ -182,13 +182,13 @@ impl Saving {
 
     /// `None` for an event.
     pub(super) fn of(info: &ComponentInfo) -> Option<&'static Self> {
-        info.descriptor.saving?.downcast_ref()
+        info.saving.get()
     }
 }
 
 fn list<'w, R: Relation>(world: &'w EntityManager, visit: LinkVisitor<'_, 'w>) {
     for (source, value, target) in world.relations::<R>().iter() {
-        visit([source, target], ValueRef::of(value, &R::__INFO.vtable));
+        visit([source, target], ValueRef::of(value, &R::__INFO.get().vtable));
     }
 }
 

@@ -12,12 +12,12 @@ use crate::erased::ValueQueue;
 use crate::error::{Error, Result};
 use crate::manager::{EntityManager, Scratch};
 use crate::resource::store::Slot;
-use crate::storage::bundle::PendingComponents;
+use crate::types::PendingComponents;
 
-fn give(run: &[usize], columns: &[StagedColumn], piles: &mut [ValueQueue], incoming: &mut PendingComponents) {
+fn give(run: &[usize], columns: &[StagedColumn], piles: &mut [ValueQueue], pending: &mut PendingComponents) {
     for &column in run {
         if let Typed::Component { give } = columns[column].typed {
-            give(&mut piles[column], incoming);
+            give(&mut piles[column], pending);
         }
     }
 }
@@ -75,23 +75,23 @@ impl StagedSave {
     }
 
     fn spawn_as(&mut self, ids: &[Entity], world: &mut EntityManager, scratch: &mut Scratch) -> SaveResult {
-        // All first, since meeting one type can put a rule on another.
+        // All first, since registering one type can put a rule on another.
         let components = self.columns.iter().filter(|column| matches!(column.typed, Typed::Component { .. }));
-        components.for_each(|column| world.register_component(column.info));
+        components.for_each(|column| world.state.register_component(column.info));
         let (mut start, mut sources) = (0, Vec::new());
         for run in &self.runs {
             let rows = start..start + run.len;
             start = rows.end;
             sources.clear();
-            sources.extend(run.columns.iter().map(|&column| (&self.columns[column].info.stored, column)));
-            if sources.iter().all(|(stored, _)| !stored.sparse && world.state.storage.is_plain(stored.id)) {
-                world.state.storage.spawn_run(&ids[rows], &sources, &mut self.values)?;
+            sources.extend(run.columns.iter().map(|&column| (self.columns[column].info, column)));
+            if sources.iter().all(|(info, _)| world.state.storage.is_fast_column(info)) {
+                world.state.storage.spawn_rows(&ids[rows], &sources, &mut self.values)?;
                 continue;
             }
             for position in rows {
-                give(&run.columns, &self.columns, &mut self.values, &mut scratch.incoming);
+                give(&run.columns, &self.columns, &mut self.values, &mut scratch.pending);
                 world
-                    .place(&mut Some(ids[position]), scratch)
+                    .spawn_pending(&mut Some(ids[position]), scratch)
                     .or_else(|error| self.blame(position, error))?;
             }
         }
@@ -111,9 +111,9 @@ impl StagedSave {
         world.change(|world, scratch| {
             let mut rows = self.runs.iter().flat_map(|run| core::iter::repeat_n(&run.columns, run.len));
             let mut given = 0_usize;
-            let placed = world.place_all(scratch, &mut |incoming| {
+            let placed = world.spawn_all_pending(scratch, &mut |pending| {
                 given += 1;
-                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.values, incoming)).is_some())
+                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.values, pending)).is_some())
             });
             let placed = match placed {
                 Ok(placed) => placed,
@@ -125,7 +125,7 @@ impl StagedSave {
             }
             self.links = links;
             self.add_links(world);
-            placed.iter().for_each(|&entity| world.announce(entity, scratch));
+            placed.iter().for_each(|&entity| world.run_spawn_hooks(entity, scratch));
             Ok(Ok(()))
         })
     }
@@ -133,7 +133,7 @@ impl StagedSave {
 
 impl EntityManager {
     fn register_types_of(&mut self, other: &Self) {
-        other.state.components.types().iter().for_each(|info| self.register_component(info));
+        other.state.storage.components().iter().for_each(|info| self.state.register_component(info));
         other
             .state
             .resources
@@ -142,20 +142,15 @@ impl EntityManager {
             .for_each(|info| _ = self.state.resources.get_or_insert(info, Slot::default));
         for info in other.state.links.types() {
             if let Some(Saving { typed: Typed::Relation { append, .. }, .. }) = Saving::of(info) {
-                append(self, &[], &mut ValueQueue::new(info.stored.vtable));
+                append(self, &[], &mut ValueQueue::new(&info.vtable));
             }
         }
     }
 
     /// Takes the contents of a manager that [`StagedSave::build`] made, but keeps the resources
     /// that no save can hold.
-    pub(super) fn adopt(&mut self, mut loaded: Self) {
-        self.state.resources.for_each_mut(|info, slot| {
-            if !is_in_saves(info) {
-                core::mem::swap(slot, loaded.state.resources.get_or_insert(info, Slot::default));
-            }
-        });
-        self.trade_contents(&mut loaded);
+    pub(super) fn adopt(&mut self, loaded: Self) {
+        self.replace_state(loaded, |info| !is_in_saves(info));
     }
 
     /// Fails if a resource that saves hold is lent out.

@@ -213,7 +213,7 @@ impl BoxedComponent {
         let codec = Saving::of(info).filter(is_component).and_then(|saving| saving.codec);
         let codec = codec.ok_or(Error::NotSaveable { name: info.name() })?;
         let (mut strict, mut queue) =
-            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(info.stored.vtable));
+            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(&info.vtable));
         let read =
             codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(strict.wrap(value)), &mut queue);
         let read = read.or_else(|error| error::invalid(error.to_string())).for_type(info.name());

@@ -77,7 +77,7 @@ impl<'w> Outline<'w> {
     pub fn new(world: &'w EntityManager) -> Result<Self> {
         world.check_saved_resources_present()?;
         let held = |info: &Info| world.state.storage.tables_with(info.id()).any(|table| table.len() > 0);
-        let components = world.state.components.types().iter().copied().filter(held);
+        let components = world.state.storage.components().iter().copied().filter(held);
         let relations =
             world.state.links.iter().filter(|links| !links.1.graph().is_empty()).map(|links| links.0);
         let resources = world.state.resources.iter().filter(|slot| slot.1.value.is_some()).map(|slot| slot.0);
@@ -123,11 +123,10 @@ impl<'w> Outline<'w> {
     pub fn for_each_run(&self, mut visit: impl FnMut(&TableRun<'_, 'w>) -> SaveResult) -> SaveResult {
         let sets: Vec<_> = self.sets().collect();
         let components = &self.types[..self.of_kind(Kind::Component).count()];
-        let position = |stored| components.partition_point(|entry| entry.info.stored.order(stored).is_lt());
+        let position = |info| components.partition_point(|entry| entry.info.order(info).is_lt());
         let mut columns = Vec::new();
         for table in self.world.state.storage.ordered_tables().filter(|table| table.len() > 0) {
-            let own =
-                table.components().enumerate().map(|(at, stored)| (position(stored), Source::Column(at)));
+            let own = table.components().enumerate().map(|(at, info)| (position(info), Source::Column(at)));
             let own: Vec<_> = own.collect();
             let alike = |&a: &Entity, &b: &Entity| {
                 sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
@@ -217,7 +216,7 @@ impl<'a> Output<'a> {
         }
         let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
         let (mut watch, mut pile) =
-            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(entry.info.stored.vtable));
+            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(&entry.info.vtable));
         let read = if self.encoder.is_json() {
             let mut source: JsonDeserializer<'_> =
                 json::deserializer(str::from_utf8(bytes).expect("JSON is text"));

@@ -107,7 +107,7 @@ pub struct StagingArea<'w> {
 
 fn registered_types(world: &EntityManager, kind: Kind) -> &[Info] {
     match kind {
-        Kind::Component => world.state.components.types(),
+        Kind::Component => world.state.storage.components(),
         Kind::Relation => world.state.links.types(),
         _ => world.state.resources.types(),
     }
@@ -192,7 +192,7 @@ impl<'w> StagingArea<'w> {
         };
         let decoder = decoder(saving, &codec.decoder, version).for_type(key)?;
         self.contents.columns.push(StagedColumn { info, decoder, typed: saving.typed });
-        self.contents.values.push(ValueQueue::new(info.stored.vtable));
+        self.contents.values.push(ValueQueue::new(&info.vtable));
         Ok(Some(self.contents.columns.len() - 1))
     }
 

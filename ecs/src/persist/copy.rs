@@ -1,0 +1,151 @@
+//! Making one manager equal to another. A snapshot and a restore are this, in opposite directions.
+//!
+//! Everything is cloned on the side first, so a `Clone` that panics leaves the target as it was.
+//! What was replaced is dropped last.
+
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::mem::{swap, take};
+
+use crate::error::{Error, Result};
+use crate::event::store::Queues;
+use crate::index::store::{Index, NewIndex};
+use crate::manager::{CommandQueue, EntityManager, Epoch, ManagerState, Scratch, SystemStates};
+use crate::relation::store::AllLinks;
+use crate::resource::store::{Resources, Slot};
+use crate::storage::{ChangeTick, Storage};
+use crate::support::SyncCell;
+use crate::types::ComponentInfo;
+
+type Info = &'static ComponentInfo;
+
+/// Clones of every part of a manager's state but its storage, which is copied in place. Once they are
+/// swapped in, it holds what they replaced.
+struct ClonedParts {
+    /// Those of the components that are not transient.
+    indexes: Vec<(Info, Box<dyn Index>)>,
+    links: AllLinks,
+    resources: Resources,
+    events: Queues,
+    removals: Queues,
+    systems: SystemStates,
+    clock: ChangeTick,
+    hook_commands: CommandQueue,
+}
+
+fn not_cloneable(info: Info) -> Error {
+    Error::NotCloneable { name: info.name() }
+}
+
+fn clone_queues(queues: &Queues) -> Result<Queues> {
+    queues
+        .try_map(|info, queue| queue.get().try_clone().map(SyncCell::new).ok_or_else(|| not_cloneable(info)))
+}
+
+impl ClonedParts {
+    /// Every component of `source` is registered in `target`.
+    fn new(source: &ManagerState, target: &ManagerState) -> Result<Self> {
+        // Commands that wait in the source belong to a call that is under way there.
+        let ManagerState {
+            storage: _,
+            indexes,
+            links,
+            resources,
+            events,
+            removals,
+            systems,
+            clock,
+            hook_commands: _,
+        } = source;
+        let indexed = target.indexes.types().iter().filter(|info| !info.is_transient());
+        let indexes = indexed.filter_map(|&info| {
+            let NewIndex(new) = info.new_index.get()?;
+            Some((info, indexes.get(info.id()).map_or_else(new, |index| index.clone_box())))
+        });
+        Ok(Self {
+            links: links.try_map(|info, links| links.try_clone().ok_or_else(|| not_cloneable(info)))?,
+            resources: resources.try_map(|info, slot| {
+                let value = slot.value.as_ref().filter(|_| !info.is_transient());
+                let value =
+                    value.map(|value| value.try_clone().ok_or_else(|| not_cloneable(info))).transpose();
+                value.map(|value| Slot { value, lent: false })
+            })?,
+            events: clone_queues(events)?,
+            removals: clone_queues(removals)?,
+            systems: systems.copy(),
+            indexes: indexes.collect(),
+            clock: *clock,
+            hook_commands: CommandQueue::default(),
+        })
+    }
+
+    fn swap_into(&mut self, target: &mut ManagerState) {
+        let ManagerState {
+            storage: _,
+            indexes,
+            links,
+            resources,
+            events,
+            removals,
+            systems,
+            clock,
+            hook_commands,
+        } = target;
+        for (info, index) in &mut self.indexes {
+            indexes.get_mut(info.id()).into_iter().for_each(|own| swap(own, index));
+        }
+        swap(links, &mut self.links);
+        resources.for_each_mut(|info, slot| {
+            let copy = self.resources.get_or_insert(info, Slot::default);
+            if info.is_transient() {
+                *copy = take(slot);
+            }
+        });
+        swap(resources, &mut self.resources);
+        swap(events, &mut self.events);
+        swap(removals, &mut self.removals);
+        self.systems.inherit(systems);
+        swap(systems, &mut self.systems);
+        // The clock never runs back, so that what is written from now on is new to every system.
+        *clock = self.clock.max(*clock);
+        swap(hook_commands, &mut self.hook_commands);
+    }
+}
+
+impl EntityManager {
+    pub(super) fn copy_from(&mut self, Self { state: source, .. }: &Self) -> Result<()> {
+        self.change(|world, scratch| {
+            world.state.resources.check_none_lent()?;
+            source.resources.check_none_lent()?;
+            source.storage.check_cloneable()?;
+            source.storage.components().iter().for_each(|info| world.state.register_component(info));
+            let mut parts = ClonedParts::new(source, &world.state)?;
+            let mut columns = world.state.storage.prepare_copy(&source.storage)?;
+
+            world.drop_orphaned_transients(&source.storage, scratch);
+            world.state.storage.commit_copy(&mut columns);
+            parts.swap_into(&mut world.state);
+            world.epoch = Epoch::new();
+
+            world.state.storage.finish_copy(columns);
+            Ok(())
+        })
+    }
+
+    /// Takes the transient components off the entities that `source` does not have.
+    fn drop_orphaned_transients(&mut self, source: &Storage, scratch: &mut Scratch) {
+        for position in 0..self.state.storage.sparse_components().len() {
+            let info = self.state.storage.sparse_components()[position];
+            let Some(set) = self.state.storage.set(info.id()).filter(|_| info.is_transient()) else {
+                continue;
+            };
+            let owners = set.dense().entities().iter();
+            scratch.to_kill.clear();
+            scratch.to_kill.extend(owners.filter(|&&entity| source.entities().locate(entity).is_none()));
+            for &entity in &scratch.to_kill {
+                self.unindex(entity, info, &mut scratch.touched);
+                self.state.storage.remove(entity, core::iter::once(info), &mut scratch.displaced);
+            }
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The fast paths for spawning: a bundle's values go straight into the columns of its table.
+
+use alloc::vec::Vec;
+use core::any::TypeId;
+
+use super::bundle::{Bundle, BundleType, Sink};
+use super::table::MAX_ROWS;
+use super::{Flags, Info, Location, Storage, Table, TableId};
+use crate::access::Access;
+use crate::entity::Entity;
+use crate::error::Result;
+use crate::support::ScopeGuard;
+use crate::types::Component;
+
+/// A bundle of more components takes the full pipeline.
+const MAX_COMPONENTS: usize = 32;
+
+/// The table that has exactly the components of a bundle, and the column of each value.
+#[derive(Clone, Copy)]
+pub(super) struct BundleLayout {
+    table: TableId,
+    columns: [u8; MAX_COMPONENTS],
+}
+
+impl BundleLayout {
+    /// The start of the column for the bundle's n-th value.
+    ///
+    /// # Safety
+    /// `table` is the table of this layout, and the bundle has more than `n` values.
+    #[inline(always)]
+    unsafe fn base(&self, table: &Table, n: usize) -> *mut u8 {
+        // SAFETY: for each value of the bundle, the layout holds the position of a column.
+        unsafe { table.columns.get_unchecked(usize::from(self.columns[n])) }.data.as_ptr()
+    }
+}
+
+/// Writes a bundle's values into one row. `base` gives the column of the n-th.
+struct RowWriter<F> {
+    base: F,
+    next: usize,
+    row: usize,
+}
+
+impl<F: Fn(usize) -> *mut u8> Sink for RowWriter<F> {
+    #[inline(always)]
+    fn put<T: Component>(&mut self, value: T) {
+        // SAFETY: a writer is made only for a spare row of the table in the bundle's layout, so this
+        // column holds `T` and has room.
+        unsafe { (self.base)(self.next).cast::<T>().add(self.row).write(value) };
+        self.next += 1;
+    }
+}
+
+/// How many components a bundle has.
+const fn count(access: &Access) -> usize {
+    let Access::All(mut parts) = *access else { return 1 };
+    let mut sum = 0;
+    while let [part, rest @ ..] = parts {
+        sum += count(part);
+        parts = rest;
+    }
+    sum
+}
+
+impl Storage {
+    /// Whether a bundle takes the fast paths; `None` until [`add_bundle`](Self::add_bundle).
+    pub fn is_fast_bundle(&self, bundle: BundleType) -> Option<bool> {
+        self.bundles.get(bundle.id).map(Option::is_some)
+    }
+
+    /// Works out whether a bundle of registered components takes the fast paths.
+    pub fn add_bundle(&mut self, bundle: BundleType) -> Result<bool> {
+        let layout = self.layout_of(&bundle.infos())?;
+        Ok(self.bundles.insert(bundle.id, layout).is_some())
+    }
+
+    /// Whether a registered component can be spawned by writing its value, and nothing more.
+    pub fn is_fast_column(&self, info: Info) -> bool {
+        !info.is_sparse() && !self.flags(info.id()).intersects(Flags::SLOW_CHANGE)
+    }
+
+    fn layout_of(&mut self, infos: &[Info]) -> Result<Option<BundleLayout>> {
+        if infos.len() > MAX_COMPONENTS || !infos.iter().all(|info| self.is_fast_column(info)) {
+            return Ok(None);
+        }
+        let table = self.reserve_for_spawn(infos.iter().copied(), 0)?;
+        let rows = &self.tables[table.index()];
+        let mut columns = [0; MAX_COMPONENTS];
+        for (column, info) in columns.iter_mut().zip(infos) {
+            *column = rows.position(info.id()).expect("the table was made for these") as u8;
+        }
+        // With a component twice, the table has fewer columns.
+        Ok((rows.columns.len() == infos.len()).then_some(BundleLayout { table, columns }))
+    }
+
+    /// Spawns one entity, under a committed id or a new one. Returns the bundle if it declines.
+    #[inline(always)]
+    pub fn try_spawn<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity, B> {
+        let Some(Some(layout)) = self.bundles.get(TypeId::of::<B>()) else { return Err(bundle) };
+        let Some(table) = self.tables.get_mut(layout.table.index()).filter(|table| table.spare() > 0) else {
+            return Err(bundle);
+        };
+        let at = Location { table: layout.table, row: table.len() };
+        let Some(entity) = self.entities.occupy_or_allocate(id, at) else { return Err(bundle) };
+        // The bundle now fills every column of this row, and runs no user code meanwhile.
+        table.entities_mut().push(entity);
+        // SAFETY: it is the layout's table, and a writer asks once for each value of the bundle.
+        let base = |n: usize| unsafe { layout.base(table, n) };
+        bundle.__give(&mut RowWriter { base, next: 0, row: at.row });
+        Ok(entity)
+    }
+
+    /// Spawns many entities, of a bundle that takes the fast paths. Their values are written past
+    /// the end of the table, and become rows only at the end. So an error, or a panic in the
+    /// iterator, leaves no entity behind.
+    #[inline]
+    pub fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Result<Vec<Entity>> {
+        let layout =
+            self.bundles.get(TypeId::of::<B>()).copied().flatten().expect("the bundle is a fast one");
+        let mut guard = ScopeGuard::new((self, 0), |(storage, written)| {
+            let table = &storage.tables[layout.table.index()];
+            // SAFETY: `written` counts the rows past the end that are initialised and have no owner.
+            unsafe { table.drop_rows(table.len(), *written) }
+        });
+        let (storage, written) = &mut guard.value;
+        'all: while let Some(first) = bundles.next() {
+            let table =
+                storage.grow_batch(layout.table, *written, bundles.size_hint().0.saturating_add(1))?;
+            let mut bases = [core::ptr::null_mut(); MAX_COMPONENTS];
+            for (n, base) in bases.iter_mut().enumerate().take(const { count(B::__ACCESS) }) {
+                // SAFETY: it is the layout's table, and `n` is below the number of values.
+                *base = unsafe { layout.base(table, n) };
+            }
+            let write =
+                |bundle: B, row| bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
+            let spare_rows = table.len()..table.capacity;
+            write(first, spare_rows.start + *written);
+            *written += 1;
+            for row in spare_rows.start + *written..spare_rows.end {
+                let Some(bundle) = bundles.next() else { break 'all };
+                write(bundle, row);
+                *written += 1;
+            }
+        }
+        drop(bundles);
+        // SAFETY: `written` counts the rows past the end that are initialised.
+        let entities = unsafe { storage.finish_batch(layout.table, *written) }?;
+        *written = 0;
+        Ok(entities)
+    }
+
+    /// Makes room for at least one more row after the `written` ones past the end, which are kept.
+    fn grow_batch(&mut self, id: TableId, written: usize, expected: usize) -> Result<&Table> {
+        let table = &mut self.tables[id.index()];
+        // A size hint may be a lie, so only the need for one row can be an error.
+        let hinted = written.saturating_add(expected).min(MAX_ROWS + 1);
+        if table.spare() < hinted {
+            _ = table.grow_keeping(hinted, written);
+        }
+        let grown = if table.spare() > written { Ok(()) } else { table.grow_keeping(written + 1, written) };
+        self.refresh_bases(id);
+        grown.map(|()| &self.tables[id.index()])
+    }
+
+    /// Turns `count` written rows past the end of a table into entities.
+    ///
+    /// # Safety
+    /// Every column of those rows is initialised.
+    unsafe fn finish_batch(&mut self, id: TableId, count: usize) -> Result<Vec<Entity>> {
+        self.entities.reserve(count)?;
+        let table = &mut self.tables[id.index()];
+        let row = table.len();
+        self.entities.allocate_rows(Location { table: id, row }, count, table.entities_mut());
+        Ok(table.entities()[row..].to_vec())
+    }
+}

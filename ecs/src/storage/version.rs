@@ -1,0 +1,72 @@
+//! Telling cheaply whether a column or a list of rows was written.
+//!
+//! A writer only stores a zero. The first reader after that draws a number that nothing else in the
+//! process has had. A copy takes the number of its source, so equal versions mean equal contents,
+//! even between managers and across histories that have diverged.
+//!
+//! A value that changes through `&` is not seen.
+
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// Stands for some contents. It is only ever compared, so it shows in no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Version(u64);
+
+const WRITTEN: u64 = 0;
+
+/// The version of one column, or of one list of rows. A new one counts as written.
+#[derive(Default)]
+pub struct VersionCell(AtomicU64);
+
+impl VersionCell {
+    /// Due each time that the contents are borrowed mutably.
+    #[inline(always)]
+    pub fn touch(&self) {
+        self.0.store(WRITTEN, Relaxed);
+    }
+
+    /// The version of the contents, which nothing borrows mutably.
+    #[inline]
+    pub fn get(&self) -> Version {
+        static NEXT: AtomicU64 = AtomicU64::new(WRITTEN + 1);
+        Version(match self.0.load(Relaxed) {
+            WRITTEN => {
+                let new = NEXT.fetch_add(1, Relaxed);
+                self.0.compare_exchange(WRITTEN, new, Relaxed, Relaxed).err().unwrap_or(new)
+            }
+            version => version,
+        })
+    }
+
+    /// For contents that are being copied from those with `version`. Returns whether they had it already.
+    pub(super) fn replace(&mut self, version: Version) -> bool {
+        core::mem::replace(self.0.get_mut(), version.0) == version.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::VersionCell;
+
+    #[test]
+    fn a_version_stays_until_a_write_and_never_comes_back() {
+        let cell = VersionCell::default();
+        let first = cell.get();
+        assert_eq!(cell.get(), first);
+        cell.touch();
+        assert_ne!(cell.get(), first);
+    }
+
+    #[test]
+    fn a_copy_shares_the_version_until_either_is_written() {
+        let (source, mut copy) = (VersionCell::default(), VersionCell::default());
+        assert_ne!(source.get(), copy.get());
+        assert!(!copy.replace(source.get()));
+        assert!(copy.replace(source.get()));
+        assert_eq!(source.get(), copy.get());
+        source.touch();
+        copy.touch();
+        assert_ne!(source.get(), copy.get());
+    }
+}

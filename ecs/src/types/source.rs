@@ -1,0 +1,84 @@
+//! How a type reaches its record, and gets its index on first use.
+
+use alloc::format;
+use core::any::TypeId;
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::Relaxed;
+
+use super::{ComponentInfo, Kind};
+use crate::error::short_name;
+use crate::support::OnceMap;
+
+/// The position of a type among those of its kind, in this process. It depends on which types were
+/// used first, so it never shows in any order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TypeIndex(pub(crate) u32);
+
+impl TypeIndex {
+    /// That of a type which was never used: past the end of every list.
+    pub(super) const UNASSIGNED: Self = Self(u32::MAX);
+
+    #[inline(always)]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The records of the instances of generic types.
+static GENERIC: OnceMap<(TypeId, u64), ComponentInfo, 1024> = OnceMap::new();
+
+/// Where the record of a type is.
+pub enum InfoSource {
+    /// In a static of its own, so that finding it takes no hashing.
+    Static(&'static ComponentInfo),
+    /// A generic type cannot have a static. Its record is built on first use, and kept in a map.
+    Generic(TypeId, Kind, fn() -> ComponentInfo),
+}
+
+impl InfoSource {
+    /// The record, with an index assigned.
+    #[inline(always)]
+    pub fn get(&self) -> &'static ComponentInfo {
+        match self.existing() {
+            Some(info) if info.id() != TypeIndex::UNASSIGNED => info,
+            _ => self.first_use(),
+        }
+    }
+
+    /// The type's index, without assigning one. A manager that holds the type has done that.
+    #[inline(always)]
+    pub(crate) fn index(&self) -> TypeIndex {
+        match self.existing() {
+            Some(info) => info.id(),
+            None => TypeIndex::UNASSIGNED,
+        }
+    }
+
+    #[inline(always)]
+    fn existing(&self) -> Option<&'static ComponentInfo> {
+        match *self {
+            Self::Static(info) => Some(info),
+            Self::Generic(id, kind, _) => GENERIC.get((id, kind as u64)),
+        }
+    }
+
+    #[cold]
+    fn first_use(&self) -> &'static ComponentInfo {
+        /// By kind.
+        static NEXT_INDEX: [AtomicU32; 4] = [const { AtomicU32::new(0) }; 4];
+        let info = match *self {
+            Self::Static(info) => info,
+            Self::Generic(id, kind, describe) => {
+                let mut info = ComponentInfo { generic: true, ..describe() };
+                if let Some(arguments) = info.path().find('<').map(|start| &info.path()[start..]) {
+                    info.name = format!("{}{}", info.name, short_name(arguments)).leak();
+                }
+                GENERIC.insert((id, kind as u64), info)
+            }
+        };
+        // If another thread is first, its index stands and this one stays unused.
+        let index = NEXT_INDEX[info.kind() as usize].fetch_add(1, Relaxed);
+        _ = info.index.compare_exchange(TypeIndex::UNASSIGNED.0, index, Relaxed, Relaxed);
+        info
+    }
+}
