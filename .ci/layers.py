@@ -5,21 +5,27 @@ A module may name only modules of its own layer and earlier ones, and only some 
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+FEATURES = ["resource", "event", "relation", "index"]
+# A module is in the layer of the longest of these paths that it starts with.
 LAYERS = {
-    "values": ["entity", "tick", "access", "error"],
-    "data": ["raw", "storage"],
-    "core": ["component", "registry", "bundle", "resource", "command", "hook", "manager"],
-    "views": ["query", "meta", "reflect", "relation", "event"],
-    "behaviour": ["system", "schedule"],
-    "persistence": ["snapshot", "save"],
+    "values": ["entity", "error", "support", "erased"],
+    "types": ["types"],
+    "analysis": ["access"],
+    "storage": ["storage"],
+    "stores": [*FEATURES, "component"],
+    "manager": ["manager"],
+    "queries": ["query"],
+    "systems": ["system", *(f"{feature}/{part}" for feature in FEATURES for part in ("calls", "param"))],
+    "schedules": ["schedule"],
+    "persistence": ["persist"],
     "face": ["prelude", "__private"],
 }
-# Modules and single files that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
-UNSAFE = {"raw", "storage", "component", "bundle", "command", "query", "system", "access/subject.rs"}
+# Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
+UNSAFE = {"support", "erased", "types", "storage", "query", "system", *(f"{feature}/param" for feature in FEATURES)}
 
 RANK = {module: rank for rank, modules in enumerate(LAYERS.values()) for module in modules}
 LAYER = {module: layer for layer, modules in LAYERS.items() for module in modules}
@@ -106,40 +112,61 @@ def named_paths(code: Code, module: list[str]) -> Iterator[tuple[int, list[str]]
         position += 1
 
 
-def re_exports(root: Code) -> dict[str, str]:
-    """The module behind each name that the crate's root imports."""
-    starts = (position + 1 for position, token in enumerate(root.tokens) if token == "use")
-    return {path[-1]: path[0] for start in starts for path in read_tree(root, start, [])[0]}
+Origins = dict[tuple[str, ...], list[str]]
 
 
-def import_faults(code: Code, module: list[str], origins: dict[str, str]) -> Iterator[tuple[int, str]]:
-    own = module[0]
+def module_of(name: str) -> list[str]:
+    return [] if name == "lib.rs" else name.removesuffix(".rs").removesuffix("/mod").split("/")
+
+
+def re_exports(code: Code, module: list[str]) -> Origins:
+    """Where each name comes from that a module imports from its own submodules."""
+    children = {code.at(position + 1) for position, token in enumerate(code.tokens) if token == "mod"}
+    starts = (position + 1 for position, token in enumerate(code.tokens) if token == "use")
+    paths = (path for start in starts if code.at(start) in children for path in read_tree(code, start, module)[0])
+    return {(*module, path[-1]): path for path in paths if path[-1] not in children}
+
+
+def resolve(path: list[str], origins: Origins) -> list[str]:
+    """Follows re-exports, so that none hides the layer of a name."""
+    for length in range(1, len(path) + 1):
+        if origin := origins.get(tuple(path[:length])):
+            return resolve(origin + path[length:], origins)
+    return path
+
+
+def listed(path: list[str], modules: Container[str]) -> str | None:
+    """The longest of `modules` that `path` starts with."""
+    prefixes = ("/".join(path[:length]) for length in range(len(path), 0, -1))
+    return next((prefix for prefix in prefixes if prefix in modules), None)
+
+
+def import_faults(code: Code, module: list[str], own: str, origins: Origins) -> Iterator[tuple[int, str]]:
     for line, path in named_paths(code, module):
         if path in ([], ["*"]):
             yield line, "imports the whole crate, which hides what it uses"
-            continue
-        other = path[0] if path[0] in RANK else origins.get(path[0])
-        if other is None:
+        elif (other := listed(resolve(path, origins), RANK)) is None:
             yield line, f"cannot tell which module `crate::{path[0]}` comes from"
-        elif other in RANK and RANK[other] > RANK[own]:
+        elif RANK[other] > RANK[own]:
             yield line, f"`{own}` ({LAYER[own]}) uses `{other}` ({LAYER[other]}), of a later layer"
 
 
 def check(files: dict[str, str]) -> list[str]:
     """The faults in a crate, given the text of each file by its path under src/."""
     faults = []
-    root = tokenize(files["lib.rs"])
-    if "#![deny(unsafe_code)]" not in "".join(root.tokens):
+    codes = {name: tokenize(text) for name, text in sorted(files.items())}
+    if "#![deny(unsafe_code)]" not in "".join(codes["lib.rs"].tokens):
         faults.append("lib.rs:1: lacks #![deny(unsafe_code)]")
-    origins = re_exports(root)
-    for name, text in sorted(files.items()):
-        code, module = tokenize(text), name.removesuffix(".rs").removesuffix("/mod").split("/")
-        found = []
-        if module[0] in RANK:
-            found += import_faults(code, module, origins)
-        elif name != "lib.rs":
+    origins = {}
+    for name, code in codes.items():
+        origins |= re_exports(code, module_of(name))
+    for name, code in codes.items():
+        module, found = module_of(name), []
+        if own := listed(module, RANK):
+            found += import_faults(code, module, own, origins)
+        elif module:
             found.append((1, f"`{module[0]}` has no layer: give it one in .ci/layers.py"))
-        if not UNSAFE & {module[0], name}:
+        if not listed(module, UNSAFE):
             for position, token in enumerate(code.tokens):
                 if token == "unsafe" and code.at(position + 1) != "trait":
                     found.append((code.lines[position], "`unsafe` in a module that must be safe code"))

@@ -4,8 +4,8 @@ import unittest
 
 from layers import check
 
-ROOT = "#![deny(unsafe_code)]\npub use entity::Entity;\npub use schedule::{Profile, Schedule};\n"
-UPWARD = "`storage` (data) uses `schedule` (behaviour), of a later layer"
+ROOT = "#![deny(unsafe_code)]\nmod entity;\nmod schedule;\npub use entity::Entity;\npub use schedule::{Profile, Schedule};\n"
+UPWARD = "`storage` (storage) uses `schedule` (schedules), of a later layer"
 
 
 def faults(text: str, name: str = "storage/table.rs") -> list[str]:
@@ -35,7 +35,7 @@ class LayerCheck(unittest.TestCase):
 
     def test_earlier_layers_comments_and_strings_pass(self) -> None:
         for text in [
-            "use crate::{Entity, raw::Buffer}; pub(crate) struct A; pub(super) struct B;",
+            "use crate::{Entity, erased::Buffer}; pub(crate) struct A; pub(super) struct B;",
             "use super::schedule; mod tests { use super::*; use super::super::schedule; }",
             "/// [`crate::Schedule`]\n/* /* nested */ crate::schedule */",
             'const A: [&str; 2] = ["\\" crate::schedule", r#"" crate::schedule"#];',
@@ -48,12 +48,22 @@ class LayerCheck(unittest.TestCase):
             with self.subTest(text):
                 self.assertEqual(len(faults(text)), 1)
 
+    def test_a_feature_has_its_store_below_the_manager_and_its_calls_above(self) -> None:
+        def in_manager(text: str) -> list[str]:
+            feature = "mod calls; mod store; pub use calls::EventCursor;"
+            return check({"lib.rs": ROOT, "event/mod.rs": feature, "manager/mod.rs": text})
+
+        self.assertEqual(in_manager("use crate::event::{Event, store::Queue};"), [])
+        self.assertIn("uses `event/calls`", in_manager("use crate::event::EventCursor;")[0])
+        self.assertEqual(faults("use crate::manager::EntityManager;", "event/calls.rs"), [])
+        self.assertIn("later layer", faults("use crate::manager::EntityManager;", "event/store/queue.rs")[0])
+
     def test_a_new_module_needs_a_layer(self) -> None:
         self.assertIn("has no layer", faults("", "physics.rs")[0])
 
     def test_unsafe_is_found_outside_its_modules(self) -> None:
         self.assertEqual(faults("fn f() { unsafe {} }"), [])
-        self.assertEqual(faults("pub unsafe trait Event {} // unsafe {}", "event.rs"), [])
+        self.assertEqual(faults("pub unsafe trait Event {} // unsafe {}", "event/mod.rs"), [])
         self.assertIn("must be safe code", faults("fn f() { unsafe {} }", "manager/mod.rs")[0])
         self.assertIn("lacks #![deny(unsafe_code)]", check({"lib.rs": "// #![deny(unsafe_code)]"})[0])
 

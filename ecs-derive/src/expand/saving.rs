@@ -39,7 +39,7 @@ pub fn settings(kind: Kind, options: &Options, unit: bool) -> TokenStream {
         None => quote!(#private::Detect::<Self>::SERDE),
     };
     if unit {
-        codec = quote!(#private::Codec::or_unit(#codec, |pile| pile.push(Self {})));
+        codec = quote!(#private::Codec::or_unit(#codec, |queue| queue.push(Self {})));
     }
     let version = options.version.as_ref().map_or(quote!(1), |version| quote!(#version));
     let older =

@@ -88,7 +88,7 @@ impl Storage {
         );
         ensure!(self.by_signature.get(&signature[..]) == Some(&id), "{id:?} is not found by its signature");
         for info in table.components() {
-            ensure!(!stored.is_sparse(), "the sparse `{}` is in a table", info.name);
+            ensure!(!info.is_sparse(), "the sparse `{}` is in a table", info.name);
             ensure!(self.table_has(id, info.id()), "the store of `{}` does not know {id:?}", info.name);
         }
         Ok(())

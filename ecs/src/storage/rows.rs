@@ -60,7 +60,7 @@ impl Storage {
         count: usize,
     ) -> Result<TableId> {
         for info in components.clone() {
-            if let Some(set) = &mut self.stores[stored.id().index()].set
+            if let Some(set) = &mut self.stores[info.id().index()].set
                 && set.dense.spare() < count
             {
                 set.dense.grow(count)?;

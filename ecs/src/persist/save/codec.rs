@@ -19,7 +19,7 @@ type AnySource<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
 
 const NO_MEMORY: &str = "there is no memory for this value";
 
-/// Reads one value onto a pile. The two formats have functions of their own, for speed.
+/// Reads one value onto a queue. The two formats have functions of their own, for speed.
 #[derive(Clone, Copy)]
 pub struct Decoder(Decoding);
 
@@ -39,27 +39,27 @@ enum Decoding {
 #[inline]
 fn decode<'de, Saved: DeserializeOwned, T: From<Saved> + 'static, D: Deserializer<'de>>(
     source: D,
-    pile: &mut ValueQueue,
+    queue: &mut ValueQueue,
 ) -> Result<(), D::Error> {
-    pile.push(T::from(Saved::deserialize(source)?)).ok_or_else(|| D::Error::custom(NO_MEMORY))
+    queue.push(T::from(Saved::deserialize(source)?)).ok_or_else(|| D::Error::custom(NO_MEMORY))
 }
 
 fn decode_unit<'de, D: Deserializer<'de>>(
     source: D,
     make: fn(&mut ValueQueue) -> Option<()>,
-    pile: &mut ValueQueue,
+    queue: &mut ValueQueue,
 ) -> Result<(), D::Error> {
     source.deserialize_unit_struct("Unit", UnitVisitor)?;
-    make(pile).ok_or_else(|| D::Error::custom(NO_MEMORY))
+    make(queue).ok_or_else(|| D::Error::custom(NO_MEMORY))
 }
 
 impl Decoder {
     /// Reads a `Saved`, and makes a `T` of it.
     pub const fn of<Saved: DeserializeOwned, T: From<Saved> + 'static>() -> Self {
         Self(Decoding::Serde {
-            json: |source, pile| decode::<Saved, T, _>(source, pile),
-            binary: |source, pile| decode::<Saved, T, _>(source, pile),
-            any: |source, pile| decode::<Saved, T, _>(source, pile),
+            json: |source, queue| decode::<Saved, T, _>(source, queue),
+            binary: |source, queue| decode::<Saved, T, _>(source, queue),
+            any: |source, queue| decode::<Saved, T, _>(source, queue),
         })
     }
 
@@ -67,11 +67,11 @@ impl Decoder {
     pub(super) fn json(
         &self,
         source: Strict<'_, &mut JsonDeserializer<'_>>,
-        pile: &mut ValueQueue,
+        queue: &mut ValueQueue,
     ) -> serde_json::Result<()> {
         match self.0 {
-            Decoding::Serde { json, .. } => json(source, pile),
-            Decoding::Unit(make) => decode_unit(source, make, pile),
+            Decoding::Serde { json, .. } => json(source, queue),
+            Decoding::Unit(make) => decode_unit(source, make, queue),
         }
     }
 
@@ -79,18 +79,18 @@ impl Decoder {
     pub(super) fn binary(
         &self,
         source: Strict<'_, &mut BinaryDeserializer<'_>>,
-        pile: &mut ValueQueue,
+        queue: &mut ValueQueue,
     ) -> Result<(), rmp_serde::decode::Error> {
         match self.0 {
-            Decoding::Serde { binary, .. } => binary(source, pile),
-            Decoding::Unit(make) => decode_unit(source, make, pile),
+            Decoding::Serde { binary, .. } => binary(source, queue),
+            Decoding::Unit(make) => decode_unit(source, make, queue),
         }
     }
 
-    pub(super) fn any(&self, source: AnySource<'_, '_>, pile: &mut ValueQueue) -> erased_serde::Result<()> {
+    pub(super) fn any(&self, source: AnySource<'_, '_>, queue: &mut ValueQueue) -> erased_serde::Result<()> {
         match self.0 {
-            Decoding::Serde { any, .. } => any(source, pile),
-            Decoding::Unit(make) => decode_unit(source, make, pile),
+            Decoding::Serde { any, .. } => any(source, queue),
+            Decoding::Unit(make) => decode_unit(source, make, queue),
         }
     }
 }
@@ -111,7 +111,7 @@ impl Codec {
         })
     }
 
-    /// `codec`, or else that of a unit struct, of which `make` adds one to a pile.
+    /// `codec`, or else that of a unit struct, of which `make` adds one to a queue.
     pub const fn or_unit(codec: Option<Self>, make: fn(&mut ValueQueue) -> Option<()>) -> Option<Self> {
         match codec {
             Some(codec) => Some(codec),
@@ -166,7 +166,7 @@ type Older = &'static [(u32, Decoder)];
 impl Saving {
     /// That of a component.
     pub const fn component<T: Component>(codec: Option<Codec>, version: u32, older: Older) -> Self {
-        let typed = Typed::Component { give: |pile, incoming| incoming.push(pile.take::<T>()) };
+        let typed = Typed::Component { give: |queue, incoming| incoming.push(queue.take::<T>()) };
         Self { codec, version, older, typed }
     }
 

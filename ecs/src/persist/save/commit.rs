@@ -14,10 +14,10 @@ use crate::manager::{EntityManager, Scratch};
 use crate::resource::store::Slot;
 use crate::types::PendingComponents;
 
-fn give(run: &[usize], columns: &[StagedColumn], piles: &mut [ValueQueue], pending: &mut PendingComponents) {
+fn take_entity(run: &[usize], columns: &[StagedColumn], queues: &mut [ValueQueue], pending: &mut PendingComponents) {
     for &column in run {
         if let Typed::Component { give } = columns[column].typed {
-            give(&mut piles[column], pending);
+            give(&mut queues[column], pending);
         }
     }
 }
@@ -28,7 +28,7 @@ fn is_in_saves(info: Info) -> bool {
 
 impl StagedSave {
     /// Says which entity and component broke a rule.
-    fn blame<T>(&self, position: usize, mut error: Error) -> SaveResult<T> {
+    fn broken_rule<T>(&self, position: usize, mut error: Error) -> SaveResult<T> {
         let id = self.ids.get(position).copied().flatten();
         let result = match &mut error {
             Error::Excluded { entity, component, .. } => {
@@ -43,13 +43,13 @@ impl StagedSave {
     }
 
     /// A new manager with these contents, which knows every type that `old` does.
-    pub fn build(&mut self, roster: &SavedIds, old: &EntityManager) -> SaveResult<EntityManager> {
-        let mut world = EntityManager::with_tag(roster.tag.unwrap_or(old.tag()));
+    pub fn build(&mut self, saved_ids: &SavedIds, old: &EntityManager) -> SaveResult<EntityManager> {
+        let mut world = EntityManager::with_tag(saved_ids.tag.unwrap_or(old.tag()));
         world.state.clock = old.state.clock;
         world.register_types_of(old);
 
         // An entity with no id gets the one that a spawn would give it.
-        let (mut free, mut slots, tag) = (core::mem::take(&mut self.free), roster.slots(), world.tag());
+        let (mut free, mut slots, tag) = (core::mem::take(&mut self.free), saved_ids.slots(), world.tag());
         let mut fresh = || {
             slots += 1;
             Entity::first(slots as u32 - 1, tag)
@@ -89,10 +89,10 @@ impl StagedSave {
                 continue;
             }
             for position in rows {
-                give(&run.columns, &self.columns, &mut self.values, &mut scratch.pending);
+                take_entity(&run.columns, &self.columns, &mut self.values, &mut scratch.pending);
                 world
                     .spawn_pending(&mut Some(ids[position]), scratch)
-                    .or_else(|error| self.blame(position, error))?;
+                    .or_else(|error| self.broken_rule(position, error))?;
             }
         }
         Ok(())
@@ -107,21 +107,21 @@ impl StagedSave {
     }
 
     /// Adds the entities under the manager's next ids. The outer error is that of a hook.
-    pub fn merge_into(&mut self, roster: &SavedIds, world: &mut EntityManager) -> Result<SaveResult> {
+    pub fn merge_into(&mut self, saved_ids: &SavedIds, world: &mut EntityManager) -> Result<SaveResult> {
         world.change(|world, scratch| {
             let mut rows = self.runs.iter().flat_map(|run| core::iter::repeat_n(&run.columns, run.len));
             let mut given = 0_usize;
             let placed = world.spawn_all_pending(scratch, &mut |pending| {
                 given += 1;
-                Ok(rows.next().map(|run| give(run, &self.columns, &mut self.values, pending)).is_some())
+                Ok(rows.next().map(|run| take_entity(run, &self.columns, &mut self.values, pending)).is_some())
             });
             let placed = match placed {
                 Ok(placed) => placed,
-                Err(error) => return Ok(self.blame(given - 1, error)),
+                Err(error) => return Ok(self.broken_rule(given - 1, error)),
             };
             let mut links = core::mem::take(&mut self.links);
             for end in links.iter_mut().flat_map(|list| list.ends.as_flattened_mut()) {
-                *end = placed[roster.position(self, *end).expect("the links were checked")];
+                *end = placed[saved_ids.position(self, *end).expect("the links were checked")];
             }
             self.links = links;
             self.add_links(world);

@@ -33,7 +33,7 @@ pub struct Entry {
 
 /// Where the values of a run's component are.
 #[derive(Clone, Copy)]
-enum Source<'w> {
+enum ValuePlace<'w> {
     Column(usize),
     Set(&'w SparseSet),
 }
@@ -43,7 +43,7 @@ pub struct TableRun<'a, 'w> {
     table: &'w Table,
     rows: Range<usize>,
     /// In name order: the position of the type in the outline, and its values.
-    columns: &'a [(usize, Source<'w>)],
+    columns: &'a [(usize, ValuePlace<'w>)],
 }
 
 impl<'w> TableRun<'_, 'w> {
@@ -59,8 +59,8 @@ impl<'w> TableRun<'_, 'w> {
     pub fn value(&self, column: usize, row: usize) -> ValueRef<'w> {
         let row = self.rows.start + row;
         match self.columns[column].1 {
-            Source::Column(column) => self.table.value(column, row),
-            Source::Set(set) => {
+            ValuePlace::Column(column) => self.table.value(column, row),
+            ValuePlace::Set(set) => {
                 set.dense().value(0, set.position(self.table.entities()[row]).expect("the run has it"))
             }
         }
@@ -126,7 +126,7 @@ impl<'w> Outline<'w> {
         let position = |info| components.partition_point(|entry| entry.info.order(info).is_lt());
         let mut columns = Vec::new();
         for table in self.world.state.storage.ordered_tables().filter(|table| table.len() > 0) {
-            let own = table.components().enumerate().map(|(at, info)| (position(info), Source::Column(at)));
+            let own = table.components().enumerate().map(|(at, info)| (position(info), ValuePlace::Column(at)));
             let own: Vec<_> = own.collect();
             let alike = |&a: &Entity, &b: &Entity| {
                 sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
@@ -135,7 +135,7 @@ impl<'w> Outline<'w> {
             for entities in table.entities().chunk_by(alike) {
                 let sparse = sets.iter().filter(|(_, set)| set.position(entities[0]).is_some());
                 columns.clone_from(&own);
-                columns.extend(sparse.map(|&(at, set)| (at, Source::Set(set))));
+                columns.extend(sparse.map(|&(at, set)| (at, ValuePlace::Set(set))));
                 columns.sort_unstable_by_key(|column| column.0);
                 visit(&TableRun { table, rows: start..start + entities.len(), columns: &columns })?;
                 start += entities.len();
@@ -194,8 +194,8 @@ impl<'a> Output<'a> {
     pub fn value(&mut self, position: usize, value: ValueRef<'_>) -> SaveResult {
         let (entry, start) = (&self.types[position], self.encoder.out.len());
         self.encoder.shape = 0;
-        if let Err(refusal) = (entry.codec.encode)(value, &mut self.encoder) {
-            return invalid(refusal.0).for_type(entry.key);
+        if let Err(error) = (entry.codec.encode)(value, &mut self.encoder) {
+            return invalid(error.0).for_type(entry.key);
         }
         if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape)
         {
@@ -215,15 +215,15 @@ impl<'a> Output<'a> {
             proven.all.insert(shape);
         }
         let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
-        let (mut watch, mut pile) =
+        let (mut strict, mut queue) =
             (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(&entry.info.vtable));
         let read = if self.encoder.is_json() {
             let mut source: JsonDeserializer<'_> =
                 json::deserializer(str::from_utf8(bytes).expect("JSON is text"));
-            decoder.json(watch.wrap(&mut source), &mut pile).map_err(|error| json::message(&error))
+            decoder.json(strict.wrap(&mut source), &mut queue).map_err(|error| json::message(&error))
         } else {
             let mut source = BinaryDeserializer::from_read_ref(bytes);
-            decoder.binary(watch.wrap(&mut source), &mut pile).map_err(|error| error.to_string())
+            decoder.binary(strict.wrap(&mut source), &mut queue).map_err(|error| error.to_string())
         };
         read.or_else(|why| {
             invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}"))
