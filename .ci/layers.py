@@ -25,7 +25,8 @@ LAYERS = {
     "face": ["prelude", "__private"],
 }
 # Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
-UNSAFE = {"support", "erased", "types", "storage", "query", "system", *(f"{feature}/param" for feature in FEATURES)}
+UNSAFE = {"support", "erased", "types", "access/tests", "storage", "query", "system"}
+UNSAFE |= {f"{feature}/param" for feature in FEATURES}
 
 RANK = {module: rank for rank, modules in enumerate(LAYERS.values()) for module in modules}
 LAYER = {module: layer for layer, modules in LAYERS.items() for module in modules}

@@ -216,3 +216,47 @@ fn rolling_back_plain_data_reuses_its_memory() -> Result<()> {
     assert_eq!(cost(roll), (0, 0));
     Ok(())
 }
+
+#[derive(Component)]
+struct Bit<const N: usize>;
+
+/// Leads one entity through sets of components, each one toggle from the last.
+fn wander(world: &mut EntityManager, entity: Entity, steps: std::ops::Range<u32>) -> Result<()> {
+    fn toggle<const N: usize>(world: &mut EntityManager, entity: Entity) -> Result<()> {
+        world
+            .remove_component::<Bit<N>>(entity)
+            .map(drop)
+            .or_else(|_| world.add_component(entity, Bit::<N>).map(drop))
+    }
+    let toggles = [
+        toggle::<0>,
+        toggle::<1>,
+        toggle::<2>,
+        toggle::<3>,
+        toggle::<4>,
+        toggle::<5>,
+        toggle::<6>,
+        toggle::<7>,
+        toggle::<8>,
+        toggle::<9>,
+        toggle::<10>,
+        toggle::<11>,
+        toggle::<12>,
+    ];
+    steps.into_iter().try_for_each(|step| toggles[step.trailing_zeros() as usize](world, entity))
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "makes thousands of tables")]
+fn memory_follows_the_tables_in_use_but_reserved_room_stays() -> Result<()> {
+    let mut world = EntityManager::new();
+    world.reserve::<Position>(1000)?;
+    let entity = world.create_entity()?;
+    let (_, first) = cost(|| wander(&mut world, entity, 1..1024));
+    let (_, later) = cost(|| wander(&mut world, entity, 1024..8192));
+    assert!(later < first, "{first} bytes for the first 1,024 tables, and {later} more for the next 7,168");
+
+    world.spawn(Position([0.0; 3]))?;
+    assert_eq!(cost(|| (1..900).try_for_each(|_| world.spawn(Position([0.0; 3])).map(drop))).0, 0);
+    Ok(())
+}

@@ -107,11 +107,6 @@ impl<Tag> ValueList<Tag> {
     }
 
     #[inline]
-    pub fn tag_mut(&mut self, index: usize) -> &mut Tag {
-        &mut self.entries[index].tag
-    }
-
-    #[inline]
     pub fn tags(&self) -> impl DoubleEndedIterator<Item = &Tag> + ExactSizeIterator + Clone {
         self.entries.iter().map(|entry| &entry.tag)
     }

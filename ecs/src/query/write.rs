@@ -53,6 +53,8 @@ unsafe impl<T: Component> Param for &mut T {
         // SAFETY: the caller's promise.
         unsafe {
             let value = source.find(at)?;
+            // Every route from a query to a `&mut` passes here, which is what keeps snapshots right.
+            cx.storage().touch_column::<T>(at.table);
             if const { T::__SUBJECT.tracked } {
                 let (changes, row) = source.changes::<T>(cx, at)?;
                 Some((

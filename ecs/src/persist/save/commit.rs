@@ -14,7 +14,12 @@ use crate::manager::{EntityManager, Scratch};
 use crate::resource::store::Slot;
 use crate::types::PendingComponents;
 
-fn take_entity(run: &[usize], columns: &[StagedColumn], queues: &mut [ValueQueue], pending: &mut PendingComponents) {
+fn take_entity(
+    run: &[usize],
+    columns: &[StagedColumn],
+    queues: &mut [ValueQueue],
+    pending: &mut PendingComponents,
+) {
     for &column in run {
         if let Typed::Component { give } = columns[column].typed {
             give(&mut queues[column], pending);
@@ -113,7 +118,10 @@ impl StagedSave {
             let mut given = 0_usize;
             let placed = world.spawn_all_pending(scratch, &mut |pending| {
                 given += 1;
-                Ok(rows.next().map(|run| take_entity(run, &self.columns, &mut self.values, pending)).is_some())
+                Ok(rows
+                    .next()
+                    .map(|run| take_entity(run, &self.columns, &mut self.values, pending))
+                    .is_some())
             });
             let placed = match placed {
                 Ok(placed) => placed,

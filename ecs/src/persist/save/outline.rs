@@ -126,7 +126,8 @@ impl<'w> Outline<'w> {
         let position = |info| components.partition_point(|entry| entry.info.order(info).is_lt());
         let mut columns = Vec::new();
         for table in self.world.state.storage.ordered_tables().filter(|table| table.len() > 0) {
-            let own = table.components().enumerate().map(|(at, info)| (position(info), ValuePlace::Column(at)));
+            let own =
+                table.components().enumerate().map(|(at, info)| (position(info), ValuePlace::Column(at)));
             let own: Vec<_> = own.collect();
             let alike = |&a: &Entity, &b: &Entity| {
                 sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
