@@ -27,7 +27,7 @@ pub use meta::{MetaEntity, MetaEntityRef};
 pub(crate) use pipeline::Scratch;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
 pub(crate) use state::ManagerState;
-pub(crate) use system_state::{StateKey, SystemStates};
+pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};

@@ -11,7 +11,7 @@ use super::Epoch;
 use crate::erased::Owned;
 use crate::storage::ChangeTick;
 
-/// Whose state it is.
+/// Identifies the use of a system that a state belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StateKey {
     pub system: TypeId,
@@ -22,12 +22,12 @@ pub struct StateKey {
     pub condition: Option<(TypeId, u32, u64)>,
 }
 
-/// Marks something as under way for as long as a [`Held`] lives. The holder needs no borrow of the
-/// manager, so the mark ends even if the manager was swapped for another meanwhile.
+/// Marks something as under way for as long as an [`InProgressGuard`] lives. The guard does not
+/// borrow the manager, so the mark ends even if the manager was swapped for another meanwhile.
 #[derive(Clone, Default)]
 pub struct InProgress(Option<Arc<()>>);
 
-pub struct Held(#[expect(dead_code, reason = "it counts by existing")] Arc<()>);
+pub struct InProgressGuard(#[expect(dead_code, reason = "it counts by existing")] Arc<()>);
 
 impl InProgress {
     #[inline]
@@ -35,24 +35,27 @@ impl InProgress {
         self.0.as_ref().is_some_and(|token| Arc::strong_count(token) > 1)
     }
 
-    pub fn hold(&mut self) -> Held {
-        Held(self.0.get_or_insert_default().clone())
+    pub fn hold(&mut self) -> InProgressGuard {
+        InProgressGuard(self.0.get_or_insert_default().clone())
     }
 }
 
-pub struct State {
-    pub key: StateKey,
+/// What one use of a system remembers.
+pub struct SystemState {
+    key: StateKey,
     pub last_run: ChangeTick,
     /// The state of its parameters; `None` before its first run, and while it is moved out.
     pub value: Option<Owned>,
+    /// Held while the value is moved out, so that the system cannot run inside itself.
     pub running: InProgress,
-    /// Shared by its copies. A reader's number holds only in the event queues copied with them.
+    /// Equal in a state and its copies. An event reader in the value is valid only for the event
+    /// queues that were copied along with it.
     origin: Epoch,
 }
 
 #[derive(Default)]
 pub struct SystemStates {
-    states: Vec<State>,
+    states: Vec<SystemState>,
     by_key: HashMap<StateKey, usize>,
 }
 
@@ -61,18 +64,18 @@ impl SystemStates {
     pub fn position(&mut self, key: StateKey) -> usize {
         *self.by_key.entry(key).or_insert_with(|| {
             let (running, origin) = (InProgress::default(), Epoch::new());
-            self.states.push(State { key, last_run: ChangeTick::NEVER, value: None, running, origin });
+            self.states.push(SystemState { key, last_run: ChangeTick::NEVER, value: None, running, origin });
             self.states.len() - 1
         })
     }
 
     #[inline]
-    pub fn at(&mut self, position: usize) -> &mut State {
+    pub fn at(&mut self, position: usize) -> &mut SystemState {
         &mut self.states[position]
     }
 
     pub fn copy(&self) -> Self {
-        let copy = |state: &State| State {
+        let copy = |state: &SystemState| SystemState {
             value: state.value.as_ref().and_then(Owned::try_clone),
             running: InProgress::default(),
             ..*state

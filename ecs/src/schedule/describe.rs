@@ -66,8 +66,8 @@ impl fmt::Display for Schedule {
                 if step.is_condition { "condition " } else { "" },
                 step.label.name
             )?;
-            if let Some(guard) = step.guard {
-                write!(f, " (if {})", self.steps[guard].label.name)?;
+            if let Some(condition) = step.condition {
+                write!(f, " (if {})", self.steps[condition].label.name)?;
             }
             let parts: Vec<_> = Uses::of(step).parts().collect();
             writeln!(f, "{}{}", if parts.is_empty() { "" } else { ": " }, parts.join("; "))?;
@@ -107,11 +107,11 @@ impl Schedule {
             for &earlier in order.steps[..position].iter().rev() {
                 let shared = Vec::from_iter(uses[earlier].shared_with(&uses[index]));
                 let reason = match () {
-                    () if step.guard == Some(earlier) => "if".into(),
+                    () if step.condition == Some(earlier) => "if".into(),
                     () if waits[index].contains(&earlier) => continue,
                     () if step.is_barrier() || self.steps[earlier].is_barrier() => String::new(),
                     () if !shared.is_empty() => shared.join(", "),
-                    () if order.follows[index].contains(&earlier) => "order".into(),
+                    () if order.predecessors[index].contains(&earlier) => "order".into(),
                     () => continue,
                 };
                 _ = writeln!(dot, "    s{earlier} -> s{index} [label={}];", quote(&reason));

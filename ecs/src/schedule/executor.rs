@@ -1,29 +1,33 @@
 //! One run of a schedule.
+//!
+//! Every step goes through one sequence: is it due, begin, call, finish, record. The first and last
+//! are here, and the others are the step's own. A barrier first applies the commands queued so far.
+//! A wave takes each phase for all of its steps before the next, and only their calls overlap.
 
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::{ExecutionPlan, Timing};
+use super::{StepLayout, Timing};
 use crate::error::{Error, Failure, Report};
-use crate::manager::{CommandError, EntityManager};
+use crate::manager::{CommandError, EntityManager, Epoch};
 use crate::query::Workers;
 use crate::support::Stopwatch;
-use crate::system::{Outbox, Step};
+use crate::system::{Step, TickCommands, Wave};
 
 /// What running side by side must save, for waking the workers to pay.
-pub const WORTHWHILE: Duration = Duration::from_micros(60);
+pub const MIN_PARALLEL_SAVING: Duration = Duration::from_micros(60);
 
 /// Entries of the report, each with the position in the serial order at which it arose.
 #[derive(Default)]
-struct Notes {
+struct ReportEntries {
     skipped: Vec<(usize, String)>,
     rejected: Vec<Failure>,
     failures: Vec<(usize, Failure)>,
 }
 
-impl Notes {
+impl ReportEntries {
     #[cold]
     fn into_report(self) -> Report {
         fn in_order<T>(mut entries: Vec<(usize, T)>) -> Vec<T> {
@@ -34,25 +38,48 @@ impl Notes {
     }
 }
 
+/// Whether a step runs in this tick.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Due {
+    Yes,
+    /// Its condition did not pass.
+    No,
+    /// The manager is frozen, which the report says.
+    Skipped,
+}
+
+#[inline(always)]
+fn is_due(steps: &mut [Step], index: usize, world: &EntityManager) -> Due {
+    let step = &mut steps[index];
+    step.clear_passed();
+    if world.is_frozen() && step.stops_when_frozen {
+        Due::Skipped
+    } else if step.condition.is_none_or(|condition| steps[condition].passed()) {
+        Due::Yes
+    } else {
+        Due::No
+    }
+}
+
 pub struct Executor<'a> {
     steps: &'a mut [Step],
-    plan: &'a mut ExecutionPlan,
-    outbox: &'a mut Outbox,
+    layout: &'a StepLayout,
+    bound: &'a mut Option<Epoch>,
+    pending: &'a mut TickCommands,
     workers: &'a Workers,
     /// One for each step and one for commands, or none.
     timings: &'a mut [Timing],
     world: &'a mut EntityManager,
-    notes: Option<Box<Notes>>,
+    entries: Option<Box<ReportEntries>>,
     ended: bool,
 }
 
-/// After a panic: pending commands are discarded, and their ids die.
+/// After a panic, system states go back into the manager, and pending commands are discarded.
 impl Drop for Executor<'_> {
     #[inline]
     fn drop(&mut self) {
         if !self.ended {
-            self.steps.iter_mut().for_each(Step::reset);
-            self.outbox.discard(self.world);
+            self.abandon();
         }
     }
 }
@@ -60,20 +87,22 @@ impl Drop for Executor<'_> {
 impl<'a> Executor<'a> {
     pub fn new(
         steps: &'a mut [Step],
-        plan: &'a mut ExecutionPlan,
-        outbox: &'a mut Outbox,
+        layout: &'a StepLayout,
+        bound: &'a mut Option<Epoch>,
+        pending: &'a mut TickCommands,
         workers: &'a Workers,
         timings: &'a mut [Timing],
         world: &'a mut EntityManager,
     ) -> Self {
-        Self { steps, plan, outbox, workers, timings, world, notes: None, ended: false }
+        Self { steps, layout, bound, pending, workers, timings, world, entries: None, ended: false }
     }
 
+    /// Runs the tick in `waves`, or else in serial order. They come with a flag for each step, as scratch.
     #[inline]
-    pub fn run(mut self, in_waves: bool) -> Report {
+    pub fn run(mut self, waves: Option<(&mut [Wave], &mut [bool])>) -> Report {
         self.bind();
-        if in_waves {
-            (0..self.plan.waves.len()).for_each(|wave| self.run_wave(wave));
+        if let Some((waves, due)) = waves {
+            waves.iter_mut().for_each(|wave| self.run_wave(wave, due));
         } else {
             self.run_in_order();
         }
@@ -81,37 +110,43 @@ impl<'a> Executor<'a> {
         let nested = self.world.in_tick.is_held();
         self.world.state.end_tick(nested);
         self.ended = true;
-        self.notes.take().map_or_else(Report::default, |notes| notes.into_report())
+        self.entries.take().map_or_else(Report::default, |entries| entries.into_report())
+    }
+
+    #[cold]
+    fn abandon(&mut self) {
+        self.steps.iter_mut().for_each(|step| step.abandon(self.world));
+        self.pending.discard(self.world);
     }
 
     #[inline]
     fn run_in_order(&mut self) {
-        let timed = !self.timings.is_empty();
-        for position in 0..self.plan.order.len() {
-            let index = self.plan.order[position];
-            let step = &mut self.steps[index];
-            // The usual system needs none of the questions that `run_step` asks.
-            if timed || self.world.is_frozen() || !step.run_if_plain(self.world, self.outbox, self.workers) {
-                self.run_step(index, timed);
-            } else if step.has_failed() {
-                self.note_failures(index);
+        let order = &self.layout.order;
+        if !self.timings.is_empty() {
+            return order.iter().for_each(|&index| self.run_any_step(index, true));
+        }
+        for &index in order {
+            if self.steps[index].is_barrier() {
+                self.run_any_step(index, false);
+            } else {
+                self.run_step::<false>(index, false);
             }
         }
     }
 
-    /// Due whenever something may have restored or replaced the manager.
+    /// Binds the steps again if the manager has been restored or replaced.
     #[inline]
     fn bind(&mut self) {
-        if self.plan.bound != Some(self.world.epoch) {
-            self.plan.bound = None;
-            self.steps.iter_mut().zip(&self.plan.keys).for_each(|(step, &key)| step.bind(self.world, key));
-            self.plan.bound = Some(self.world.epoch);
+        if *self.bound != Some(self.world.epoch) {
+            *self.bound = None;
+            self.steps.iter_mut().zip(&self.layout.keys).for_each(|(step, &key)| step.bind(self.world, key));
+            *self.bound = Some(self.world.epoch);
         }
     }
 
     #[inline]
     fn flush(&mut self, position: usize) {
-        if !self.outbox.queue.is_empty() {
+        if !self.pending.queue.is_empty() {
             self.apply_commands(position);
         }
     }
@@ -120,10 +155,10 @@ impl<'a> Executor<'a> {
     fn apply_commands(&mut self, position: usize) {
         let stopwatch = (!self.timings.is_empty()).then(Stopwatch::start);
         let _in_tick = self.world.in_tick.hold();
-        self.outbox.queue.apply(self.world, &mut |error| match error {
-            CommandError::Rejected(failure) => self.notes.get_or_insert_default().rejected.push(failure),
+        self.pending.queue.apply(self.world, &mut |error| match error {
+            CommandError::Rejected(failure) => self.entries.get_or_insert_default().rejected.push(failure),
             CommandError::Failed(failure) => {
-                self.notes.get_or_insert_default().failures.push((position, failure))
+                self.entries.get_or_insert_default().failures.push((position, failure))
             }
         });
         if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
@@ -131,95 +166,99 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// Whether a step runs in this tick.
-    #[inline]
-    fn is_due(&mut self, index: usize) -> bool {
-        self.steps[index].reset();
-        let step = &self.steps[index];
-        if self.world.is_frozen() && step.stops_when_frozen {
-            self.skip(index);
-            return false;
-        }
-        step.guard.is_none_or(|guard| self.steps[guard].passed())
-    }
-
     #[cold]
-    fn skip(&mut self, index: usize) {
+    fn record_skipped(&mut self, index: usize) {
         if !self.steps[index].is_condition {
-            self.notes
+            self.entries
                 .get_or_insert_default()
                 .skipped
-                .push((self.plan.positions[index], self.steps[index].label.name.clone().into()));
+                .push((self.layout.positions[index], self.steps[index].label.name.clone().into()));
         }
     }
 
+    /// [`run_step`](Self::run_step) out of line, for the rarer cases: that keeps the main loop short.
     #[inline(never)]
-    fn run_step(&mut self, index: usize, timed: bool) {
-        let is_barrier = self.steps[index].is_barrier();
-        if is_barrier {
-            self.flush(self.plan.positions[index]);
+    fn run_any_step(&mut self, index: usize, timed: bool) {
+        if self.steps[index].is_barrier() {
+            self.run_step::<true>(index, timed);
+        } else {
+            self.run_step::<false>(index, timed);
+        }
+    }
+
+    #[inline(always)]
+    fn run_step<const BARRIER: bool>(&mut self, index: usize, timed: bool) {
+        if BARRIER {
+            self.flush(self.layout.positions[index]);
             self.bind();
         }
-        if !self.is_due(index) {
-            return;
+        let (steps, world) = (&mut *self.steps, &mut *self.world);
+        match is_due(steps, index, world) {
+            Due::Yes => {}
+            Due::No => return,
+            Due::Skipped => return self.record_skipped(index),
         }
-        let stopwatch = timed.then(Stopwatch::start);
-        let _in_tick = is_barrier.then(|| self.world.in_tick.hold());
-        self.steps[index].run(self.world, self.outbox, self.workers);
+        let (step, stopwatch) = (&mut steps[index], timed.then(Stopwatch::start));
+        if BARRIER {
+            let _in_tick = world.in_tick.hold();
+            step.run::<true>(world, self.pending, self.workers);
+        } else {
+            step.run::<false>(world, self.pending, self.workers);
+        }
         if let Some(stopwatch) = stopwatch {
-            self.steps[index].cost = stopwatch.elapsed();
+            step.cost = stopwatch.elapsed();
         }
-        self.note(index);
-        if is_barrier {
+        let failed = step.has_failed();
+        self.record(index, timed, failed);
+        if BARRIER {
             self.bind();
         }
     }
 
     /// Records the time and the errors of a step that ran.
-    #[inline]
-    fn note(&mut self, index: usize) {
-        if let Some(timing) = self.timings.get_mut(index) {
+    #[inline(always)]
+    fn record(&mut self, index: usize, timed: bool, failed: bool) {
+        if timed && let Some(timing) = self.timings.get_mut(index) {
             timing.record(self.steps[index].cost);
         }
-        if self.steps[index].has_failed() {
-            self.note_failures(index);
+        if failed {
+            self.record_failures(index);
         }
     }
 
     #[cold]
-    fn note_failures(&mut self, index: usize) {
-        let (step, position) = (&mut self.steps[index], self.plan.positions[index]);
+    fn record_failures(&mut self, index: usize) {
+        let (step, position) = (&mut self.steps[index], self.layout.positions[index]);
         let may_skip = step.is_barrier();
         for failure in step.take_failures() {
             match failure.error {
                 Error::Frozen if may_skip => {
-                    self.notes.get_or_insert_default().skipped.push((position, failure.system))
+                    self.entries.get_or_insert_default().skipped.push((position, failure.system))
                 }
-                _ => self.notes.get_or_insert_default().failures.push((position, failure)),
+                _ => self.entries.get_or_insert_default().failures.push((position, failure)),
             }
         }
     }
 
+    /// Runs the steps side by side if their last times show a gain, and else one by one.
     #[inline(never)]
-    fn run_wave(&mut self, wave: usize) {
-        let members = 0..self.plan.waves[wave].steps().len();
-        let costs = self.plan.waves[wave].steps().iter().map(|&index| self.steps[index].cost);
+    fn run_wave(&mut self, wave: &mut Wave, due: &mut [bool]) {
+        let costs = wave.steps().iter().map(|&index| self.steps[index].cost);
         let saving = costs.clone().sum::<Duration>() - costs.max().unwrap_or_default();
-        if saving < WORTHWHILE {
-            return members.for_each(|n| self.run_step(self.plan.waves[wave].steps()[n], true));
+        if saving < MIN_PARALLEL_SAVING {
+            return wave.steps().iter().for_each(|&index| self.run_any_step(index, true));
         }
-        for n in members.clone() {
-            let index = self.plan.waves[wave].steps()[n];
-            self.plan.due[index] = self.is_due(index);
+        for &index in wave.steps() {
+            let verdict = is_due(self.steps, index, self.world);
+            if verdict == Due::Skipped {
+                self.record_skipped(index);
+            }
+            due[index] = verdict == Due::Yes;
             self.steps[index].cost = Duration::ZERO;
         }
-        let ExecutionPlan { waves, due, .. } = self.plan;
-        waves[wave].run(self.steps, |index| due[index], self.world, self.outbox, self.workers);
-        for n in members {
-            let index = self.plan.waves[wave].steps()[n];
-            if self.plan.due[index] {
-                self.note(index);
-            }
+        wave.run(self.steps, |index| due[index], self.world, self.pending, self.workers);
+        for &index in wave.steps().iter().filter(|&&index| due[index]) {
+            self.record(index, true, self.steps[index].has_failed());
         }
     }
 }

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
-use executor::{Executor, WORTHWHILE};
+use executor::{Executor, MIN_PARALLEL_SAVING};
 use order::Order;
 pub use profile::{Profile, Timing};
 
@@ -18,20 +18,26 @@ use crate::error::{Error, Report, Result};
 use crate::manager::{EntityManager, Epoch, StateKey};
 use crate::query::Workers;
 use crate::support::Stopwatch;
-use crate::system::{IntoSystem, Outbox, Step, Wave};
+use crate::system::{IntoSystem, Step, TickCommands, Wave};
 
 /// What is worked out once for a list of steps.
 struct ExecutionPlan {
-    /// The steps in serial order, and the position of each in it.
-    order: Vec<usize>,
-    positions: Vec<usize>,
-    keys: Vec<StateKey>,
+    layout: StepLayout,
     /// Empty unless there are threads.
     waves: Vec<Wave>,
-    /// By step, for the wave that is running.
+    /// For each step of the wave that is running, whether it is due.
     due: Vec<bool>,
-    /// The manager that the steps are bound to.
+    /// The epoch of the manager that the steps are bound to.
     bound: Option<Epoch>,
+}
+
+/// The part of a plan that no tick changes.
+struct StepLayout {
+    /// The steps in serial order.
+    order: Vec<usize>,
+    /// For each step, its position in that order and the key of its state.
+    positions: Vec<usize>,
+    keys: Vec<StateKey>,
 }
 
 impl ExecutionPlan {
@@ -41,10 +47,12 @@ impl ExecutionPlan {
         let mut positions = alloc::vec![0; steps.len()];
         order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
         Ok(Self {
-            waves: if threaded { Wave::arrange(steps, &order.steps, &order.follows) } else { Vec::new() },
-            order: order.steps,
-            positions,
-            keys: order::state_keys(steps),
+            waves: if threaded {
+                Wave::arrange(steps, &order.steps, &order.predecessors)
+            } else {
+                Vec::new()
+            },
+            layout: StepLayout { order: order.steps, positions, keys: order::state_keys(steps) },
             due: alloc::vec![false; steps.len()],
             bound: None,
         })
@@ -73,7 +81,7 @@ impl ExecutionPlan {
 pub struct Schedule {
     steps: Vec<Step>,
     plan: Option<ExecutionPlan>,
-    outbox: Outbox,
+    pending: TickCommands,
     workers: Workers,
     /// Threads that were asked for and not yet started.
     threads: Option<usize>,
@@ -96,7 +104,7 @@ impl Schedule {
         Self {
             steps: Vec::new(),
             plan: None,
-            outbox: Outbox::default(),
+            pending: TickCommands::default(),
             workers: Workers::Current,
             threads: None,
             last_tick: Duration::MAX,
@@ -157,7 +165,7 @@ impl Schedule {
         self
     }
 
-    /// Chunks one tick. A failing system does not stop it.
+    /// Runs one tick. A failing system does not stop it.
     ///
     /// # Errors
     /// [`Error::TickFailed`] once the tick has ended, if systems or commands failed. Before anything
@@ -165,7 +173,7 @@ impl Schedule {
     ///
     /// # Panics
     /// If a system does, on whichever thread. Pending commands are then discarded; the manager is
-    /// whole, and the schedule can run again.
+    /// consistent, and the schedule can run again.
     #[doc(alias = "execute", alias = "tick", alias = "progress")]
     pub fn run(&mut self, world: &mut EntityManager) -> Result<Report> {
         if let Some(threads) = self.threads {
@@ -178,12 +186,20 @@ impl Schedule {
             none => none.insert(ExecutionPlan::new(&mut self.steps, threaded)?),
         };
         // Timing each system would cost more than a light tick itself, so first the tick is timed.
-        let in_waves =
-            threaded && self.last_tick > WORTHWHILE + Duration::from_nanos(500) * self.steps.len() as u32;
+        let in_waves = threaded
+            && self.last_tick > MIN_PARALLEL_SAVING + Duration::from_nanos(500) * self.steps.len() as u32;
         let stopwatch = threaded.then(Stopwatch::start);
-        let tick =
-            Executor::new(&mut self.steps, plan, &mut self.outbox, &self.workers, &mut self.timings, world);
-        let report = tick.run(in_waves);
+        let ExecutionPlan { layout, waves, due, bound } = plan;
+        let executor = Executor::new(
+            &mut self.steps,
+            layout,
+            bound,
+            &mut self.pending,
+            &self.workers,
+            &mut self.timings,
+            world,
+        );
+        let report = executor.run(in_waves.then_some((waves, due)));
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
         }
@@ -204,7 +220,7 @@ impl fmt::Debug for Schedule {
 
 /// Running systems.
 impl EntityManager {
-    /// Chunks a system, or a tuple of them, as a schedule of its own would: one tick.
+    /// Runs a system, or a tuple of them, as a schedule of its own would: one tick.
     ///
     /// # Errors
     /// As for [`Schedule::run`].

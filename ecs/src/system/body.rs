@@ -7,7 +7,7 @@
 use alloc::boxed::Box;
 use core::marker::PhantomData;
 
-use super::Outbox;
+use super::TickCommands;
 use super::function::{RunResult, SystemOutput};
 use crate::access::Facts;
 use crate::entity::Entity;
@@ -34,7 +34,7 @@ pub(super) trait Body: Send + Sync {
         &self,
         cx: &RunContext,
         state: *mut u8,
-        outbox: *mut Outbox,
+        outbox: *mut TickCommands,
         result: &mut RunResult,
     ) -> bool;
 }
@@ -133,7 +133,13 @@ impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Syn
         true
     }
 
-    unsafe fn run(&self, cx: &RunContext, state: *mut u8, _: *mut Outbox, result: &mut RunResult) -> bool {
+    unsafe fn run(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        _: *mut TickCommands,
+        result: &mut RunResult,
+    ) -> bool {
         // SAFETY: this method's conditions include those of `prepare`. The chunks are the
         // candidates, and are run one after another.
         unsafe {
@@ -161,7 +167,13 @@ impl<P: Param, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P
         unsafe { self.0.prepare(cx, state, then) }
     }
 
-    unsafe fn run(&self, cx: &RunContext, state: *mut u8, outbox: *mut Outbox, _: &mut RunResult) -> bool {
+    unsafe fn run(
+        &self,
+        cx: &RunContext,
+        state: *mut u8,
+        outbox: *mut TickCommands,
+        _: &mut RunResult,
+    ) -> bool {
         let queues = const { P::ACCESS.facts().has(Facts::QUEUES) };
         // SAFETY: this method's conditions include those of `prepare`, and give a system that queues
         // commands the outbox. The site was verified as that of a parallel system.
@@ -173,7 +185,7 @@ impl<P: Param, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P
 ///
 /// # Safety
 /// `run` was prepared with `cx` for a `#[parallel]` system. `outbox` is given if it queues commands.
-unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut outbox: Option<&mut Outbox>) {
+unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut outbox: Option<&mut TickCommands>) {
     let Some(chunks) = run.candidates() else { return };
     let queues = outbox.as_mut().map_or(core::ptr::null_mut(), |outbox| outbox.open_pieces());
     // SAFETY: the analysis of a parallel system leaves its pieces nothing to write but their own
@@ -211,7 +223,7 @@ impl Body for Negated {
         &self,
         cx: &RunContext,
         state: *mut u8,
-        outbox: *mut Outbox,
+        outbox: *mut TickCommands,
         result: &mut RunResult,
     ) -> bool {
         // SAFETY: it is the same system, so the conditions are the same.

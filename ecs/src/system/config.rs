@@ -7,7 +7,7 @@ use core::any::{TypeId, type_name};
 use core::fmt;
 
 use super::function::RunResult;
-use super::step::{Label, Work};
+use super::step::{Action, Label};
 use super::{ConditionFn, Step, System, SystemFn, SystemOutput};
 use crate::error::BoxError;
 use crate::manager::EntityManager;
@@ -29,18 +29,21 @@ impl SystemConfig {
     pub(crate) fn append_to(self, steps: &mut Vec<Step>) {
         let offset = steps.len();
         steps.extend(self.steps);
-        steps[offset..].iter_mut().filter_map(|step| step.guard.as_mut()).for_each(|guard| *guard += offset);
+        steps[offset..]
+            .iter_mut()
+            .filter_map(|step| step.condition.as_mut())
+            .for_each(|index| *index += offset);
     }
 
     fn guarded_by(mut self, ConditionStep(mut condition): ConditionStep) -> Self {
         let new = self.steps.len();
-        condition.guard = self.last_condition.replace(new);
-        // While frozen, a condition must not use up events for systems that will not run.
+        condition.condition = self.last_condition.replace(new);
+        // While frozen, a condition must not consume events for systems that will not run.
         condition.stops_when_frozen = self.steps.iter().all(|step| step.stops_when_frozen);
         self.steps
             .iter_mut()
-            .filter(|step| step.guard == condition.guard)
-            .for_each(|step| step.guard = Some(new));
+            .filter(|step| step.condition == condition.condition)
+            .for_each(|step| step.condition = Some(new));
         self.steps.push(condition);
         self
     }
@@ -84,26 +87,26 @@ pub trait IntoSystem<Marker>: Sized {
     /// As a value of one type, to keep in a list or return from a function.
     fn into_config(self) -> SystemConfig;
 
-    /// Chunks only in the ticks in which `condition` holds. For a tuple it is asked once, before the
-    /// first system. Of several conditions, each is asked only if those before it hold.
+    /// Runs only in the ticks in which `condition` holds. For a tuple it is evaluated once, before the
+    /// first system. Of several conditions, each is evaluated only if those before it hold.
     fn run_if<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
         self.into_config().guarded_by(condition.into_step(true))
     }
 
-    /// Chunks only in the ticks in which `condition` answers `false`. If it cannot be asked, as when
+    /// Runs only in the ticks in which `condition` returns `false`. If it cannot be evaluated, as when
     /// its resource is missing, the system does not run.
     #[doc(alias = "not")]
     fn run_unless<M>(self, condition: impl IntoCondition<M>) -> SystemConfig {
         self.into_config().guarded_by(condition.into_step(false))
     }
 
-    /// Chunks before every use of `other` in the schedule, moving up if it was added later.
+    /// Runs before every use of `other` in the schedule, moving up if it was added later.
     fn before<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
         let labels = other.into_config().labels();
         self.into_config().each_system(|step| step.before.extend_from_slice(&labels))
     }
 
-    /// Chunks after every use of `other` in the schedule, moving down if it was added earlier.
+    /// Runs after every use of `other` in the schedule, moving down if it was added earlier.
     fn after<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
         let labels = other.into_config().labels();
         self.into_config().each_system(|step| step.after.extend_from_slice(&labels))
@@ -136,7 +139,7 @@ impl IntoSystem<marker::Built> for SystemConfig {
 impl IntoSystem<marker::Built> for SystemFn {
     fn into_config(self) -> SystemConfig {
         let (id, name) = (self.type_id, *self.name);
-        SystemConfig::of(Step::new(Work::Function(self), id, name.into(), false))
+        SystemConfig::of(Step::new(Action::Function(self), id, name.into(), false))
     }
 }
 
@@ -151,7 +154,7 @@ impl<F: FnOnce() -> SystemFn> IntoSystem<marker::Handle> for F {
 impl<S: System> IntoSystem<marker::Value> for S {
     fn into_config(self) -> SystemConfig {
         let name = String::from(self.name());
-        SystemConfig::of(Step::new(Work::Exclusive(Box::new(self)), TypeId::of::<S>(), name.into(), false))
+        SystemConfig::of(Step::new(Action::Exclusive(Box::new(self)), TypeId::of::<S>(), name.into(), false))
     }
 }
 
@@ -159,9 +162,9 @@ struct ClosureSystem<F>(F, String);
 
 impl<R: SystemOutput, F: FnMut(&mut EntityManager) -> R + Send + 'static> System for ClosureSystem<F> {
     fn run(&mut self, world: &mut EntityManager) -> Result<(), BoxError> {
-        let mut outcome = RunResult::default();
-        (self.0)(world).record(|| None, &mut outcome);
-        outcome.errors.pop().map_or(Ok(()), |(_, error)| Err(error.into()))
+        let mut result = RunResult::default();
+        (self.0)(world).record(|| None, &mut result);
+        result.errors.pop().map_or(Ok(()), |(_, error)| Err(error.into()))
     }
 
     fn name(&self) -> &str {
@@ -211,15 +214,15 @@ pub struct ConditionStep(Step);
             `|world: &EntityManager| -> bool`"
 )]
 pub trait IntoCondition<Marker> {
-    /// The step that passes when the answer is `wanted`.
+    /// The step that passes when the condition returns `wanted`.
     #[doc(hidden)]
     fn into_step(self, wanted: bool) -> ConditionStep;
 }
 
 impl ConditionStep {
-    fn new(work: Work, id: TypeId, name: &str, wanted: bool) -> Self {
+    fn new(action: Action, id: TypeId, name: &str, wanted: bool) -> Self {
         let name = if wanted { name.into() } else { alloc::format!("not {name}") };
-        Self(Step::new(work, id, name.into(), true))
+        Self(Step::new(action, id, name.into(), true))
     }
 }
 
@@ -228,7 +231,7 @@ impl<F: FnOnce() -> ConditionFn> IntoCondition<marker::Handle> for F {
     fn into_step(self, wanted: bool) -> ConditionStep {
         let function = if wanted { self().0 } else { self().negated() };
         let (id, name) = (function.type_id, *function.name);
-        ConditionStep::new(Work::Function(function), id, name, wanted)
+        ConditionStep::new(Action::Function(function), id, name, wanted)
     }
 }
 
@@ -236,6 +239,6 @@ impl<F: FnOnce() -> ConditionFn> IntoCondition<marker::Handle> for F {
 impl<F: FnMut(&EntityManager) -> bool + Send + 'static> IntoCondition<marker::Closure> for F {
     fn into_step(mut self, wanted: bool) -> ConditionStep {
         let check = Box::new(move |world: &EntityManager| self(world) == wanted);
-        ConditionStep::new(Work::Check(check), TypeId::of::<F>(), &closure_name::<F>(), wanted)
+        ConditionStep::new(Action::ClosureCondition(check), TypeId::of::<F>(), &closure_name::<F>(), wanted)
     }
 }

@@ -6,14 +6,17 @@ mod derived;
 mod function;
 mod params;
 mod probe;
+mod run;
 mod step;
+mod tick_commands;
 mod waves;
 
 pub use config::{IntoCondition, IntoSystem, SystemConfig};
 pub use function::{ConditionFn, SystemFn, SystemOutput, build};
 pub use params::{Local, Lookup, Res, ResMut, SystemParam};
 pub use probe::{NotAParam, Probe};
-pub(crate) use step::{Outbox, Step};
+pub(crate) use step::Step;
+pub(crate) use tick_commands::TickCommands;
 pub(crate) use waves::Wave;
 
 use crate::error::BoxError;
@@ -21,7 +24,7 @@ use crate::manager::EntityManager;
 
 /// A system with fields of its own. It gets the whole manager, and runs alone.
 ///
-/// Its fields are its own business: snapshots do not see them.
+/// Snapshots do not include its fields.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -39,7 +42,7 @@ use crate::manager::EntityManager;
 /// ```
 #[doc(alias = "SubSystem")]
 pub trait System: Send + 'static {
-    /// Chunks once.
+    /// Runs once.
     ///
     /// # Errors
     /// Whatever the system likes: it goes into the tick's report. [`Error::Frozen`](crate::Error::Frozen)

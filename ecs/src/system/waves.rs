@@ -7,28 +7,22 @@ use core::ptr::NonNull;
 
 use hashbrown::HashMap;
 
-use super::{Outbox, Step};
+use super::run::Begun;
+use super::{Step, TickCommands};
 use crate::access::{Mode, Target};
 use crate::manager::EntityManager;
 use crate::query::{AssertSync, Workers};
-use crate::storage::ChangeTick;
 use crate::support::Stopwatch;
 
 /// Distinct steps of which none writes what another uses. A barrier is a wave of its own.
 #[derive(Default)]
 pub struct Wave {
     steps: Vec<usize>,
-    /// Those that are running, each with its last run and the address of its state.
-    running: Vec<(usize, ChangeTick, StatePointer)>,
+    /// Those that are running. It is kept so that a run allocates nothing.
+    running: Vec<(usize, Begun)>,
 }
 
-#[derive(Clone, Copy)]
-struct StatePointer(*mut u8);
-
-// SAFETY: it is used only during `Wave::run`, by the step whose state it is.
-unsafe impl Send for StatePointer {}
-
-/// Calls `visit` with each thing that a step uses, and whether it writes it.
+/// Calls `visit` with the identity of each thing that a step uses, and whether it writes it.
 fn uses(step: &Step, visit: &mut dyn FnMut(u64, bool)) {
     /// No type has this identity.
     const COMMANDS: u64 = u64::MAX;
@@ -49,27 +43,31 @@ fn uses(step: &Step, visit: &mut dyn FnMut(u64, bool)) {
 
 impl Wave {
     /// Puts each step of `order` into the first wave after everything earlier that it conflicts
-    /// with, or that `follows` lists for it. So the waves give the result of that order.
-    pub fn arrange(steps: &[Step], order: &[usize], follows: &[Vec<usize>]) -> Vec<Self> {
-        let (mut waves, mut floor) = (Vec::<Self>::new(), 0);
+    /// with, or that is among its `predecessors`. So the waves give the result of that order.
+    pub fn arrange(steps: &[Step], order: &[usize], predecessors: &[Vec<usize>]) -> Vec<Self> {
+        let (mut waves, mut after_barrier) = (Vec::<Self>::new(), 0);
         let mut wave_of = alloc::vec![None; steps.len()];
         // For each thing: the first wave that may read it, and the first that may write it.
-        let mut free = HashMap::<u64, [usize; 2]>::new();
+        let mut earliest = HashMap::<u64, [usize; 2]>::new();
         for &index in order {
             let step = &steps[index];
             assert!(wave_of[index].is_none(), "a step comes once");
-            let earlier = follows[index].iter().chain(&step.guard).filter_map(|&other| wave_of[other]);
-            let mut wave =
-                if step.is_barrier() { waves.len() } else { earlier.map(|w| w + 1).fold(floor, usize::max) };
+            let earlier =
+                predecessors[index].iter().chain(&step.condition).filter_map(|&other| wave_of[other]);
+            let mut wave = if step.is_barrier() {
+                waves.len()
+            } else {
+                earlier.map(|w| w + 1).fold(after_barrier, usize::max)
+            };
             uses(step, &mut |thing, writes| {
-                wave = wave.max(free.get(&thing).map_or(0, |free| free[usize::from(writes)]))
+                wave = wave.max(earliest.get(&thing).map_or(0, |earliest| earliest[usize::from(writes)]))
             });
             uses(step, &mut |thing, writes| {
-                let [read, write] = free.entry(thing).or_default();
+                let [read, write] = earliest.entry(thing).or_default();
                 (*read, *write) = (if writes { wave + 1 } else { *read }, (*write).max(wave + 1));
             });
             if step.is_barrier() {
-                floor = wave + 1;
+                after_barrier = wave + 1;
             }
             waves.resize_with(waves.len().max(wave + 1), Self::default);
             waves[wave].steps.push(index);
@@ -82,44 +80,44 @@ impl Wave {
         &self.steps
     }
 
-    /// Chunks and times those of its steps that are `due`, side by side. `steps` are those that it
-    /// was arranged from, bound to `world`.
+    /// Runs and times those of its steps that are `due`: it begins them all, calls them side by side,
+    /// and finishes them all. `steps` are those that it was arranged from, bound to `world`.
     pub fn run(
         &mut self,
         steps: &mut [Step],
         due: impl Fn(usize) -> bool,
         world: &mut EntityManager,
-        outbox: &mut Outbox,
+        commands: &mut TickCommands,
         workers: &Workers,
     ) {
         self.running.clear();
-        self.running.extend(self.steps.iter().copied().filter(|&index| due(index)).map(|index| {
+        self.running.extend(self.steps.iter().filter(|&&index| due(index)).filter_map(|&index| {
             assert!(!steps[index].is_barrier());
-            let (since, state) = steps[index].start(world);
-            (index, since, StatePointer(state))
+            Some((index, steps[index].begin(world)?))
         }));
-        self.running.sort_unstable_by_key(|&(index, ..)| (steps[index].pinned, index));
-        let unpinned = self.running.partition_point(|&(index, ..)| !steps[index].pinned);
+        self.running.sort_unstable_by_key(|&(index, _)| (steps[index].pinned, index));
+        let unpinned = self.running.partition_point(|&(index, _)| !steps[index].pinned);
         // None of them sees what another writes, so they can share a tick.
-        let now = world.state.clock;
-        world.state.clock = now.plus(1);
+        world.state.clock = world.state.clock.plus(1);
 
         // SAFETY: each job takes its own step, and the steps of a wave do not conflict.
         let shared = unsafe {
-            AssertSync::new((&self.running, steps.as_mut_ptr(), NonNull::from(&*world), &raw mut *outbox))
+            AssertSync::new((&self.running, steps.as_mut_ptr(), NonNull::from(&*world), &raw mut *commands))
         };
         let job = |n: usize| {
-            let (running, steps, world, outbox) = *shared.get();
-            let ((index, since, StatePointer(state)), stopwatch) = (running[n], Stopwatch::start());
-            // SAFETY: as above; the index was checked when the step was started.
+            let (running, steps, world, commands) = *shared.get();
+            let ((index, begun), stopwatch) = (running[n], Stopwatch::start());
+            // SAFETY: `index` was bounds-checked when its step was begun, and occurs once in the wave.
+            // `arrange` put no two steps here that conflict or both queue commands, and it was
+            // asserted that none is a barrier, which alone could change the system states.
             unsafe {
                 let step = &mut *steps.add(index);
-                step.call(world, now, (since, state), outbox, workers);
+                step.call(begun, world, commands, workers);
                 step.cost = stopwatch.elapsed();
             }
         };
         let pinned = || (unpinned..self.running.len()).for_each(job);
         workers.spread(0..unpinned, &job, if unpinned < self.running.len() { Some(&pinned) } else { None });
-        self.running.iter().for_each(|&(index, ..)| steps[index].finish(world, now));
+        self.running.iter().for_each(|&(index, begun)| steps[index].finish(begun, world));
     }
 }

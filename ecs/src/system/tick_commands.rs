@@ -1,0 +1,32 @@
+//! The commands that the systems of one tick have queued.
+
+use alloc::vec::Vec;
+
+use crate::manager::{CommandQueue, EntityManager};
+use crate::query::MAX_PIECES;
+
+/// Only one system uses it at a time: two that queue commands never share a wave.
+#[derive(Default)]
+pub struct TickCommands {
+    pub(crate) queue: CommandQueue,
+    /// One for each piece of the `#[parallel]` system that is running.
+    pieces: Vec<CommandQueue>,
+}
+
+impl TickCommands {
+    /// The first of [`MAX_PIECES`] empty queues.
+    pub(super) fn open_pieces(&mut self) -> *mut CommandQueue {
+        self.pieces.resize_with(MAX_PIECES, CommandQueue::default);
+        self.pieces.as_mut_ptr()
+    }
+
+    /// Moves the commands of the pieces to the main queue, in the order of the pieces.
+    pub(super) fn merge_pieces(&mut self) {
+        self.pieces.iter_mut().for_each(|piece| self.queue.append(piece));
+    }
+
+    pub(crate) fn discard(&mut self, world: &mut EntityManager) {
+        self.merge_pieces();
+        self.queue.discard(world);
+    }
+}
