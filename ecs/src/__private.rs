@@ -13,7 +13,8 @@ pub use crate::index::store::{HashIndex, OrderedIndex};
 pub use crate::manager::HookFn;
 #[cfg(feature = "serde")]
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
-pub use crate::query::{Param, Place, RunContext, assemble};
+pub use crate::query::{EntityRow, Fetch, OncePerRun, Param, RunContext};
+pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple, param_items};
 pub use crate::storage::bundle::Sink;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
 pub use crate::types::registry::Registration;

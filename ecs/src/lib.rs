@@ -65,7 +65,7 @@ pub use entity::Entity;
 pub use error::SaveError;
 pub use error::{BoxError, Error, Failure, Report, Result};
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
-pub use index::{Indexed, Ordered};
+pub use index::{Indexed, Lookup, Ordered};
 pub use manager::{
     BoxedComponent, Cause, Commands, ComponentMut, ComponentRef, EntityManager, Hook, MetaEntity,
     MetaEntityRef, ParCommands,
@@ -75,15 +75,12 @@ pub use persist::save::{Format, IdMap, Loader};
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
-    QuerySet, ReadOnlyData, SliceData, With, Without,
+    QuerySet, ReadOnlyData, SliceData, SystemParam, With, Without,
 };
 pub use relation::{ChildOf, Relation, Relations};
-pub use resource::Resource;
+pub use resource::{Res, ResMut, Resource};
 pub use schedule::{Profile, Schedule, Timing};
 pub use storage::bundle::Bundle;
 pub use support::InstructionSet;
-pub use system::{
-    ConditionFn, IntoCondition, IntoSystem, Local, Lookup, Res, ResMut, System, SystemConfig, SystemFn,
-    SystemParam,
-};
+pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemConfig, SystemFn};
 pub use types::{Component, ComponentInfo, registry};

@@ -1,8 +1,8 @@
 //! `#[derive(QueryData)]` and `#[derive(SystemParam)]`: a struct that does what the tuple of its
 //! fields does, and is assembled from that tuple's item.
 
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, format_ident, quote};
 use syn::{DeriveInput, GenericParam, Generics, parse_quote};
 
 use crate::parse::structure::Structure;
@@ -38,12 +38,17 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
         errors.add(
             ty,
             format!(
-                "a field is lent for one use, not for `'static`. Give `{}` a lifetime, and borrow for that",
+                "a field is borrowed for one use, not for `'static`. Give `{}` a lifetime, and borrow for that",
                 input.ident
             ),
         );
     }
     let (name, visibility, private) = (&input.ident, &input.vis, quote!(#root::__private));
+    // The trait that the struct forwards to its tuple, and that trait's associated types.
+    let (half, kind, parts) = match group {
+        Group::QueryData => (quote!(Fetch), quote!(per_row), ["Columns", "Cursor", "Slices"]),
+        Group::SystemParam => (quote!(OncePerRun), quote!(once_per_run), ["State", "Fetched", "Borrowed"]),
+    };
     let with_lifetime = |tokens: TokenStream, lifetime| rename_lifetimes(tokens, &input.generics, lifetime);
 
     // The impls are for every lifetime, and the fields are named with none.
@@ -73,7 +78,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
         generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
     }
     if check.is_none() {
-        let valid = parse_quote!(for<'__w> #item_fields: #private::Param<Declared<'__w> = #item_fields>);
+        let valid = parse_quote!(for<'__w> #item_fields: #private::#half<Declared<'__w> = #item_fields>);
         generics.make_where_clause().predicates.push(valid);
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
@@ -96,17 +101,22 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
         with_lifetime(quote!(#hidden_parameters), "static"),
         with_lifetime(quote!(#hidden_bounds), "static"),
     );
+    let mut borrowing = no_lifetimes.clone();
+    borrowing.params.insert(0, parse_quote!('__b));
+    let borrowing_parameters = with_lifetime(borrowing.split_for_impl().0.into_token_stream(), "static");
     let type_arguments = type_arguments(&generics);
-    let hidden_arguments = quote!(<#(#type_arguments),*>);
-    let hidden = ["State", "Fetch", "Cursor"].map(|part| {
-        let (wrapper, inner) = (format_ident!("__{part}"), format_ident!("{part}"));
+    let type_arguments = quote!(#(#type_arguments),*);
+    let [first, second, borrowed] = parts.map(|part| format_ident!("{part}"));
+    let wrapper = |part: &Ident| format_ident!("__{part}");
+    let hidden = [&first, &second].map(|part| {
+        let wrapper = wrapper(part);
         let copy = (part != "State")
-            .then(|| quote!(impl #hidden_parameters ::core::marker::Copy for #wrapper #hidden_arguments #hidden_bounds {}));
+            .then(|| quote!(impl #hidden_parameters ::core::marker::Copy for #wrapper<#type_arguments> #hidden_bounds {}));
         quote! {
             #[doc(hidden)]
-            #visibility struct #wrapper #hidden_parameters (<#fields as #private::Param>::#inner) #hidden_bounds;
+            #visibility struct #wrapper #hidden_parameters (<#fields as #private::#half>::#part) #hidden_bounds;
             #[automatically_derived]
-            impl #hidden_parameters ::core::clone::Clone for #wrapper #hidden_arguments #hidden_bounds {
+            impl #hidden_parameters ::core::clone::Clone for #wrapper<#type_arguments> #hidden_bounds {
                 #[inline(always)]
                 fn clone(&self) -> Self {
                     Self(::core::clone::Clone::clone(&self.0))
@@ -115,6 +125,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
             #copy
         }
     });
+    let [first_wrapper, second_wrapper, borrowed_wrapper] = [&first, &second, &borrowed].map(wrapper);
 
     let predicates = generics.where_clause.as_ref().map(|bounds| &bounds.predicates).into_iter().flatten();
     let predicates = quote!(#(#predicates,)*);
@@ -130,59 +141,45 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
             impl #parameters #root::SystemParam for #name #arguments where #predicates for<'__w> #item_fields: #root::SystemParam {}
         },
     };
-    let (plain_fields, fields) = (&fields, quote!(<#fields as #private::Param>));
-    let option = quote!(::core::option::Option);
+    let lifetime = quote!(::core::marker::PhantomData::<&'__w ()>);
+    let (signature, field_values) = match group {
+        Group::QueryData => (
+            quote!(item<'__w>(__cursor: &Self::Cursor, __offset: ::core::primitive::usize)),
+            quote!(fields_of_row::<#fields, #item_fields>(&__cursor.0, __offset, #lifetime)),
+        ),
+        Group::SystemParam => (
+            quote!(get<'__w>(__cx: &#private::RunContext, __fetched: &Self::Fetched)),
+            quote!(fields_of_run::<#fields, #item_fields>(__cx, &__fetched.0, #lifetime)),
+        ),
+    };
     quote! {
         #errors
         const _: () = {
             #check
             #(#hidden)*
+            #[doc(hidden)]
+            #visibility struct #borrowed_wrapper #borrowing_parameters (<#fields as #private::#half>::#borrowed<'__b>) #hidden_bounds;
             #marker
 
             #[automatically_derived]
             unsafe impl #parameters #private::Param for #name #arguments #bounds {
-                const ACCESS: &'static #private::Access = #fields::ACCESS;
-                type State = __State #hidden_arguments;
-                type Fetch = __Fetch #hidden_arguments;
-                type Cursor = __Cursor #hidden_arguments;
-                type Lane<'__w> = Self::Cursor;
+                const ACCESS: &'static #private::Access = <#fields as #private::Param>::ACCESS;
                 type Item<'__w> = #item;
-                type Declared<'__w> = #item;
+                #private::param_items!(declared_as_item);
+                #private::param_items!(#kind);
+            }
+
+            #[automatically_derived]
+            unsafe impl #parameters #private::#half for #name #arguments #bounds {
+                type #first = #first_wrapper<#type_arguments>;
+                type #second = #second_wrapper<#type_arguments>;
+                type #borrowed<'__b> = #borrowed_wrapper<'__b, #type_arguments>;
+                #private::forward_to_tuple!(#half, #fields);
 
                 #[inline(always)]
-                fn declare<'__w>(__item: Self::Item<'__w>) -> Self::Declared<'__w> {
-                    __item
-                }
-
-                fn init(__world: &mut #root::EntityManager) -> Self::State {
-                    __State(#fields::init(__world))
-                }
-
-                #[inline(always)]
-                unsafe fn fetch(__cx: &#private::RunContext, __state: *mut Self::State) -> #option<Self::Fetch> {
-                    unsafe { #fields::fetch(__cx, &raw mut (*__state).0) }.map(__Fetch)
-                }
-
-                #[inline(always)]
-                unsafe fn cursor(__cx: &#private::RunContext, __fetch: &Self::Fetch, __at: #private::Place) -> #option<Self::Cursor> {
-                    unsafe { #fields::cursor(__cx, &__fetch.0, __at) }.map(__Cursor)
-                }
-
-                #[inline(always)]
-                unsafe fn item<'__w>(__cursor: &Self::Cursor, __offset: ::core::primitive::usize) -> Self::Item<'__w> {
-                    let __life = ::core::marker::PhantomData::<&'__w ()>;
-                    let #pattern = unsafe { #private::assemble::<#plain_fields, #item_fields>(&__cursor.0, __offset, __life) };
+                unsafe fn #signature -> Self::Item<'__w> {
+                    let #pattern = unsafe { #private::#field_values };
                     #name { #(#members: #values),* }
-                }
-
-                #[inline(always)]
-                unsafe fn lane<'__w>(__cursor: Self::Cursor, _: ::core::primitive::usize) -> Self::Lane<'__w> {
-                    __cursor
-                }
-
-                #[inline(always)]
-                fn unlane(__lane: Self::Lane<'_>) -> Self::Cursor {
-                    __lane
                 }
             }
         };

@@ -15,7 +15,7 @@ pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
 }
 
 /// Whether a type may tie a query's data to its borrow, as `Query<'w, &'w T>` does, perhaps behind
-/// an alias. The common types that cannot are spared the compiler's work on `build::untie`.
+/// an alias. The common types that cannot are spared the compiler's work on `build::cast_lifetimes`.
 fn may_be_tied(ty: &Type, generics: &Generics) -> bool {
     const PLAIN: &[&str] = &["Entity", "Query", "Res", "ResMut", "Local", "Commands", "With", "Without"];
     match bare(ty) {
@@ -100,7 +100,7 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
     let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
         if may_be_tied(&param.ty, generics) && !has_macro(&param.ty) {
-            quote!(unsafe { #private::build::untie(#slot, #slot, #argument) })
+            quote!(unsafe { #private::build::cast_lifetimes(#slot, #slot, #argument) })
         } else {
             quote!(#argument)
         }

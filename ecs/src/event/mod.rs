@@ -1,6 +1,7 @@
 //! Events, and the removals of tracked components: queues that each reader sees once, in order.
 
 mod calls;
+#[allow(unsafe_code)]
 mod param;
 pub(crate) mod store;
 

@@ -1,10 +1,17 @@
 //! The system parameters that send and read events.
 
+use core::any::Any;
 use core::fmt;
 use core::marker::PhantomData;
+use core::ptr::NonNull;
 
+use super::Event;
 use super::store::Queue;
+use crate::access::{Access, Share};
 use crate::entity::Entity;
+use crate::manager::EntityManager;
+use crate::query::{OncePerRun, RunContext, once_items, system_param};
+use crate::types::Component;
 
 /// Sends events: a system parameter.
 #[doc(alias = "MessageWriter")]
@@ -83,7 +90,7 @@ impl<E> fmt::Debug for EventReader<'_, E> {
 }
 
 /// The entities that lost a tracked component, or died with it: a parameter of a system that runs
-/// once. It is a queue with the limits of an [`Event`](super::Event)'s.
+/// once. It is a queue with the limits of an [`Event`]'s.
 #[doc(alias = "RemovedComponents")]
 pub struct Removed<'w, T>(pub(crate) EventReader<'w, Entity>, pub(crate) PhantomData<fn() -> T>);
 
@@ -120,5 +127,84 @@ impl<'w, T> Removed<'w, T> {
 impl<T> fmt::Debug for Removed<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Removed").field("unread", &self.len()).field("missed", &self.missed()).finish()
+    }
+}
+
+system_param!(impl[E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Shared(Share::EventWriter, E::__SUBJECT));
+
+// SAFETY: it touches only the queue of `E`.
+unsafe impl<E: Event> OncePerRun for EventWriter<'_, E> {
+    once_items!(no_borrow);
+    type State = ();
+    type Fetched = NonNull<Queue<E>>;
+
+    fn init(world: &mut EntityManager) {
+        world.state.events.queue_mut::<E>(E::__INFO.get());
+    }
+
+    #[inline(always)]
+    unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Self::Fetched> {
+        // SAFETY: the manager outlives the run, during which nothing else uses this queue.
+        let queue: &mut dyn Any =
+            unsafe { &mut **cx.world().state.events.get(E::__INFO.index())?.get_unchecked_mut() };
+        queue.downcast_mut().map(NonNull::from)
+    }
+
+    #[inline(always)]
+    unsafe fn get<'w>(_: &RunContext, queue: &Self::Fetched) -> Self::Item<'w> {
+        // SAFETY: the queue stays in place during the run, and this is its only borrow.
+        EventWriter(unsafe { &mut *queue.as_ptr() })
+    }
+}
+
+system_param!(impl[E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Shared(Share::EventReader, E::__SUBJECT));
+
+// SAFETY: it reads the queue of `E`, and moves only its own position in it.
+unsafe impl<E: Event> OncePerRun for EventReader<'_, E> {
+    once_items!(no_borrow);
+    /// Which of the queue's readers it is.
+    type State = usize;
+    type Fetched = (NonNull<Queue<E>>, usize);
+
+    fn init(world: &mut EntityManager) -> usize {
+        world.state.events.queue_mut::<E>(E::__INFO.get()).add_reader()
+    }
+
+    #[inline(always)]
+    unsafe fn fetch(cx: &RunContext, reader: *mut usize) -> Option<Self::Fetched> {
+        // SAFETY: the manager and the state outlive the run.
+        unsafe { Some((cx.world().state.events.queue(E::__INFO.index())?.into(), *reader)) }
+    }
+
+    #[inline(always)]
+    unsafe fn get<'w>(_: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
+        // SAFETY: the queue stays in place during the run, and nothing sends to it.
+        EventReader::new(unsafe { queue.as_ref() }, reader)
+    }
+}
+
+system_param!(impl[T: Component] Removed<'_, T> => Removed<'w, T>, Access::Shared(Share::Removed, T::__SUBJECT));
+
+// SAFETY: it reads the removals of `T`, and moves only its own position in them.
+unsafe impl<T: Component> OncePerRun for Removed<'_, T> {
+    once_items!(no_borrow);
+    /// Which of the queue's readers it is.
+    type State = usize;
+    type Fetched = (NonNull<Queue<Entity>>, usize);
+
+    fn init(world: &mut EntityManager) -> usize {
+        world.state.removals.queue_mut::<Entity>(T::__INFO.get()).add_reader()
+    }
+
+    #[inline(always)]
+    unsafe fn fetch(cx: &RunContext, reader: *mut usize) -> Option<Self::Fetched> {
+        // SAFETY: the manager and the state outlive the run.
+        unsafe { Some((cx.world().state.removals.queue(T::__INFO.index())?.into(), *reader)) }
+    }
+
+    #[inline(always)]
+    unsafe fn get<'w>(_: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
+        // SAFETY: the queue stays in place during the run, and nothing sends to it.
+        Removed(EventReader::new(unsafe { queue.as_ref() }, reader), PhantomData)
     }
 }

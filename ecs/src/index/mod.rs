@@ -1,10 +1,13 @@
 //! Indexes: entities by the value of a component.
 
 mod calls;
+#[allow(unsafe_code)]
+mod param;
 pub(crate) mod store;
 
 use alloc::boxed::Box;
 
+pub use param::Lookup;
 use store::{Keyed, NewIndex, OrderedIndex};
 
 use crate::types::{Component, Describe, Extension};

@@ -1,13 +1,15 @@
 //! Queries outside systems: views that borrow the manager itself.
 //!
-//! A read-only view lends from a shared borrow of the manager. A mutable one lends from a mutable
-//! borrow, once: its methods use it up. That is the promise behind each `unsafe` here.
+//! A read-only view holds a shared borrow of the manager. A mutable one holds a mutable borrow, and
+//! each method that yields items consumes it, so that it yields them only once.
 
 use core::fmt;
 use core::marker::PhantomData;
 
+use super::methods::query_methods;
 use super::{
-    Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData, With, verify,
+    Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData, SliceItem, With,
+    verify,
 };
 use crate::access::{Facts, Role, Site, blame};
 use crate::entity::Entity;
@@ -105,76 +107,14 @@ impl<'w, D: ReadOnlyData, F: QueryFilter> QueryRef<'w, D, F> {
     #[inline]
     pub fn filter<G: QueryFilter>(&self) -> QueryRef<'w, D, (F, G)> {
         const { check::<(D, F, G)>() };
-        // SAFETY: a filter lends nothing.
+        // SAFETY: a filter borrows no value.
         QueryRef(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
     }
 
-    /// Every match.
-    #[inline]
-    pub fn iter(&self) -> QueryIter<'w, D, F> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.iter() }
-    }
-
-    /// Calls `body` for every match, on the tuned loop.
-    #[inline]
-    pub fn for_each(&self, body: impl FnMut(D::Item<'w>)) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.for_each(body) }
-    }
-
-    /// The same, over the current rayon pool if the work is heavy enough to gain.
-    pub fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.par_for_each(body) }
-    }
-
-    /// One entity's data.
-    ///
-    /// # Errors
-    /// [`NoSuchEntity`](crate::Error::NoSuchEntity) or [`NoMatch`](crate::Error::NoMatch).
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Result<D::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.get(entity) }
-    }
-
-    /// The only match.
-    ///
-    /// # Errors
-    /// [`NotSingle`](crate::Error::NotSingle).
-    pub fn single(&self) -> Result<D::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.single() }
-    }
-
-    /// Whether the entity is alive and matches.
-    #[inline]
-    #[must_use]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.0.contains(entity)
-    }
-
-    /// The number of matches.
-    #[must_use]
-    pub fn count(&self) -> usize {
-        self.0.count()
-    }
-
-    /// Whether nothing matches.
-    #[must_use]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// For each matching table, its columns as slices. It does not compile with a sparse term.
-    pub fn slices(&self) -> impl Iterator<Item = D::Lane<'w>> + use<'w, D, F>
-    where
-        D: SliceData,
-    {
-        const { RawQuery::<D, F>::assert_sliceable() };
-        // SAFETY: see the module's comment.
-        unsafe { self.0.slices() }
+    query_methods! {
+        self;
+        read: (&self) -> 'w, D, where [], slices [+ use<'w, D, F>];
+        visit: [] (&self) -> 'w, (&self);
     }
 }
 
@@ -213,7 +153,7 @@ impl<D, F> fmt::Debug for QueryRef<'_, D, F> {
 }
 
 /// A query on a manager that may write: see [`EntityManager::query_mut`]. Its methods are those of
-/// [`Query`](super::Query). Those that lend use it up, so that what they yield borrows the manager;
+/// [`Query`](super::Query). Those that yield items consume it, so that what they yield borrows the manager;
 /// [`reborrow`](Self::reborrow) keeps it.
 #[must_use = "a query does nothing until it is used"]
 pub struct QueryMut<'w, D, F = ()>(RawQuery<D, F>, PhantomData<&'w mut EntityManager>);
@@ -223,138 +163,21 @@ impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
     #[inline]
     pub fn filter<G: QueryFilter>(self) -> QueryMut<'w, D, (F, G)> {
         const { check::<(D, F, G)>() };
-        // SAFETY: a filter lends nothing, and fewer entities cannot conflict more.
+        // SAFETY: a filter borrows no value, and fewer entities cannot conflict more.
         QueryMut(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
     }
 
-    /// The same query for a shorter time, to use up in place of this one.
+    /// The same query for a shorter time, to consume in place of this one.
     #[inline]
     pub fn reborrow(&mut self) -> QueryMut<'_, D, F> {
         QueryMut(self.0, PhantomData)
     }
 
-    #[inline]
-    fn read_only(self) -> QueryRef<'w, D::ReadOnly, F> {
-        QueryRef(self.0.read_only(), PhantomData)
-    }
-
-    /// Every match, read-only.
-    #[inline]
-    pub fn iter(self) -> QueryIter<'w, D::ReadOnly, F> {
-        // SAFETY: see the module's comment.
-        unsafe { self.read_only().0.iter() }
-    }
-
-    /// Every match.
-    #[inline]
-    pub fn iter_mut(self) -> QueryIter<'w, D, F> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.iter() }
-    }
-
-    /// Calls `body` for every match, on the tuned loop.
-    #[inline]
-    pub fn for_each(self, body: impl FnMut(D::Item<'w>)) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.for_each(body) }
-    }
-
-    /// The same, over the current rayon pool if the work is heavy enough to gain.
-    pub fn par_for_each(self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.par_for_each(body) }
-    }
-
-    /// Calls `body` once for every unordered pair of distinct matches.
-    pub fn for_each_pair_mut(self, body: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.for_each_pair(body) }
-    }
-
-    /// One entity's data, read-only.
-    ///
-    /// # Errors
-    /// As for [`QueryRef::get`].
-    #[inline]
-    pub fn get(self, entity: Entity) -> Result<<D::ReadOnly as Param>::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.read_only().0.get(entity) }
-    }
-
-    /// One entity's data.
-    ///
-    /// # Errors
-    /// As for [`QueryRef::get`].
-    #[inline]
-    pub fn get_mut(self, entity: Entity) -> Result<D::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.get(entity) }
-    }
-
-    /// The data of several entities at once.
-    ///
-    /// # Errors
-    /// [`RepeatedEntity`](crate::Error::RepeatedEntity), and as for [`QueryRef::get`].
-    pub fn get_disjoint_mut<const N: usize>(self, entities: [Entity; N]) -> Result<[D::Item<'w>; N]> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.get_disjoint(entities) }
-    }
-
-    /// The only match, read-only.
-    ///
-    /// # Errors
-    /// [`NotSingle`](crate::Error::NotSingle).
-    pub fn single(self) -> Result<<D::ReadOnly as Param>::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.read_only().0.single() }
-    }
-
-    /// The only match.
-    ///
-    /// # Errors
-    /// [`NotSingle`](crate::Error::NotSingle).
-    pub fn single_mut(self) -> Result<D::Item<'w>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.single() }
-    }
-
-    /// Whether the entity is alive and matches.
-    #[inline]
-    #[must_use]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.0.contains(entity)
-    }
-
-    /// The number of matches.
-    #[must_use]
-    pub fn count(&self) -> usize {
-        self.0.count()
-    }
-
-    /// Whether nothing matches.
-    #[must_use]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// For each matching table, its columns as read-only slices.
-    pub fn slices(self) -> impl Iterator<Item = <D::ReadOnly as Param>::Lane<'w>>
-    where
-        D::ReadOnly: SliceData,
-    {
-        const { RawQuery::<D, F>::assert_sliceable() };
-        // SAFETY: see the module's comment.
-        unsafe { self.read_only().0.slices() }
-    }
-
-    /// The same, with `&mut [T]` for each `&mut T`. A tracked column is marked whole.
-    pub fn slices_mut(self) -> impl Iterator<Item = D::Lane<'w>>
-    where
-        D: SliceData,
-    {
-        const { RawQuery::<D, F>::assert_sliceable() };
-        // SAFETY: see the module's comment.
-        unsafe { self.0.slices() }
+    query_methods! {
+        self;
+        read: (self) -> 'w, D::ReadOnly, where [], slices [];
+        visit: [] (self) -> 'w, (self);
+        write: (self) -> 'w;
     }
 }
 

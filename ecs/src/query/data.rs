@@ -2,15 +2,14 @@
 
 use core::fmt;
 use core::marker::PhantomData;
-use core::ops::{Deref, Range};
+use core::ops::Deref;
 use core::ptr::{self, NonNull};
 use core::slice;
 
-use super::source::{Source, term};
-use super::{Param, Place, RunContext, as_declared, plain_lane};
+use super::columns::{ComponentColumns, component_columns};
+use super::{EntityRow, Fetch, Param, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
-use crate::manager::EntityManager;
 use crate::types::Component;
 
 /// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], an `Option` or a
@@ -25,15 +24,15 @@ use crate::types::Component;
             or an `Option` or tuple of these",
     note = "a filter such as `With<T>` goes second: `Query<Data, Filter>`"
 )]
-pub unsafe trait QueryData: Param {
+pub unsafe trait QueryData: Fetch {
     /// The same with `&T` for each `&mut T`: what `iter`, `get` and `single` yield.
-    type ReadOnly: QueryData<Fetch = Self::Fetch>;
+    type ReadOnly: QueryData<Columns = Self::Columns>;
 }
 
 /// Query data that writes nothing.
 ///
 /// # Safety
-/// Do not implement it by hand. Its items are lent from a shared borrow.
+/// Do not implement it by hand. Its items are made from a shared borrow of the query.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not read-only query data",
     label = "not read-only query data",
@@ -43,51 +42,76 @@ pub unsafe trait QueryData: Param {
 )]
 pub unsafe trait ReadOnlyData: QueryData {}
 
-/// Query data that a table can lend as plain slices.
+/// Query data that can be borrowed from a table as plain slices.
 ///
 /// # Safety
-/// Do not implement it by hand. Its lanes are handed to safe code.
+/// Do not implement it by hand. Its slices are handed to safe code.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be lent as slices",
+    message = "`{Self}` cannot be borrowed as slices",
     note = "slices are made of `Entity`, `&T`, `&mut T`, `Has<T>`, and options and tuples of these"
 )]
-pub unsafe trait SliceData: QueryData {}
+pub unsafe trait SliceData: QueryData + SliceItem {}
 
-// SAFETY: it reads `T`, and says so.
-unsafe impl<T: Component> Param for &T {
-    term!(Read);
-    type Cursor = NonNull<T>;
-    type Lane<'w> = &'w [T];
-    type Item<'w> = &'w T;
-    as_declared!();
+/// What `slices` yields, under the name that generic code knows it by: `D::Lane<'w>`.
+pub trait SliceItem: Fetch {
+    /// The same type as [`Fetch::Slices`].
+    type Lane<'w>;
+
+    /// Returns its argument.
+    fn slice_item<'w>(slices: Self::Slices<'w>) -> Self::Lane<'w>;
+}
+
+impl<D: Fetch> SliceItem for D {
+    type Lane<'w> = D::Slices<'w>;
 
     #[inline(always)]
-    unsafe fn cursor(_: &RunContext, source: &Source, at: Place) -> Option<NonNull<T>> {
-        // SAFETY: the caller's promise.
-        unsafe { source.find(at) }
+    fn slice_item<'w>(slices: Self::Slices<'w>) -> Self::Lane<'w> {
+        slices
+    }
+}
+
+// SAFETY: its access is that of its impl of `Fetch`.
+unsafe impl<T: Component> Param for &T {
+    const ACCESS: &'static Access = &Access::Term(Term::Read, T::__SUBJECT);
+    type Item<'w> = &'w T;
+    param_items!(declared_as_item);
+    param_items!(per_row);
+}
+
+// SAFETY: it reads `T`, and says so.
+unsafe impl<T: Component> Fetch for &T {
+    component_columns!();
+    const WIDTH: usize = 1;
+    type Cursor = NonNull<T>;
+    type Slices<'w> = &'w [T];
+
+    #[inline(always)]
+    unsafe fn cursor(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<NonNull<T>> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        unsafe { columns.find(at) }
     }
 
     #[inline(always)]
-    unsafe fn table_limit(source: &Source) -> usize {
-        // SAFETY: the caller's promise.
-        unsafe { source.table_limit::<T>() }
+    unsafe fn table_limit(columns: &ComponentColumns) -> usize {
+        // SAFETY: `columns` are those of `T`.
+        unsafe { columns.table_limit::<T>() }
     }
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &NonNull<T>, offset: usize) -> &'w T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row is in the column, and nothing writes it during `'w`.
         unsafe { &*cursor.as_ptr().add(offset) }
     }
 
     #[inline(always)]
-    unsafe fn lane<'w>(cursor: NonNull<T>, len: usize) -> &'w [T] {
-        // SAFETY: the caller's promise.
+    unsafe fn slices<'w>(cursor: NonNull<T>, len: usize) -> &'w [T] {
+        // SAFETY: the rows are in the column, and nothing writes them during `'w`.
         unsafe { slice::from_raw_parts(cursor.as_ptr(), len) }
     }
 
     #[inline(always)]
-    fn unlane(lane: &[T]) -> NonNull<T> {
-        NonNull::from(lane).cast()
+    fn cursor_from_slices(slice: &[T]) -> NonNull<T> {
+        NonNull::from(slice).cast()
     }
 }
 
@@ -95,10 +119,10 @@ unsafe impl<T: Component> Param for &T {
 unsafe impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
 }
-// SAFETY: as above.
+// SAFETY: a shared borrow writes nothing.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> ReadOnlyData for &T {}
-// SAFETY: its lane is a slice.
+// SAFETY: its `Slices` is a plain slice.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for &T {}
 
@@ -159,23 +183,29 @@ impl<T> fmt::Debug for Has<T> {
     }
 }
 
-// SAFETY: it touches no value.
+// SAFETY: its access is that of its impl of `Fetch`.
 unsafe impl<T: Component> Param for Has<T> {
-    term!(Has);
-    plain_lane!();
-    type Cursor = bool;
+    const ACCESS: &'static Access = &Access::Term(Term::Has, T::__SUBJECT);
     type Item<'w> = bool;
     type Declared<'w> = Self;
+    param_items!(per_row);
 
     #[inline(always)]
     fn declare<'w>(item: Self::Item<'w>) -> Self::Declared<'w> {
         Self(item, PhantomData)
     }
+}
+
+// SAFETY: it touches no value.
+unsafe impl<T: Component> Fetch for Has<T> {
+    component_columns!();
+    no_slices!();
+    type Cursor = bool;
 
     #[inline(always)]
-    unsafe fn cursor(_: &RunContext, source: &Source, at: Place) -> Option<bool> {
-        // SAFETY: the caller's promise.
-        Some(unsafe { source.find::<T>(at) }.is_some())
+    unsafe fn cursor(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<bool> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        Some(unsafe { columns.find::<T>(at) }.is_some())
     }
 
     #[inline(always)]
@@ -188,50 +218,50 @@ unsafe impl<T: Component> Param for Has<T> {
 unsafe impl<T: Component> QueryData for Has<T> {
     type ReadOnly = Self;
 }
-// SAFETY: as above.
+// SAFETY: a `bool` writes nothing.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> ReadOnlyData for Has<T> {}
-// SAFETY: its lane is one `bool` for the table.
+// SAFETY: its `Slices` is one `bool` for the table.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for Has<T> {}
 
-// SAFETY: it touches no value.
+// SAFETY: its access is that of its impl of `Fetch`.
 unsafe impl Param for Entity {
     const ACCESS: &'static Access = &Access::Entity;
-    type State = ();
-    type Fetch = ();
-    type Cursor = *const Entity;
-    type Lane<'w> = &'w [Entity];
     type Item<'w> = Entity;
-    as_declared!();
+    param_items!(declared_as_item);
+    param_items!(per_row);
+}
 
-    fn init(_: &mut EntityManager) {}
+// SAFETY: it touches no value.
+unsafe impl Fetch for Entity {
+    type Columns = ();
+    type Cursor = *const Entity;
+    type Slices<'w> = &'w [Entity];
 
     #[inline(always)]
-    unsafe fn fetch(_: &RunContext, _: *mut ()) -> Option<()> {
-        Some(())
-    }
+    unsafe fn columns(_: &RunContext) {}
 
     #[inline(always)]
-    unsafe fn cursor(_: &RunContext, (): &(), at: Place) -> Option<*const Entity> {
+    unsafe fn cursor(_: &RunContext, (): &(), at: EntityRow) -> Option<*const Entity> {
         Some(at.entity)
     }
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &*const Entity, offset: usize) -> Self::Item<'w> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row exists, so it is in the list of entities.
         unsafe { *cursor.add(offset) }
     }
 
     #[inline(always)]
-    unsafe fn lane<'w>(cursor: *const Entity, len: usize) -> Self::Lane<'w> {
-        // SAFETY: the caller's promise.
+    unsafe fn slices<'w>(cursor: *const Entity, len: usize) -> Self::Slices<'w> {
+        // SAFETY: the rows exist, and the list of entities does not change during a run.
         unsafe { slice::from_raw_parts(cursor, len) }
     }
 
     #[inline(always)]
-    fn unlane(lane: &[Entity]) -> *const Entity {
-        ptr::from_ref(lane).cast()
+    fn cursor_from_slices(slice: &[Entity]) -> *const Entity {
+        ptr::from_ref(slice).cast()
     }
 }
 
@@ -239,78 +269,9 @@ unsafe impl Param for Entity {
 unsafe impl QueryData for Entity {
     type ReadOnly = Self;
 }
-// SAFETY: as above.
+// SAFETY: an id writes nothing.
 #[diagnostic::do_not_recommend]
 unsafe impl ReadOnlyData for Entity {}
-// SAFETY: its lane is a slice.
+// SAFETY: its `Slices` is a plain slice.
 #[diagnostic::do_not_recommend]
 unsafe impl SliceData for Entity {}
-
-// SAFETY: it touches what `P` does, and only where `P` matches.
-unsafe impl<P: Param> Param for Option<P> {
-    const ACCESS: &'static Access = &Access::Optional(P::ACCESS);
-    const MARKS: bool = P::MARKS;
-    type State = P::State;
-    type Fetch = Option<P::Fetch>;
-    type Cursor = Option<P::Cursor>;
-    type Lane<'w> = Option<P::Lane<'w>>;
-    type Item<'w> = Option<P::Item<'w>>;
-    type Declared<'w> = Option<P::Declared<'w>>;
-
-    #[inline(always)]
-    fn declare<'w>(item: Self::Item<'w>) -> Self::Declared<'w> {
-        item.map(P::declare)
-    }
-
-    fn init(world: &mut EntityManager) -> P::State {
-        P::init(world)
-    }
-
-    #[inline(always)]
-    unsafe fn fetch(cx: &RunContext, state: *mut P::State) -> Option<Self::Fetch> {
-        // SAFETY: the caller's promise.
-        Some(unsafe { P::fetch(cx, state) })
-    }
-
-    #[inline(always)]
-    unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
-        // SAFETY: the caller's promise.
-        Some(if let Some(fetch) = fetch { unsafe { P::cursor(cx, fetch, at) } } else { None })
-    }
-
-    #[inline(always)]
-    unsafe fn expect(cursor: &mut Self::Cursor, offsets: Range<usize>) {
-        if let Some(cursor) = cursor {
-            // SAFETY: the caller's promise.
-            unsafe { P::expect(cursor, offsets) }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
-        // SAFETY: the caller's promise.
-        cursor.as_ref().map(|cursor| unsafe { P::item(cursor, offset) })
-    }
-
-    #[inline(always)]
-    unsafe fn lane<'w>(cursor: Self::Cursor, len: usize) -> Self::Lane<'w> {
-        // SAFETY: the caller's promise.
-        cursor.map(|cursor| unsafe { P::lane(cursor, len) })
-    }
-
-    #[inline(always)]
-    fn unlane(lane: Self::Lane<'_>) -> Self::Cursor {
-        lane.map(P::unlane)
-    }
-}
-
-// SAFETY: as for `D`.
-unsafe impl<D: QueryData> QueryData for Option<D> {
-    type ReadOnly = Option<D::ReadOnly>;
-}
-// SAFETY: as for `D`.
-#[diagnostic::do_not_recommend]
-unsafe impl<D: ReadOnlyData> ReadOnlyData for Option<D> {}
-// SAFETY: as for `D`.
-#[diagnostic::do_not_recommend]
-unsafe impl<D: SliceData> SliceData for Option<D> {}

@@ -1,19 +1,18 @@
-//! What narrows a query without lending anything.
+//! What narrows a query without borrowing any value.
 
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::source::{Source, term};
-use super::{Param, Place, QueryData, RunContext, as_declared, plain_lane};
+use super::columns::{ComponentColumns, component_columns};
+use super::{EntityRow, Fetch, Param, QueryData, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
-use crate::manager::EntityManager;
 use crate::types::Component;
 
 /// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of
 /// these, all of which must hold.
 ///
 /// # Safety
-/// Do not implement it by hand. Its hidden items may lend nothing.
+/// Do not implement it by hand. Its hidden items may borrow no value.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a query filter",
     label = "not a filter",
@@ -21,7 +20,7 @@ use crate::types::Component;
             `Or<(…)>`, or a tuple of these",
     note = "data such as `&T` goes first, in a tuple: `Query<(&A, &B), Filter>`"
 )]
-pub unsafe trait QueryFilter: Param {}
+pub unsafe trait QueryFilter: Fetch {}
 
 /// Nothing implements this or [`DataAsFilter`]. The impls that ask for them never apply: they
 /// lead the compiler to these words.
@@ -46,14 +45,14 @@ macro_rules! misplaced {
         $(
             #[doc(hidden)]
             // SAFETY: it never applies.
-            unsafe impl<T> QueryData for $Filter where Self: Param + FilterAsData {
+            unsafe impl<T> QueryData for $Filter where Self: Fetch + FilterAsData {
                 type ReadOnly = Self;
             }
         )*
         $(
             #[doc(hidden)]
             // SAFETY: it never applies.
-            unsafe impl<T> QueryFilter for $Data where Self: Param + DataAsFilter {}
+            unsafe impl<T> QueryFilter for $Data where Self: Fetch + DataAsFilter {}
         )*
     };
 }
@@ -68,7 +67,7 @@ pub struct Without<T>(PhantomData<fn() -> T>);
 /// Only entities that got their `T` since this system last ran. `T` needs `#[component(track)]`.
 pub struct Added<T>(PhantomData<fn() -> T>);
 
-/// Only entities whose `T` was added, replaced or lent mutably since this system last ran, other
+/// Only entities whose `T` was added, replaced or borrowed mutably since this system last ran, other
 /// than by this system. `T` needs `#[component(track)]`.
 pub struct Changed<T>(PhantomData<fn() -> T>);
 
@@ -76,18 +75,24 @@ pub struct Changed<T>(PhantomData<fn() -> T>);
 pub struct Or<Filters>(PhantomData<fn() -> Filters>);
 
 macro_rules! filter {
-    ($Filter:ident, |$cx:ident, $source:ident, $at:ident| $passes:expr) => {
-        // SAFETY: it lends nothing, and names the component that it looks at.
+    ($Filter:ident, |$cx:ident, $columns:ident, $at:ident| $passes:expr) => {
+        // SAFETY: it names the component that it looks at.
         unsafe impl<T: Component> Param for $Filter<T> {
-            term!($Filter);
-            plain_lane!();
-            as_declared!();
-            type Cursor = ();
+            const ACCESS: &'static Access = &Access::Term(Term::$Filter, T::__SUBJECT);
             type Item<'w> = Self;
+            param_items!(declared_as_item);
+            param_items!(per_row);
+        }
+
+        // SAFETY: it borrows no value, and `$passes` is the test that its term stands for.
+        unsafe impl<T: Component> Fetch for $Filter<T> {
+            component_columns!();
+            no_slices!();
+            type Cursor = ();
 
             #[inline(always)]
-            unsafe fn cursor($cx: &RunContext, $source: &Source, $at: Place) -> Option<()> {
-                // SAFETY: the caller's promise.
+            unsafe fn cursor($cx: &RunContext, $columns: &ComponentColumns, $at: EntityRow) -> Option<()> {
+                // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
                 if unsafe { $passes } { Some(()) } else { None }
             }
 
@@ -97,7 +102,7 @@ macro_rules! filter {
             }
         }
 
-        // SAFETY: it lends nothing.
+        // SAFETY: it borrows no value.
         unsafe impl<T: Component> QueryFilter for $Filter<T> {}
 
         impl<T> fmt::Debug for $Filter<T> {
@@ -108,13 +113,13 @@ macro_rules! filter {
     };
 }
 
-filter!(With, |_cx, source, at| source.find::<T>(at).is_some());
-filter!(Without, |_cx, source, at| source.find::<T>(at).is_none());
-filter!(Added, |cx, source, at| source
+filter!(With, |_cx, columns, at| columns.find::<T>(at).is_some());
+filter!(Without, |_cx, columns, at| columns.find::<T>(at).is_none());
+filter!(Added, |cx, columns, at| columns
     .changes::<T>(cx, at)
     .is_some_and(|(logs, row)| logs.added.get(row) > cx.last_run));
-filter!(Changed, |cx, source, at| {
-    source.changes::<T>(cx, at).is_some_and(|(logs, row)| logs.changed.get(row) > cx.last_run)
+filter!(Changed, |cx, columns, at| {
+    columns.changes::<T>(cx, at).is_some_and(|(logs, row)| logs.changed.get(row) > cx.last_run)
 });
 
 impl<Filters> fmt::Debug for Or<Filters> {
@@ -126,30 +131,30 @@ impl<Filters> fmt::Debug for Or<Filters> {
 macro_rules! tuple_or {
     () => {};
     ($($F:ident $n:tt),+) => {
-        // SAFETY: it lends nothing, and names each of its filters.
+        // SAFETY: it names each of its filters.
         unsafe impl<$($F: QueryFilter),+> Param for Or<($($F,)+)> {
             const ACCESS: &'static Access = &Access::Any(&[$($F::ACCESS),+]);
-            plain_lane!();
-            as_declared!();
-            type State = ($($F::State,)+);
-            type Fetch = ($($F::Fetch,)+);
-            type Cursor = ();
             type Item<'w> = Self;
+            param_items!(declared_as_item);
+            param_items!(per_row);
+        }
 
-            fn init(world: &mut EntityManager) -> Self::State {
-                <($($F,)+)>::init(world)
+        // SAFETY: it borrows no value, and matches where one of its filters does.
+        unsafe impl<$($F: QueryFilter),+> Fetch for Or<($($F,)+)> {
+            no_slices!();
+            type Columns = ($($F::Columns,)+);
+            type Cursor = ();
+
+            #[inline(always)]
+            unsafe fn columns(cx: &RunContext) -> Self::Columns {
+                // SAFETY: `columns` is called while the run is under way.
+                unsafe { ($($F::columns(cx),)+) }
             }
 
             #[inline(always)]
-            unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetch> {
-                // SAFETY: the caller's promise.
-                unsafe { <($($F,)+)>::fetch(cx, state) }
-            }
-
-            #[inline(always)]
-            unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<()> {
-                // SAFETY: the caller's promise.
-                unsafe { $($F::cursor(cx, &fetch.$n, at).is_some())||+ }.then_some(())
+            unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<()> {
+                // SAFETY: each filter gets its own columns, and its access is part of this one.
+                unsafe { $($F::cursor(cx, &columns.$n, at).is_some())||+ }.then_some(())
             }
 
             #[inline(always)]
@@ -158,7 +163,7 @@ macro_rules! tuple_or {
             }
         }
 
-        // SAFETY: it lends nothing.
+        // SAFETY: it borrows no value.
         unsafe impl<$($F: QueryFilter),+> QueryFilter for Or<($($F,)+)> {}
     };
 }

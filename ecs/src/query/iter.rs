@@ -4,28 +4,27 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
-use super::{Place, QueryData, QueryFilter, RawQuery, ReadOnlyData, RunContext};
-use crate::storage::{Chunk, Chunks, Matches, Scan};
+use super::{QueryData, QueryFilter, RawQuery, ReadOnlyData, RowWalk, RunContext, Selection};
+use crate::storage::{Chunks, Matches};
 
-/// How many rows a change log is told to expect at a time.
-const EXPECTED: usize = 256;
+/// How many rows are announced to a change log at a time.
+const ANNOUNCED_ROWS: usize = 256;
 
 /// The items of a query. `for_each` on the query itself is faster where the body can be vectorised.
 #[must_use = "an iterator does nothing until it is used"]
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     cx: RunContext,
-    fetch: (D::Fetch, F::Fetch),
+    columns: (D::Columns, F::Columns),
     matches: &'w Matches,
-    runs: Chunks<'w>,
-    /// In a dense query: the current run's cursor, set whenever `next < len`.
+    chunks: Chunks<'w>,
+    /// In a dense query: the current chunk's cursor, set whenever `next < len`.
     cursor: MaybeUninit<D::Cursor>,
     next: usize,
     len: usize,
-    /// For data that marks: where the rows that the cursor expects end.
-    expected: usize,
-    /// In any other: the current run, and its candidates.
-    run: Option<Chunk<'w>>,
-    scan: Scan<'w>,
+    /// For data that marks: where the announced rows end.
+    announced: usize,
+    /// In any other: what is left of the current chunk.
+    walk: Option<RowWalk<'w>>,
 }
 
 // SAFETY: it stands for the items that it will yield, and marks logs only through `&mut self`.
@@ -38,74 +37,63 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// The query's run lasts for `'w`, and no other item that conflicts lives meanwhile.
     #[inline(always)]
     pub(super) unsafe fn new(query: &RawQuery<D, F>) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the query's run lasts for `'w`.
         let storage = unsafe { query.cx.storage() };
-        let matches = RawQuery::<D, F>::matches(storage);
-        let runs = RawQuery::<D, F>::runs(storage, matches);
-        let (cx, fetch, cursor) = (query.cx, query.fetch(), MaybeUninit::uninit());
-        let scan = Scan::new(0..0, cx.last_run);
-        Self { cx, fetch, matches, runs, cursor, next: 0, len: 0, expected: 0, run: None, scan }
+        let (matches, chunks) = RawQuery::<D, F>::candidates(storage);
+        let (cx, columns, cursor) = (query.cx, query.columns(), MaybeUninit::uninit());
+        Self { cx, columns, matches, chunks, cursor, next: 0, len: 0, announced: 0, walk: None }
     }
 
     /// A second iterator over what is left.
     ///
     /// # Safety
-    /// The two do not lend items that conflict.
+    /// The two do not make items that conflict.
     pub(super) unsafe fn fork(&self) -> Self {
-        Self { runs: self.runs.clone(), scan: self.scan.clone(), ..*self }
+        Self { chunks: self.chunks.clone(), walk: self.walk.clone(), ..*self }
     }
 
-    /// Moves a dense query to its next run.
+    /// Moves a dense query to its next chunk.
     #[inline(always)]
-    fn next_run(&mut self) -> Option<()> {
-        let run = self.runs.next()?;
-        // SAFETY: the run is current, and all of its rows match.
-        self.cursor
-            .write(unsafe { D::cursor(&self.cx, &self.fetch.0, Place::in_run(run, 0)).unwrap_unchecked() });
-        (self.next, self.len) = (0, run.len);
+    fn next_chunk(&mut self) -> Option<()> {
+        let chunk = self.chunks.next()?;
+        // SAFETY: the query is dense, the chunk is one of its candidates, and the run lasts for `'w`.
+        self.cursor.write(unsafe { Selection::<D, F>::dense_cursor(&self.cx, &self.columns.0, chunk) });
+        (self.next, self.len) = (0, chunk.len);
         Some(())
     }
 
-    /// Has the cursor expect up to `count` more rows of a dense query. A loop that stops early then
+    /// Announces writes to up to `count` more rows of a dense query. A loop that stops early then
     /// leaves readers only that many to look at in vain.
     #[inline(always)]
-    fn expect(&mut self, count: usize) -> Option<()> {
+    fn announce_writes(&mut self, count: usize) -> Option<()> {
         if self.next == self.len {
-            self.next_run()?;
+            self.next_chunk()?;
         }
-        self.expected = self.next + count.min(self.len - self.next);
-        // SAFETY: a run is never empty, so the cursor is set, and these are rows of it.
-        unsafe { D::expect(self.cursor.assume_init_mut(), self.next..self.expected) };
+        self.announced = self.next + count.min(self.len - self.next);
+        // SAFETY: a chunk is never empty, so the cursor is set, and these are rows of it.
+        unsafe { D::announce_writes(self.cursor.assume_init_mut(), self.next..self.announced) };
         Some(())
     }
 
-    /// Moves to the next match, and lends nothing: a cursor, and the offset from it.
+    /// Moves to the next match, and makes no item. Returns a cursor, and the offset from it.
     #[inline(always)]
     pub(super) fn advance(&mut self) -> Option<(D::Cursor, usize)> {
-        if RawQuery::<D, F>::DENSE {
+        if Selection::<D, F>::DENSE {
             if self.next == self.len {
-                self.next_run()?;
+                self.next_chunk()?;
             }
             self.next += 1;
-            // SAFETY: a run is never empty, so the cursor is set.
+            // SAFETY: a chunk is never empty, so the cursor is set.
             return Some((unsafe { self.cursor.assume_init() }, self.next - 1));
         }
-        let in_set = RawQuery::<D, F>::SPARSE && self.matches.is_led_by_set();
         loop {
-            let (Some(run), Some(row)) = (self.run, self.scan.next(RawQuery::<D, F>::TRACKS)) else {
-                let run = self.runs.next()?;
-                (self.run, self.scan) = (Some(run), self.matches.scan(run, self.cx.last_run));
-                continue;
-            };
-            // SAFETY: the run is under way, and the place is current.
-            unsafe {
-                if let Some(at) = Place::of_candidate(self.cx.storage(), run, row, in_set)
-                    && F::cursor(&self.cx, &self.fetch.1, at).is_some()
-                    && let Some(cursor) = D::cursor(&self.cx, &self.fetch.0, at)
-                {
-                    return Some((cursor, 0));
-                }
+            if let Some(walk) = &mut self.walk
+                // SAFETY: the walk is of one of this query's candidates, and the run lasts for `'w`.
+                && let Some((cursor, _)) = unsafe { walk.next_match::<D, F>(&self.cx, &self.columns) }
+            {
+                return Some((cursor, 0));
             }
+            self.walk = Some(RowWalk::new(&self.cx, self.matches, self.chunks.next()?));
         }
     }
 }
@@ -115,18 +103,18 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<D::Item<'w>> {
-        // SAFETY: each match comes once, and `new` was promised the rest.
+        // SAFETY: each match comes once, and no other item that conflicts lives during `'w`.
         unsafe {
-            if !RawQuery::<D, F>::DENSE {
+            if !Selection::<D, F>::DENSE {
                 return self.advance().map(|(cursor, offset)| D::item(&cursor, offset));
             }
             // As `advance`, without a copy of the cursor, which a debug build would really make.
             if const { D::MARKS } {
-                if self.next == self.expected {
-                    self.expect(EXPECTED)?;
+                if self.next == self.announced {
+                    self.announce_writes(ANNOUNCED_ROWS)?;
                 }
             } else if self.next == self.len {
-                self.next_run()?;
+                self.next_chunk()?;
             }
             self.next += 1;
             Some(D::item(self.cursor.assume_init_ref(), self.next - 1))
@@ -134,37 +122,38 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.len - self.next + self.runs.rows();
-        if RawQuery::<D, F>::DENSE {
+        let left = self.len - self.next + self.chunks.rows();
+        if Selection::<D, F>::DENSE {
             (left, Some(left))
         } else {
-            (0, Some(left + self.run.map_or(0, |run| run.len)))
+            (0, Some(left + self.walk.as_ref().map_or(0, RowWalk::upper_bound)))
         }
     }
 
     /// A loop for each table, which the compiler can vectorise.
     #[inline]
     fn fold<B, Step: FnMut(B, D::Item<'w>) -> B>(mut self, mut state: B, mut step: Step) -> B {
-        if !RawQuery::<D, F>::DENSE {
+        if !Selection::<D, F>::DENSE {
             for item in self {
                 state = step(state, item);
             }
             return state;
         }
         if D::MARKS && self.next < self.len {
-            self.expect(usize::MAX);
+            self.announce_writes(usize::MAX);
         }
         loop {
             for offset in self.next..self.len {
-                // SAFETY: as in `next`.
+                // SAFETY: the cursor is set while `next < len`, and each row comes once.
                 state = step(state, unsafe { D::item(self.cursor.assume_init_ref(), offset) });
             }
-            if self.next_run().is_none() {
+            if self.next_chunk().is_none() {
                 return state;
             }
             // Every row will be visited, so a tracked column is marked whole, not row by row.
-            // SAFETY: the cursor is set, and none of its rows has been lent.
-            self.cursor.write(D::unlane(unsafe { D::lane(self.cursor.assume_init(), self.len) }));
+            // SAFETY: the cursor is set, and none of its rows has been borrowed.
+            self.cursor
+                .write(D::cursor_from_slices(unsafe { D::slices(self.cursor.assume_init(), self.len) }));
         }
     }
 }

@@ -1,25 +1,24 @@
-//! The one engine behind `Query`, the views of a manager, and per-entity systems.
+//! What `Query`, `QueryRef` and `QueryMut` do, without the lifetimes that make it safe.
 
 use core::any::type_name;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-use core::ptr::NonNull;
 
-use super::{Param, Place, QueryData, QueryFilter, QueryIter, RunContext, SliceData};
-use crate::access::{Access, Facts, Shape};
+use super::{EntityRow, Fetch, QueryData, QueryFilter, QueryIter, RowWalk, RunContext, Selection, SliceData};
+use crate::access::Shape;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::storage::{Chunk, Chunks, Matches, Storage};
 
-/// Room for a fetch, whose type cannot be named here: a `Query` has no bounds, so that one of a
+/// Room for the columns of a query, whose type cannot be named here: a `Query` has no bounds, so that one of a
 /// type that is not a component is one compile error, not one for each mention.
-type Stash = MaybeUninit<[usize; 12]>;
+type ErasedColumns = MaybeUninit<[usize; 12]>;
 
 /// A query with no lifetime. Whoever holds one sees to it that its run is under way, and that no
 /// two items that conflict live at once.
 pub struct RawQuery<D, F> {
     pub(super) cx: RunContext,
-    stash: Stash,
+    columns: ErasedColumns,
     /// Invariant: a subtype of a component is another component.
     types: PhantomData<*mut (D, F)>,
 }
@@ -36,128 +35,44 @@ impl<D, F> Copy for RawQuery<D, F> {}
 // SAFETY: it stands for borrows of components, which are `Send + Sync`. Queries of one system that
 // could mark the same log do so in the way that threads may share.
 unsafe impl<D, F> Send for RawQuery<D, F> {}
-// SAFETY: as above.
+// SAFETY: its safe methods only read the storage.
 unsafe impl<D, F> Sync for RawQuery<D, F> {}
 
 impl<D, F> RawQuery<D, F> {
     /// Only a holder of the context, for types that are not query data.
     #[inline(always)]
     pub(super) fn unfetched(cx: RunContext) -> Self {
-        Self { cx, stash: Stash::uninit(), types: PhantomData }
-    }
-}
-
-impl Place {
-    /// A row of the table of a run.
-    #[inline(always)]
-    pub(super) fn in_run(run: Chunk<'_>, row: usize) -> Self {
-        Self { table: run.id, row, entity: run.table.entities().as_ptr().wrapping_add(row) }
-    }
-
-    /// The place of a candidate, which if `in_set` is a row of a sparse set.
-    #[inline(always)]
-    pub(super) fn of_candidate(storage: &Storage, run: Chunk<'_>, row: usize, in_set: bool) -> Option<Self> {
-        let place = Self::in_run(run, row);
-        if !in_set {
-            return Some(place);
-        }
-        storage.entities().locate(run.table.entities()[row]).map(|at| Self {
-            table: at.table,
-            row: at.row,
-            ..place
-        })
-    }
-}
-
-impl<D: Param, F: Param> RawQuery<D, F> {
-    pub(super) const ACCESS: &'static Access = <(D, F)>::ACCESS;
-    /// Whether every row of a run matches.
-    pub(super) const DENSE: bool = !matches!(Self::ACCESS.shape(), Shape::Rows);
-    pub(super) const SPARSE: bool = Self::ACCESS.facts().has(Facts::SPARSE);
-    pub(super) const TRACKS: bool = Self::ACCESS.facts().has(Facts::TRACKS);
-
-    #[inline(always)]
-    pub(crate) fn matches(storage: &Storage) -> &Matches {
-        storage.matches(Self::ACCESS)
-    }
-
-    #[inline(always)]
-    pub(crate) fn runs<'w>(storage: &'w Storage, matches: &'w Matches) -> Chunks<'w> {
-        if Self::SPARSE { matches.runs(storage) } else { matches.table_runs(storage) }
-    }
-
-    /// Calls `body` for each match in `runs`.
-    ///
-    /// # Safety
-    /// `fetch` was made with `cx`, `runs` are from `matches`, and the items may live for `'w`.
-    #[inline(always)]
-    pub(crate) unsafe fn visit<'w, 'r>(
-        cx: &RunContext,
-        fetch: &(D::Fetch, F::Fetch),
-        matches: &Matches,
-        runs: impl Iterator<Item = Chunk<'r>>,
-        mut body: impl FnMut(D::Item<'w>, *const Entity),
-    ) {
-        // SAFETY: the caller's promise. Each row comes once, and in a dense query each matches.
-        unsafe {
-            if Self::DENSE {
-                let set = cx.world().instruction_set();
-                for run in runs {
-                    let at = Place::in_run(run, run.start);
-                    D::each_row(
-                        set,
-                        D::cursor(cx, &fetch.0, at).unwrap_unchecked(),
-                        at.entity,
-                        run.len,
-                        &mut body,
-                    );
-                }
-                return;
-            }
-            let in_set = Self::SPARSE && matches.is_led_by_set();
-            for run in runs {
-                let mut scan = matches.scan(run, cx.last_run);
-                while let Some(row) = scan.next(Self::TRACKS) {
-                    if let Some(at) = Place::of_candidate(cx.storage(), run, row, in_set)
-                        && F::cursor(cx, &fetch.1, at).is_some()
-                        && let Some(cursor) = D::cursor(cx, &fetch.0, at)
-                    {
-                        body(D::item(&cursor, 0), at.entity);
-                    }
-                }
-            }
-        }
+        Self { cx, columns: ErasedColumns::uninit(), types: PhantomData }
     }
 }
 
 impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
-    const FITS: bool = size_of::<(D::Fetch, F::Fetch)>() <= size_of::<Stash>()
-        && align_of::<(D::Fetch, F::Fetch)>() <= align_of::<Stash>();
+    const FITS: bool = size_of::<(D::Columns, F::Columns)>() <= size_of::<ErasedColumns>()
+        && align_of::<(D::Columns, F::Columns)>() <= align_of::<ErasedColumns>();
 
     /// # Safety
-    /// `cx` grants the query's access, which has passed the analysis if it writes.
+    /// The run of `cx` may use the query's access, which has passed the analysis if it writes.
     #[inline(always)]
     pub(super) unsafe fn new(cx: RunContext) -> Self {
         let mut query = Self::unfetched(cx);
         if Self::FITS {
-            // SAFETY: it fits.
-            unsafe { query.stash.as_mut_ptr().cast::<(D::Fetch, F::Fetch)>().write(query.look_up()) };
+            // SAFETY: `FITS` says that the room is large enough and aligned.
+            unsafe { query.columns.as_mut_ptr().cast::<(D::Columns, F::Columns)>().write(query.look_up()) };
         }
         query
     }
 
     #[inline(always)]
-    fn look_up(&self) -> (D::Fetch, F::Fetch) {
-        // SAFETY: the run is under way. Data and filters have no state.
-        let fetch = unsafe { <(D, F)>::fetch(&self.cx, NonNull::dangling().as_ptr()) };
-        fetch.expect("data and filters need no resource")
+    fn look_up(&self) -> (D::Columns, F::Columns) {
+        // SAFETY: a query exists only while its run is under way.
+        unsafe { <(D, F)>::columns(&self.cx) }
     }
 
     #[inline(always)]
-    pub(super) fn fetch(&self) -> (D::Fetch, F::Fetch) {
+    pub(super) fn columns(&self) -> (D::Columns, F::Columns) {
         if Self::FITS {
-            // SAFETY: `new` wrote it, for types that have the same fetch.
-            unsafe { self.stash.as_ptr().cast::<(D::Fetch, F::Fetch)>().read() }
+            // SAFETY: `new` wrote it, for types that have the same columns.
+            unsafe { self.columns.as_ptr().cast::<(D::Columns, F::Columns)>().read() }
         } else {
             self.look_up()
         }
@@ -169,35 +84,70 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         unsafe { self.cx.storage() }
     }
 
+    /// The same query with other data: `D` itself, or its read-only twin.
+    ///
+    /// # Safety
+    /// `E` looks up the same columns as `D`, and touches no more.
     #[inline(always)]
-    pub(super) fn read_only(&self) -> RawQuery<D::ReadOnly, F> {
-        RawQuery { cx: self.cx, stash: self.stash, types: PhantomData }
+    pub(super) unsafe fn with_data<E: QueryData<Columns = D::Columns>>(&self) -> RawQuery<E, F> {
+        RawQuery { cx: self.cx, columns: self.columns, types: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn candidates<'w>(storage: &'w Storage) -> (&'w Matches, Chunks<'w>) {
+        let matches = Selection::<D, F>::matches(storage);
+        (matches, Selection::<D, F>::candidates(storage, matches))
     }
 
     /// # Safety
     /// The run lasts for `'w`, and no other item that conflicts lives meanwhile.
     #[inline(always)]
     pub(super) unsafe fn iter<'w>(&self) -> QueryIter<'w, D, F> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the conditions of `iter` are those of `new`.
         unsafe { QueryIter::new(self) }
+    }
+
+    /// Calls `body` for each match in `chunks`.
+    ///
+    /// # Safety
+    /// As for [`iter`](Self::iter), and `chunks` are distinct parts of the candidates of `matches`.
+    #[inline(always)]
+    unsafe fn visit<'w, 'c>(
+        &self,
+        matches: &Matches,
+        chunks: impl Iterator<Item = Chunk<'c>>,
+        mut body: impl FnMut(D::Item<'w>),
+    ) {
+        let (cx, columns) = (&self.cx, &self.columns());
+        for chunk in chunks {
+            // SAFETY: the chunks are candidates of this run, and each of their rows comes once. A
+            // manager's instruction set is one that the CPU runs.
+            unsafe {
+                if const { Selection::<D, F>::DENSE } {
+                    D::for_each_row(
+                        cx.world().instruction_set(),
+                        Selection::<D, F>::dense_cursor(cx, &columns.0, chunk),
+                        chunk.len,
+                        #[inline(always)]
+                        |cursor, offset| body(D::item(cursor, offset)),
+                    );
+                } else {
+                    let mut walk = RowWalk::new(cx, matches, chunk);
+                    while let Some((cursor, _)) = walk.next_match::<D, F>(cx, columns) {
+                        body(D::item(&cursor, 0));
+                    }
+                }
+            }
+        }
     }
 
     /// # Safety
     /// As for [`iter`](Self::iter).
     #[inline(always)]
-    pub(super) unsafe fn for_each<'w>(&self, mut body: impl FnMut(D::Item<'w>)) {
-        let (storage, matches) = (self.storage(), Self::matches(self.storage()));
-        // SAFETY: the caller's promise.
-        unsafe {
-            Self::visit(
-                &self.cx,
-                &self.fetch(),
-                matches,
-                Self::runs(storage, matches),
-                #[inline(always)]
-                move |item, _| body(item),
-            );
-        }
+    pub(super) unsafe fn for_each<'w>(&self, body: impl FnMut(D::Item<'w>)) {
+        let (matches, chunks) = Self::candidates(self.storage());
+        // SAFETY: no item that conflicts lives during `'w`, and the chunks are the candidates.
+        unsafe { self.visit(matches, chunks, body) }
     }
 
     /// # Safety
@@ -205,19 +155,16 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     pub(super) unsafe fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
         let mut query = *self;
         query.cx.stamp.shared = true;
-        let matches = Self::matches(self.storage());
-        let runs = Self::runs(self.storage(), matches);
-        // SAFETY: the caller's promise. The pieces have distinct rows, so their items are distinct.
+        let (matches, chunks) = Self::candidates(self.storage());
+        // SAFETY: the workers outlive the run. The pieces have distinct rows, so their items are
+        // distinct, and they mark logs with a shared stamp.
         unsafe {
-            self.cx.workers.as_ref().split(runs.rows(), &|_, rows| {
-                let query = &query;
-                Self::visit(
-                    &query.cx,
-                    &query.fetch(),
+            self.cx.workers.as_ref().split(chunks.rows(), &|_, rows| {
+                query.visit(
                     matches,
-                    runs.clone().clip(rows),
+                    chunks.clone().clip(rows),
                     #[inline(always)]
-                    |item, _| body(item),
+                    |item| body(item),
                 );
             });
         }
@@ -226,7 +173,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// # Safety
     /// As for [`iter`](Self::iter).
     pub(super) unsafe fn for_each_pair(&self, mut body: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
-        // SAFETY: the caller's promise. The two are distinct entities, lent for one call each.
+        // SAFETY: the two are distinct entities, and their items live for one call.
         unsafe {
             let mut firsts = self.iter();
             while let Some((first, offset)) = firsts.advance() {
@@ -240,19 +187,19 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
 
     #[inline(always)]
     fn cursor(&self, entity: Entity) -> Option<D::Cursor> {
-        let fetch = self.fetch();
+        let columns = self.columns();
         // SAFETY: a location names a table that exists, and a row in it.
         unsafe {
-            let at = self.storage().entities().locate_below(entity, D::table_limit(&fetch.0))?;
+            let at = self.storage().entities().locate_below(entity, D::table_limit(&columns.0))?;
             let entities = self.storage().tables().get_unchecked(at.table.index()).entities();
-            let at = Place { table: at.table, row: at.row, entity: entities.as_ptr().add(at.row) };
-            F::cursor(&self.cx, &fetch.1, at)?;
-            D::cursor(&self.cx, &fetch.0, at)
+            let at = EntityRow { table: at.table, row: at.row, entity: entities.as_ptr().add(at.row) };
+            F::cursor(&self.cx, &columns.1, at)?;
+            D::cursor(&self.cx, &columns.0, at)
         }
     }
 
     fn name() -> &'static str {
-        if size_of::<F::Fetch>() == 0 { type_name::<D>() } else { type_name::<(D, F)>() }
+        if size_of::<F::Columns>() == 0 { type_name::<D>() } else { type_name::<(D, F)>() }
     }
 
     #[inline(always)]
@@ -273,7 +220,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     #[inline(always)]
     pub(super) unsafe fn get<'w>(&self, entity: Entity) -> Result<D::Item<'w>> {
         match self.cursor(entity) {
-            // SAFETY: the caller's promise.
+            // SAFETY: the entity matches, and no item that conflicts lives during `'w`.
             Some(cursor) => Ok(unsafe { D::item(&cursor, 0) }),
             None => Err(self.miss(entity)),
         }
@@ -293,14 +240,14 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                 return Err(Error::RepeatedEntity { entity });
             }
         }
-        // SAFETY: the caller's promise, and the entities are distinct.
+        // SAFETY: each entity matches, they are distinct, and no other item conflicts.
         Ok(entities.map(|entity| unsafe { D::item(&self.cursor(entity).expect("it was just found"), 0) }))
     }
 
     /// # Safety
     /// As for [`iter`](Self::iter).
     pub(super) unsafe fn single<'w>(&self) -> Result<D::Item<'w>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: one item is made, and no other that conflicts lives during `'w`.
         unsafe {
             let mut matches = self.iter();
             match (matches.advance(), matches.advance()) {
@@ -311,8 +258,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     }
 
     pub(super) fn count(&self) -> usize {
-        if Self::DENSE {
-            return Self::runs(self.storage(), Self::matches(self.storage())).rows();
+        if Selection::<D, F>::DENSE {
+            return Self::candidates(self.storage()).1.rows();
         }
         // SAFETY: no item is made.
         let mut matches = unsafe { self.iter() };
@@ -328,8 +275,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     #[track_caller]
     pub(super) const fn assert_sliceable() {
         assert!(
-            matches!(Self::ACCESS.shape(), Shape::Tables),
-            "`slices` lends the columns of whole tables, but this query has a sparse, `Added` or `Changed` term, \
+            matches!(Selection::<D, F>::ACCESS.shape(), Shape::Tables),
+            "`slices` borrows the columns of whole tables, but this query has a sparse, `Added` or `Changed` term, \
              which is decided entity by entity. Use `for_each` instead."
         );
     }
@@ -342,14 +289,12 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         D: SliceData,
     {
         let query = *self;
-        // SAFETY: the caller's promise. Each table comes once, and all of its rows match.
+        // SAFETY: the run lasts for `'w`, and nothing conflicts. Each table comes once, and all of its rows match.
         unsafe {
             let storage: &'w Storage = self.cx.storage();
-            Self::matches(storage).table_runs(storage).map(move |run| {
-                D::lane(
-                    D::cursor(&query.cx, &query.fetch().0, Place::in_run(run, 0)).unwrap_unchecked(),
-                    run.len,
-                )
+            Selection::<D, F>::matches(storage).table_runs(storage).map(move |chunk| {
+                let cursor = Selection::<D, F>::dense_cursor(&query.cx, &query.columns().0, chunk);
+                D::slice_item(D::slices(cursor, chunk.len))
             })
         }
     }

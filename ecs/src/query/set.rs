@@ -1,9 +1,10 @@
-//! Queries that overlap, lent one at a time.
+//! Queries that overlap, borrowed one at a time.
 
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::{Param, Place, Query, QueryData, QueryFilter, RawQuery, RunContext, as_declared, plain_lane};
+use super::{OncePerRun, Param, RunContext, SystemParam, once_items, param_items};
+use super::{Query, QueryData, QueryFilter, RawQuery};
 use crate::access::Access;
 use crate::manager::EntityManager;
 
@@ -29,39 +30,33 @@ impl<Queries> fmt::Debug for QuerySet<'_, Queries> {
     }
 }
 
+impl<Queries> SystemParam for QuerySet<'_, Queries> where Self: OncePerRun {}
+
 macro_rules! query_set {
     ($($method:ident $D:ident $F:ident),+) => {
-        // SAFETY: it names each query, and lends one at a time.
+        // SAFETY: it names each query, and only one is in use at a time.
         unsafe impl<'q, $($D: QueryData, $F: QueryFilter),+> Param for QuerySet<'_, ($(Query<'q, $D, $F>,)+)> {
             const ACCESS: &'static Access = &Access::Set(&[$(Query::<$D, $F>::ACCESS),+]);
-            plain_lane!();
-            as_declared!();
-            type State = ();
-            type Fetch = RunContext;
-            type Cursor = RunContext;
             type Item<'w> = QuerySet<'w, ($(Query<'q, $D, $F>,)+)>;
+            param_items!(declared_as_item);
+            param_items!(once_per_run);
+        }
 
-            fn init(_: &mut EntityManager) {}
+        // SAFETY: it touches only what its queries do.
+        unsafe impl<'q, $($D: QueryData, $F: QueryFilter),+> OncePerRun for QuerySet<'_, ($(Query<'q, $D, $F>,)+)> {
+            once_items!(from_context);
 
-            unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<RunContext> {
-                Some(*cx)
-            }
-
-            unsafe fn cursor(_: &RunContext, cx: &RunContext, _: Place) -> Option<RunContext> {
-                Some(*cx)
-            }
-
-            unsafe fn item<'w>(cx: &RunContext, _: usize) -> Self::Item<'w> {
+            unsafe fn get<'w>(cx: &RunContext, (): &()) -> Self::Item<'w> {
                 QuerySet(RawQuery::unfetched(*cx), PhantomData)
             }
         }
 
         impl<$($D: QueryData, $F: QueryFilter),+> QuerySet<'_, ($(Query<'_, $D, $F>,)+)> {
             $(
-                /// Lends one of the queries.
+                /// Borrows one of the queries.
                 pub fn $method(&mut self) -> Query<'_, $D, $F> {
-                    // SAFETY: the set was granted this query, and is borrowed while it lives.
-                    unsafe { Query::<$D, $F>::item(&RawQuery::new(self.0.cx), 0) }
+                    // SAFETY: the run may use this query's access, and the set is borrowed while it lives.
+                    unsafe { <Query<$D, $F> as OncePerRun>::get(&self.0.cx, &RawQuery::new(self.0.cx)) }
                 }
             )+
         }

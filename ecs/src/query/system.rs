@@ -1,13 +1,14 @@
 //! `Query`: other entities, as a system parameter.
 //!
 //! Each method borrows the query as its items need: shared for read-only items, and else mutably.
-//! That, and the system's analysis, is the promise behind each `unsafe` here.
+//! The system's analysis has shown that its other parameters do not conflict with the query.
 
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::{Param, Place, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData};
-use super::{as_declared, plain_lane};
+use super::methods::query_methods;
+use super::{OncePerRun, Param, RunContext, SystemParam, once_items, param_items};
+use super::{QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData, SliceItem};
 use crate::access::Access;
 use crate::entity::Entity;
 use crate::error::Result;
@@ -34,140 +35,11 @@ type Read<'a, D> = <<D as QueryData>::ReadOnly as Param>::Item<'a>;
 pub struct Query<'w, D, F = ()>(RawQuery<D, F>, PhantomData<&'w EntityManager>);
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
-    /// Every match, read-only.
-    #[inline]
-    pub fn iter(&self) -> QueryIter<'_, D::ReadOnly, F>
-    where
-        D::ReadOnly: ReadOnlyData,
-    {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.read_only().iter() }
-    }
-
-    /// Every match.
-    #[inline]
-    pub fn iter_mut(&mut self) -> QueryIter<'_, D, F> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.iter() }
-    }
-
-    /// Calls `body` for every match, on the tuned loop.
-    #[doc(alias = "for_each_mut")]
-    #[inline]
-    pub fn for_each<'a>(&'a mut self, body: impl FnMut(D::Item<'a>)) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.for_each(body) }
-    }
-
-    /// The same, over threads if the work is heavy enough to gain. They are the schedule's if it
-    /// sets [`threads`](crate::Schedule::threads), and else those of the current rayon pool.
-    #[doc(alias = "par_iter", alias = "par_iter_mut")]
-    pub fn par_for_each(&mut self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.par_for_each(body) }
-    }
-
-    /// Calls `body` once for every unordered pair of distinct matches.
-    #[doc(alias = "iter_combinations_mut")]
-    pub fn for_each_pair_mut(&mut self, body: impl for<'a> FnMut(D::Item<'a>, D::Item<'a>)) {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.for_each_pair(body) }
-    }
-
-    /// One entity's data, read-only.
-    ///
-    /// # Errors
-    /// [`NoSuchEntity`](crate::Error::NoSuchEntity) or [`NoMatch`](crate::Error::NoMatch).
-    #[inline]
-    pub fn get(&self, entity: Entity) -> Result<Read<'_, D>>
-    where
-        D::ReadOnly: ReadOnlyData,
-    {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.read_only().get(entity) }
-    }
-
-    /// One entity's data.
-    ///
-    /// # Errors
-    /// As for [`get`](Self::get).
-    #[inline]
-    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.get(entity) }
-    }
-
-    /// The data of several entities at once.
-    ///
-    /// # Errors
-    /// [`RepeatedEntity`](crate::Error::RepeatedEntity), and as for [`get`](Self::get).
-    #[doc(alias = "get_many_mut")]
-    pub fn get_disjoint_mut<const N: usize>(&mut self, entities: [Entity; N]) -> Result<[D::Item<'_>; N]> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.get_disjoint(entities) }
-    }
-
-    /// The only match, read-only.
-    ///
-    /// # Errors
-    /// [`NotSingle`](crate::Error::NotSingle).
-    pub fn single(&self) -> Result<Read<'_, D>>
-    where
-        D::ReadOnly: ReadOnlyData,
-    {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.read_only().single() }
-    }
-
-    /// The only match.
-    ///
-    /// # Errors
-    /// [`NotSingle`](crate::Error::NotSingle).
-    pub fn single_mut(&mut self) -> Result<D::Item<'_>> {
-        // SAFETY: see the module's comment.
-        unsafe { self.0.single() }
-    }
-
-    /// Whether the entity is alive and matches.
-    #[inline]
-    #[must_use]
-    pub fn contains(&self, entity: Entity) -> bool {
-        self.0.contains(entity)
-    }
-
-    /// The number of matches.
-    #[doc(alias = "len")]
-    #[must_use]
-    pub fn count(&self) -> usize {
-        self.0.count()
-    }
-
-    /// Whether nothing matches.
-    #[must_use]
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// For each matching table, its columns as read-only slices of one length. It does not compile
-    /// with a sparse, `Added` or `Changed` term.
-    #[doc(alias = "chunks", alias = "contiguous_iter")]
-    pub fn slices(&self) -> impl Iterator<Item = <D::ReadOnly as Param>::Lane<'_>>
-    where
-        D::ReadOnly: ReadOnlyData + SliceData,
-    {
-        const { RawQuery::<D, F>::assert_sliceable() };
-        // SAFETY: see the module's comment.
-        unsafe { self.0.read_only().slices() }
-    }
-
-    /// The same, with `&mut [T]` for each `&mut T`. A tracked column is marked whole.
-    pub fn slices_mut(&mut self) -> impl Iterator<Item = D::Lane<'_>>
-    where
-        D: SliceData,
-    {
-        const { RawQuery::<D, F>::assert_sliceable() };
-        // SAFETY: see the module's comment.
-        unsafe { self.0.slices() }
+    query_methods! {
+        self;
+        read: (&self) -> '_, D::ReadOnly, where [D::ReadOnly: ReadOnlyData], slices [];
+        visit: ['a] (&'a mut self) -> 'a, (&mut self);
+        write: (&mut self) -> '_;
     }
 }
 
@@ -177,7 +49,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
 
     #[inline]
     fn into_iter(self) -> Self::IntoIter {
-        // SAFETY: the query is used up.
+        // SAFETY: the query is consumed, and its run lasts for `'w`.
         unsafe { self.0.iter() }
     }
 }
@@ -208,31 +80,30 @@ impl<D, F> fmt::Debug for Query<'_, D, F> {
     }
 }
 
-// SAFETY: it touches what its data and filter do, on any entity, and says so.
+// SAFETY: it has no rows of its own, and names what its data and filter touch on any entity.
 unsafe impl<D: QueryData, F: QueryFilter> Param for Query<'_, D, F> {
     const ACCESS: &'static Access = &Access::Query(<(D, F)>::ACCESS);
-    plain_lane!();
-    as_declared!();
-    type State = ();
-    type Fetch = RawQuery<D, F>;
-    type Cursor = RawQuery<D, F>;
     type Item<'w> = Query<'w, D, F>;
+    param_items!(declared_as_item);
+    param_items!(once_per_run);
+}
 
-    fn init(_: &mut EntityManager) {}
+// SAFETY: it touches only what its data and filter do.
+unsafe impl<D: QueryData, F: QueryFilter> OncePerRun for Query<'_, D, F> {
+    once_items!(no_state);
+    once_items!(no_borrow);
+    type Fetched = RawQuery<D, F>;
 
     #[inline(always)]
-    unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Self::Fetch> {
-        // SAFETY: the caller's promise.
+    unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Self::Fetched> {
+        // SAFETY: the run may use the query's access, which was verified with its system.
         Some(unsafe { RawQuery::new(*cx) })
     }
 
     #[inline(always)]
-    unsafe fn cursor(_: &RunContext, query: &Self::Fetch, _: Place) -> Option<Self::Cursor> {
-        Some(*query)
-    }
-
-    #[inline(always)]
-    unsafe fn item<'w>(query: &Self::Cursor, _: usize) -> Self::Item<'w> {
+    unsafe fn get<'w>(_: &RunContext, query: &Self::Fetched) -> Self::Item<'w> {
         Query(*query, PhantomData)
     }
 }
+
+impl<D: QueryData, F: QueryFilter> SystemParam for Query<'_, D, F> {}

@@ -20,7 +20,7 @@ pub enum Workers {
 /// Carries pointers to other threads.
 pub struct AssertSync<T>(T);
 
-// SAFETY: see `new`.
+// SAFETY: `new` requires that what the threads do through the value does not conflict.
 unsafe impl<T> Sync for AssertSync<T> {}
 
 impl<T> AssertSync<T> {
@@ -111,7 +111,7 @@ impl Workers {
         self.spread(0..left.div_ceil(size), &piece, None);
     }
 
-    /// Chunks each job on a worker, and `here` on this thread meanwhile. A panic in any of them
+    /// Runs each job on a worker, and `here` on this thread meanwhile. A panic in any of them
     /// arrives here once all have ended.
     pub fn spread(&self, jobs: Range<usize>, job: &(dyn Fn(usize) + Sync), here: Option<&dyn Fn()>) {
         fn halve(jobs: Range<usize>, job: &(dyn Fn(usize) + Sync)) {

@@ -1,103 +1,177 @@
 //! Tuples of parameters, all of which must match.
-#![allow(non_snake_case, reason = "a value is named after its type parameter")]
+//!
+//! The conflict analysis has shown that the elements of a tuple do not conflict with each other, so
+//! what a method may do for the tuple it may do for each element.
 #![allow(unused_variables, unused_unsafe, clippy::unused_unit, reason = "the empty tuple")]
 
 use core::ops::Range;
 
-use super::kernel::kernel;
-use super::{Param, Place, QueryData, QueryFilter, ReadOnlyData, RunContext, SliceData};
+use super::kernel::Kernel;
+use super::{ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, RunContext};
+use super::{QueryData, QueryFilter, ReadOnlyData, SliceData, SystemParam};
 use crate::access::Access;
-use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::support::InstructionSet;
 
+/// `()`, once for each element.
+macro_rules! unit {
+    ($P:ident) => {
+        ()
+    };
+}
+
 macro_rules! tuple_param {
     ($($P:ident $n:tt),*) => {
-        // SAFETY: it touches what its elements do, and names them all.
+        // SAFETY: it names the access of each element.
         unsafe impl<$($P: Param),*> Param for ($($P,)*) {
             const ACCESS: &'static Access = &Access::All(&[$($P::ACCESS),*]);
-            const MARKS: bool = false $(|| $P::MARKS)*;
-            type State = ($($P::State,)*);
-            type Fetch = ($($P::Fetch,)*);
-            type Cursor = ($($P::Cursor,)*);
-            type Lane<'w> = ($($P::Lane<'w>,)*);
             type Item<'w> = ($($P::Item<'w>,)*);
             type Declared<'w> = ($($P::Declared<'w>,)*);
+            type Rows = ($($P::Rows,)*);
+            type Once = ($($P::Once,)*);
 
             #[inline(always)]
             fn declare<'w>(item: Self::Item<'w>) -> Self::Declared<'w> {
                 ($($P::declare(item.$n),)*)
             }
 
+            #[inline(always)]
+            unsafe fn needed_columns(cx: &RunContext, fetched: &FetchedOf<Self>) -> ColumnsOf<Self> {
+                // SAFETY: `needed_columns` is called while the run is under way.
+                unsafe { ($($P::needed_columns(cx, &fetched.$n),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn join<'w>(
+                cx: &RunContext,
+                cursor: &CursorOf<Self>,
+                offset: usize,
+                fetched: &FetchedOf<Self>,
+            ) -> Self::Item<'w> {
+                // SAFETY: the row matches each element, and no two elements conflict.
+                unsafe { ($($P::join(cx, &cursor.$n, offset, &fetched.$n),)*) }
+            }
+        }
+
+        // SAFETY: it touches what its elements do, and matches where all of them do.
+        unsafe impl<$($P: Fetch),*> Fetch for ($($P,)*) {
+            const MARKS: bool = false $(|| $P::MARKS)*;
+            const IS_GROUP: bool = true;
+            const WIDTH: usize = 0 $(+ $P::WIDTH)*;
+            type Columns = ($($P::Columns,)*);
+            type Cursor = ($($P::Cursor,)*);
+            type Slices<'w> = ($($P::Slices<'w>,)*);
+
+            #[inline(always)]
+            unsafe fn columns(cx: &RunContext) -> Self::Columns {
+                // SAFETY: `columns` is called while the run is under way.
+                unsafe { ($($P::columns(cx),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
+                // SAFETY: each element gets its own columns, and its access is part of the tuple's.
+                unsafe { Some(($($P::cursor(cx, &columns.$n, at)?,)*)) }
+            }
+
+            #[inline(always)]
+            unsafe fn table_limit(columns: &Self::Columns) -> usize {
+                // SAFETY: each element gets its own columns.
+                unsafe { usize::MAX$(.min($P::table_limit(&columns.$n)))* }
+            }
+
+            #[inline(always)]
+            unsafe fn announce_writes(cursor: &mut Self::Cursor, offsets: Range<usize>) {
+                // SAFETY: the rows match each element, which makes items only when the tuple does.
+                unsafe { $($P::announce_writes(&mut cursor.$n, offsets.clone());)* }
+            }
+
+            #[inline(always)]
+            unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
+                // SAFETY: the row matches each element, and no two elements conflict.
+                unsafe { ($($P::item(&cursor.$n, offset),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn slices<'w>(cursor: Self::Cursor, len: usize) -> Self::Slices<'w> {
+                // SAFETY: the rows match each element, and no two elements conflict.
+                unsafe { ($($P::slices(cursor.$n, len),)*) }
+            }
+
+            #[inline(always)]
+            fn cursor_from_slices(slices: Self::Slices<'_>) -> Self::Cursor {
+                ($($P::cursor_from_slices(slices.$n),)*)
+            }
+
+            #[inline(always)]
+            unsafe fn group_loop(
+                set: InstructionSet,
+                cursor: Self::Cursor,
+                len: usize,
+                mut body: impl FnMut(&Self::Cursor, usize),
+            ) {
+                // SAFETY: the conditions on the rows and the CPU are the same, and `()` borrows nothing.
+                unsafe {
+                    <Self as Kernel<($(unit!($P),)*)>>::run(
+                        set,
+                        cursor,
+                        ($(unit!($P),)*),
+                        len,
+                        #[inline(always)]
+                        move |cursor, offset, _| body(cursor, offset),
+                    );
+                }
+            }
+        }
+
+        // SAFETY: it touches what its elements do, and has their states.
+        unsafe impl<$($P: OncePerRun),*> OncePerRun for ($($P,)*) {
+            type State = ($($P::State,)*);
+            type Fetched = ($($P::Fetched,)*);
+            type Borrowed<'w> = ($($P::Borrowed<'w>,)*);
+
+            #[inline]
             fn init(world: &mut EntityManager) -> Self::State {
                 ($($P::init(world),)*)
             }
 
             #[inline(always)]
-            unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetch> {
-                // SAFETY: the caller's promise, for each element.
+            unsafe fn fetch(cx: &RunContext, state: *mut Self::State) -> Option<Self::Fetched> {
+                // SAFETY: each element gets its own state, and its access is part of the tuple's.
                 unsafe { Some(($($P::fetch(cx, &raw mut (*state).$n)?,)*)) }
             }
 
             #[inline(always)]
-            unsafe fn cursor(cx: &RunContext, fetch: &Self::Fetch, at: Place) -> Option<Self::Cursor> {
-                // SAFETY: the caller's promise, for each element.
-                unsafe { Some(($($P::cursor(cx, &fetch.$n, at)?,)*)) }
+            unsafe fn get<'w>(cx: &RunContext, fetched: &Self::Fetched) -> Self::Item<'w> {
+                // SAFETY: each element gets what it fetched, and no two elements conflict.
+                unsafe { ($($P::get(cx, &fetched.$n),)*) }
             }
 
             #[inline(always)]
-            unsafe fn table_limit(fetch: &Self::Fetch) -> usize {
-                // SAFETY: the caller's promise, for each element.
-                unsafe { usize::MAX$(.min($P::table_limit(&fetch.$n)))* }
+            unsafe fn borrow<'w>(fetched: Self::Fetched) -> Self::Borrowed<'w> {
+                // SAFETY: each element gets what it fetched, and no two elements conflict.
+                unsafe { ($($P::borrow(fetched.$n),)*) }
             }
 
             #[inline(always)]
-            unsafe fn expect(cursor: &mut Self::Cursor, offsets: Range<usize>) {
-                // SAFETY: the caller's promise, for each element.
-                unsafe { $($P::expect(&mut cursor.$n, offsets.clone());)* }
-            }
-
-            #[inline(always)]
-            unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
-                // SAFETY: the caller's promise, for each element.
-                unsafe { ($($P::item(&cursor.$n, offset),)*) }
-            }
-
-            #[inline(always)]
-            unsafe fn lane<'w>(cursor: Self::Cursor, len: usize) -> Self::Lane<'w> {
-                // SAFETY: the caller's promise, for each element.
-                unsafe { ($($P::lane(cursor.$n, len),)*) }
-            }
-
-            #[inline(always)]
-            fn unlane(lane: Self::Lane<'_>) -> Self::Cursor {
-                ($($P::unlane(lane.$n),)*)
-            }
-
-            #[inline(always)]
-            unsafe fn each_row<'w>(
-                set: InstructionSet,
-                cursor: Self::Cursor,
-                entities: *const Entity,
-                len: usize,
-                body: &mut impl FnMut(Self::Item<'w>, *const Entity),
-            ) {
-                kernel!(set, cursor, entities, len, body; $($P $n),*)
+            fn fetched_from_borrow(borrowed: Self::Borrowed<'_>) -> Self::Fetched {
+                ($($P::fetched_from_borrow(borrowed.$n),)*)
             }
         }
 
-        // SAFETY: as for each element.
+        // SAFETY: each element touches only the entity's own components.
         unsafe impl<$($P: QueryData),*> QueryData for ($($P,)*) {
             type ReadOnly = ($($P::ReadOnly,)*);
         }
-        // SAFETY: as for each element.
+        // SAFETY: no element writes.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($P: ReadOnlyData),*> ReadOnlyData for ($($P,)*) {}
-        // SAFETY: as for each element.
+        // SAFETY: the `Slices` of each element can be handed to safe code.
         #[diagnostic::do_not_recommend]
         unsafe impl<$($P: SliceData),*> SliceData for ($($P,)*) {}
-        // SAFETY: as for each element.
+        // SAFETY: no element borrows a value.
         unsafe impl<$($P: QueryFilter),*> QueryFilter for ($($P,)*) {}
+        impl<$($P: SystemParam),*> SystemParam for ($($P,)*) {}
     };
 }
 for_tuples!(tuple_param);

@@ -7,109 +7,130 @@ use core::slice;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::source::{Source, term};
-use super::{Param, Place, QueryData, RunContext, SliceData, as_declared, plain_lane};
+use super::columns::{ComponentColumns, component_columns};
+use super::{EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items};
 use crate::access::{Access, Term};
-use crate::manager::EntityManager;
 use crate::storage::{ChangeLog, WriteStamp};
 use crate::types::Component;
 
-/// A row of the log that a write goes into.
+/// Marks a row of a change log, or one after it, as written.
 #[derive(Clone, Copy)]
-pub struct Pen {
+pub struct ChangeMarker {
     log: NonNull<ChangeLog>,
     row: usize,
-    marker: WriteStamp,
-    /// The tick of `row`, once the log expects the rows that will be marked.
-    expected: Option<NonNull<AtomicU64>>,
+    stamp: WriteStamp,
+    /// The tick of `row`, once the rows that may be marked have been announced to the log.
+    announced: Option<NonNull<AtomicU64>>,
 }
 
-impl Pen {
+impl ChangeMarker {
     /// # Safety
     /// The run that made it is under way, and has the row.
     #[inline(always)]
     unsafe fn mark(self, offset: usize) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the log outlives the run, and has a tick for each row of its column.
         unsafe {
-            match self.expected {
-                Some(ticks) => ticks.add(offset).as_ref().store(self.marker.now.0, Relaxed),
-                None => self.log.as_ref().mark(self.row + offset, self.marker),
+            match self.announced {
+                Some(ticks) => ticks.add(offset).as_ref().store(self.stamp.now.0, Relaxed),
+                None => self.log.as_ref().mark(self.row + offset, self.stamp),
             }
         }
     }
 }
 
-// SAFETY: it writes `T` and its log, and says so.
-unsafe impl<T: Component> Param for &mut T {
-    term!(Write);
-    const MARKS: bool = T::__SUBJECT.tracked;
-    type Cursor = (NonNull<T>, Option<Pen>);
-    type Lane<'w> = &'w mut [T];
-    type Item<'w> = &'w mut T;
-    as_declared!();
-
-    #[inline(always)]
-    unsafe fn cursor(cx: &RunContext, source: &Source, at: Place) -> Option<Self::Cursor> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            let value = source.find(at)?;
-            // Every route from a query to a `&mut` passes here, which is what keeps snapshots right.
-            cx.storage().touch_column::<T>(at.table);
-            if const { T::__SUBJECT.tracked } {
-                let (changes, row) = source.changes::<T>(cx, at)?;
-                Some((
-                    value,
-                    Some(Pen { log: (&changes.changed).into(), row, marker: cx.stamp, expected: None }),
-                ))
-            } else {
-                Some((value, None))
-            }
+/// A cursor through which the entity's `T`, and those of the rows after it, can be written. Every
+/// write of a query or system to a component starts here.
+///
+/// # Safety
+/// `columns` are those of `T`, and they and `at` come from the run of `cx`, which may write `T`.
+#[inline(always)]
+unsafe fn write_cursor<T: Component>(
+    cx: &RunContext,
+    columns: ComponentColumns,
+    at: EntityRow,
+) -> Option<(NonNull<T>, Option<ChangeMarker>)> {
+    // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+    unsafe {
+        let value = columns.find(at)?;
+        // Every route from a query to a `&mut` passes here, which is what keeps snapshots right.
+        cx.storage().touch_column::<T>(at.table);
+        if const { T::__SUBJECT.tracked } {
+            let (changes, row) = columns.changes::<T>(cx, at)?;
+            Some((
+                value,
+                Some(ChangeMarker { log: (&changes.changed).into(), row, stamp: cx.stamp, announced: None }),
+            ))
+        } else {
+            Some((value, None))
         }
     }
+}
+
+// SAFETY: its access is that of its impl of `Fetch`.
+unsafe impl<T: Component> Param for &mut T {
+    const ACCESS: &'static Access = &Access::Term(Term::Write, T::__SUBJECT);
+    type Item<'w> = &'w mut T;
+    param_items!(declared_as_item);
+    param_items!(per_row);
+}
+
+// SAFETY: it writes `T` and its log, and says so.
+unsafe impl<T: Component> Fetch for &mut T {
+    component_columns!();
+    const WIDTH: usize = 1;
+    const MARKS: bool = T::__SUBJECT.tracked;
+    type Cursor = (NonNull<T>, Option<ChangeMarker>);
+    type Slices<'w> = &'w mut [T];
 
     #[inline(always)]
-    unsafe fn table_limit(source: &Source) -> usize {
-        // SAFETY: the caller's promise.
-        unsafe { source.table_limit::<T>() }
+    unsafe fn cursor(cx: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<Self::Cursor> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        unsafe { write_cursor(cx, *columns, at) }
     }
 
     #[inline(always)]
-    unsafe fn expect((_, pen): &mut Self::Cursor, offsets: Range<usize>) {
-        if let Some(pen) = pen {
-            let rows = pen.row + offsets.start..pen.row + offsets.end;
-            // SAFETY: the caller's promise.
-            let ticks = unsafe { pen.log.as_ref() }.expect(rows.clone(), pen.marker.now);
-            pen.expected = Some(NonNull::from(&ticks[pen.row..rows.end]).cast());
+    unsafe fn table_limit(columns: &ComponentColumns) -> usize {
+        // SAFETY: `columns` are those of `T`.
+        unsafe { columns.table_limit::<T>() }
+    }
+
+    #[inline(always)]
+    unsafe fn announce_writes((_, marker): &mut Self::Cursor, offsets: Range<usize>) {
+        if let Some(marker) = marker {
+            let rows = marker.row + offsets.start..marker.row + offsets.end;
+            // SAFETY: the cursor's run is under way, and the log outlives it.
+            let ticks = unsafe { marker.log.as_ref() }.expect(rows.clone(), marker.stamp.now);
+            marker.announced = Some(NonNull::from(&ticks[marker.row..rows.end]).cast());
         }
     }
 
     #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> &'w mut T {
-        // SAFETY: the caller's promise.
+        // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         unsafe {
             if const { T::__SUBJECT.tracked }
-                && let Some(pen) = &cursor.1
+                && let Some(marker) = &cursor.1
             {
-                pen.mark(offset);
+                marker.mark(offset);
             }
             &mut *cursor.0.as_ptr().add(offset)
         }
     }
 
     #[inline(always)]
-    unsafe fn lane<'w>((values, pen): Self::Cursor, len: usize) -> &'w mut [T] {
-        // SAFETY: the caller's promise.
+    unsafe fn slices<'w>((values, marker): Self::Cursor, len: usize) -> &'w mut [T] {
+        // SAFETY: the rows are in the column and its log, and nothing else borrows them during `'w`.
         unsafe {
-            if let Some(pen) = pen {
-                pen.log.as_ref().mark_all(pen.row..pen.row + len, pen.marker.now);
+            if let Some(marker) = marker {
+                marker.log.as_ref().mark_all(marker.row..marker.row + len, marker.stamp.now);
             }
             slice::from_raw_parts_mut(values.as_ptr(), len)
         }
     }
 
     #[inline(always)]
-    fn unlane(lane: &mut [T]) -> Self::Cursor {
-        (NonNull::from(lane).cast(), None)
+    fn cursor_from_slices(slice: &mut [T]) -> Self::Cursor {
+        (NonNull::from(slice).cast(), None)
     }
 }
 
@@ -117,7 +138,7 @@ unsafe impl<T: Component> Param for &mut T {
 unsafe impl<'a, T: Component> QueryData for &'a mut T {
     type ReadOnly = &'a T;
 }
-// SAFETY: its lane is a slice.
+// SAFETY: its `Slices` is a plain slice.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> SliceData for &mut T {}
 
@@ -125,7 +146,7 @@ unsafe impl<T: Component> SliceData for &mut T {}
 /// A plain `&mut T` marks everything that it visits.
 pub struct Mut<'w, T> {
     value: &'w mut T,
-    pen: Option<Pen>,
+    marker: Option<ChangeMarker>,
 }
 
 impl<'w, T> Mut<'w, T> {
@@ -158,9 +179,9 @@ impl<T> Deref for Mut<'_, T> {
 impl<T> DerefMut for Mut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        if let Some(pen) = self.pen.take() {
+        if let Some(marker) = self.marker.take() {
             // SAFETY: the run outlasts its items.
-            unsafe { pen.mark(0) };
+            unsafe { marker.mark(0) };
         }
         self.value
     }
@@ -172,29 +193,43 @@ impl<T: fmt::Debug> fmt::Debug for Mut<'_, T> {
     }
 }
 
-// SAFETY: as for `&mut T`.
+// SAFETY: its access is that of its impl of `Fetch`.
 unsafe impl<T: Component> Param for Mut<'_, T> {
-    term!(Write);
-    plain_lane!();
-    type Cursor = (NonNull<T>, Option<Pen>);
+    const ACCESS: &'static Access = &Access::Term(Term::Write, T::__SUBJECT);
     type Item<'w> = Mut<'w, T>;
-    as_declared!();
+    param_items!(declared_as_item);
+    param_items!(per_row);
+}
+
+// SAFETY: it writes `T` and its log, and says so.
+unsafe impl<T: Component> Fetch for Mut<'_, T> {
+    component_columns!();
+    no_slices!();
+    type Cursor = (NonNull<T>, Option<ChangeMarker>);
 
     #[inline(always)]
-    unsafe fn cursor(cx: &RunContext, source: &Source, at: Place) -> Option<Self::Cursor> {
-        // SAFETY: the caller's promise.
-        unsafe { <&mut T>::cursor(cx, source, at) }
+    unsafe fn cursor(cx: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<Self::Cursor> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        unsafe { write_cursor(cx, *columns, at) }
     }
 
     #[inline(always)]
-    unsafe fn item<'w>((values, pen): &Self::Cursor, offset: usize) -> Mut<'w, T> {
-        let pen = pen.filter(|_| T::__SUBJECT.tracked).map(|pen| Pen { row: pen.row + offset, ..pen });
-        // SAFETY: the caller's promise.
-        Mut { value: unsafe { values.add(offset).as_mut() }, pen }
+    unsafe fn table_limit(columns: &ComponentColumns) -> usize {
+        // SAFETY: `columns` are those of `T`.
+        unsafe { columns.table_limit::<T>() }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>((values, marker): &Self::Cursor, offset: usize) -> Mut<'w, T> {
+        let marker = marker
+            .filter(|_| T::__SUBJECT.tracked)
+            .map(|marker| ChangeMarker { row: marker.row + offset, ..marker });
+        // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
+        Mut { value: unsafe { values.add(offset).as_mut() }, marker }
     }
 }
 
-// SAFETY: as for `&mut T`.
+// SAFETY: it is one borrow of the entity's own component.
 unsafe impl<'a, T: Component> QueryData for Mut<'a, T> {
     type ReadOnly = &'a T;
 }

@@ -3,6 +3,7 @@
 //! Saves record the path of [`ChildOf`], so it stays in this module.
 
 mod calls;
+#[allow(unsafe_code)]
 mod param;
 pub(crate) mod store;
 

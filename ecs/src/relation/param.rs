@@ -4,10 +4,12 @@ use core::fmt;
 
 use super::Relation;
 use super::store::{Direction, Links};
+use crate::access::{Access, Share};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 #[cfg(doc)]
 use crate::manager::EntityManager;
+use crate::query::{OncePerRun, RunContext, once_items, system_param};
 
 /// The links of `R`, read-only: a system parameter. An entity that is not alive has none.
 pub struct Relations<'w, R>(pub(super) Option<&'w Links<R>>);
@@ -83,4 +85,24 @@ impl<'w, R: Relation> Relations<'w, R> {
 
 pub(super) fn missing<R: Relation>(source: Entity, target: Entity) -> Error {
     Error::MissingRelation { source, relation: R::__INFO.get().name(), target }
+}
+
+system_param!(impl[R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Shared(Share::View, R::__SUBJECT));
+
+// SAFETY: it reads only the links of `R`, which change only between systems.
+unsafe impl<R: Relation> OncePerRun for Relations<'_, R> {
+    once_items!(no_state);
+    once_items!(no_borrow);
+    type Fetched = Relations<'static, R>;
+
+    #[inline(always)]
+    unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Self::Fetched> {
+        // SAFETY: the manager outlives the run, and `get` shortens the borrow to within it.
+        Some(unsafe { cx.world() }.relations())
+    }
+
+    #[inline(always)]
+    unsafe fn get<'w>(_: &RunContext, relations: &Self::Fetched) -> Self::Item<'w> {
+        *relations
+    }
 }

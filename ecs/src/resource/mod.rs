@@ -1,7 +1,11 @@
 //! Resources: values that belong to the manager itself, one of each type.
 
 mod calls;
+#[allow(unsafe_code)]
+mod param;
 pub(crate) mod store;
+
+pub use param::{Res, ResMut};
 
 use crate::types::{InfoSource, Subject};
 

@@ -11,7 +11,10 @@ use super::TickCommands;
 use super::function::{RunResult, SystemOutput};
 use crate::access::Facts;
 use crate::entity::Entity;
-use crate::query::{AssertSync, Param, Place, RawQuery, RunContext};
+use crate::query::{
+    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList,
+};
+use crate::query::{RowWalk, RunContext, Selection};
 use crate::storage::{Chunk, Chunks, Matches, TableId};
 
 /// A system's function and parameters, behind a type that names neither.
@@ -64,33 +67,84 @@ impl<P, F> Serial<P, F> {
     }
 }
 
-struct Prepared<'r, P: Param, F> {
+type RowsOf<P> = Selection<<P as Param>::Rows, ()>;
+
+struct Prepared<'r, P: ParamList, F> {
     function: &'r F,
-    fetch: (P::Fetch, ()),
+    fetched: FetchedOf<P>,
+    columns: (ColumnsOf<P>, ()),
     /// `None` for a system that runs once.
     matches: Option<(&'r Matches, Chunks<'r>)>,
 }
 
-impl<'r, P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Prepared<'r, P, F> {
+impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Prepared<'r, P, F> {
     /// # Safety
     /// The conditions of [`Body::prepare`] hold for `'r`.
     #[inline(always)]
     unsafe fn new(function: &'r F, cx: &RunContext, state: *mut u8) -> Option<Self> {
         // SAFETY: this function's conditions are those of `fetch`, and make the run last for `'r`.
         unsafe {
-            let fetch = (P::fetch(cx, state.cast())?, ());
+            let fetched = P::Once::fetch(cx, state.cast())?;
+            let columns = (P::needed_columns(cx, &fetched), ());
             let matches = if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
-                let matches = RawQuery::<P, ()>::matches(cx.storage());
-                Some((matches, RawQuery::<P, ()>::runs(cx.storage(), matches)))
+                let matches = RowsOf::<P>::matches(cx.storage());
+                Some((matches, RowsOf::<P>::candidates(cx.storage(), matches)))
             } else {
                 None
             };
-            Some(Self { function, fetch, matches })
+            Some(Self { function, fetched, columns, matches })
+        }
+    }
+
+    /// It is not always inlined, so that a large function is compiled once.
+    ///
+    /// # Safety
+    /// As for [`PreparedRun::run_rows`], and no parameter is per-entity.
+    #[inline]
+    unsafe fn run_once(&self, cx: &RunContext, result: &mut RunResult) {
+        let nowhere = EntityRow { table: TableId::EMPTY, row: 0, entity: &Entity::DEAD };
+        // SAFETY: with no per-entity parameter, nothing looks at the row. The function takes its
+        // arguments for any lifetime, so none outlives its call.
+        unsafe {
+            if let Some(cursor) = P::Rows::cursor(cx, &self.columns.0, nowhere) {
+                (self.function)(P::declare(P::join(cx, &cursor, 0, &self.fetched))).record(|| None, result);
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`PreparedRun::run_rows`], and `chunk` is part of the candidates of `matches`.
+    #[inline(always)]
+    unsafe fn run_chunk(&self, cx: &RunContext, matches: &Matches, chunk: Chunk<'_>, result: &mut RunResult) {
+        let function = self.function;
+        // SAFETY: each match comes once, with its own id. The function takes its arguments for any
+        // lifetime, so none outlives its call. A manager's instruction set is one that the CPU runs.
+        unsafe {
+            if const { RowsOf::<P>::DENSE } {
+                let entities = EntityRow::in_table_of(chunk, chunk.start).entity;
+                P::run_kernel(
+                    cx.world().instruction_set(),
+                    RowsOf::<P>::dense_cursor(cx, &self.columns.0, chunk),
+                    self.fetched,
+                    chunk.len,
+                    #[inline(always)]
+                    move |cursor: &CursorOf<P>, offset, fetched: &FetchedOf<P>| {
+                        function(P::declare(P::join(cx, cursor, offset, fetched)))
+                            .record(|| Some(*entities.add(offset)), result);
+                    },
+                );
+            } else {
+                let mut walk = RowWalk::new(cx, matches, chunk);
+                while let Some((cursor, entity)) = walk.next_match::<P::Rows, ()>(cx, &self.columns) {
+                    function(P::declare(P::join(cx, &cursor, 0, &self.fetched)))
+                        .record(|| Some(*entity), result);
+                }
+            }
         }
     }
 }
 
-impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> PreparedRun for Prepared<'_, P, F> {
+impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> PreparedRun for Prepared<'_, P, F> {
     #[inline(always)]
     fn candidates(&self) -> Option<Chunks<'_>> {
         self.matches.as_ref().map(|(_, chunks)| chunks.clone())
@@ -98,29 +152,18 @@ impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> PreparedRun
 
     #[inline(always)]
     unsafe fn run_rows(&self, cx: &RunContext, rows: Option<Chunk<'_>>, result: &mut RunResult) {
-        // SAFETY: the rows are candidates of `matches`. The function takes its items for any
-        // lifetime, so none outlives its call. A once-per-run parameter ignores the place.
+        // SAFETY: `rows` is part of the candidates, and is given unless the system runs once.
         unsafe {
-            if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
-                let Some((matches, _)) = self.matches else { return };
-                RawQuery::<P, ()>::visit(
-                    cx,
-                    &self.fetch,
-                    matches,
-                    rows.into_iter(),
-                    #[inline(always)]
-                    |item, entity| (self.function)(P::declare(item)).record(|| Some(*entity), result),
-                );
-            } else if let Some(cursor) =
-                P::cursor(cx, &self.fetch.0, Place { table: TableId::EMPTY, row: 0, entity: &Entity::DEAD })
-            {
-                (self.function)(P::declare(P::item(&cursor, 0))).record(|| None, result);
+            if const { !P::ACCESS.facts().has(Facts::PER_ENTITY) } {
+                self.run_once(cx, result);
+            } else if let (Some(chunk), Some((matches, _))) = (rows, &self.matches) {
+                self.run_chunk(cx, matches, chunk, result);
             }
         }
     }
 }
 
-impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync> Body for Serial<P, F> {
+impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync> Body for Serial<P, F> {
     unsafe fn prepare(
         &self,
         cx: &RunContext,
@@ -144,9 +187,13 @@ impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Syn
         // candidates, and are run one after another.
         unsafe {
             let Some(prepared) = Prepared::<P, F>::new(&self.0, cx, state) else { return false };
-            match prepared.candidates() {
-                Some(chunks) => chunks.for_each(|chunk| prepared.run_rows(cx, Some(chunk), result)),
-                None => prepared.run_rows(cx, None, result),
+            if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
+                let Some(chunks) = prepared.candidates() else { return true };
+                for chunk in chunks {
+                    prepared.run_rows(cx, Some(chunk), result);
+                }
+            } else {
+                prepared.run_rows(cx, None, result);
             }
         }
         true
@@ -156,7 +203,7 @@ impl<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Syn
 /// A `#[parallel]` system: one that is prepared once, and whose rows are run on several threads.
 pub(super) struct Parallel<P, F>(pub(super) Serial<P, F>);
 
-impl<P: Param, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P, F> {
+impl<P: ParamList, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P, F> {
     unsafe fn prepare(
         &self,
         cx: &RunContext,

@@ -5,10 +5,9 @@
 
 use core::hash::Hash;
 
-use super::SystemParam;
 use crate::access::{Access, Role, Site, Term, blame};
 use crate::event::Event;
-use crate::query::QueryData;
+use crate::query::{QueryData, SystemParam};
 use crate::relation::Relation;
 use crate::resource::Resource;
 pub use crate::types::describe;

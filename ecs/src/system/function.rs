@@ -11,7 +11,7 @@ use crate::entity::Entity;
 use crate::erased::{Cloner, Debugger, Owned, Vtable};
 use crate::error::{BoxError, Error, Failure};
 use crate::manager::EntityManager;
-use crate::query::Param;
+use crate::query::{OncePerRun, Param, StateOf};
 
 /// What came of one run.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct RunResult {
     /// The first few errors.
     pub(super) errors: Vec<(Option<Entity>, Error)>,
     pub(super) more_errors: usize,
-    /// What a condition answered.
+    /// What a condition returned.
     pub(super) passed: bool,
     /// Whether the body was reached.
     pub(super) ran: bool,
@@ -44,7 +44,7 @@ impl RunResult {
 )]
 pub trait SystemOutput {
     /// Notes the result of one call of the body.
-    fn record(self, entity: impl FnOnce() -> Option<Entity>, outcome: &mut RunResult);
+    fn record(self, entity: impl FnOnce() -> Option<Entity>, result: &mut RunResult);
 }
 
 #[diagnostic::do_not_recommend]
@@ -56,20 +56,20 @@ impl SystemOutput for () {
 #[diagnostic::do_not_recommend]
 impl<E: Into<BoxError>> SystemOutput for Result<(), E> {
     #[inline(always)]
-    fn record(self, entity: impl FnOnce() -> Option<Entity>, outcome: &mut RunResult) {
+    fn record(self, entity: impl FnOnce() -> Option<Entity>, result: &mut RunResult) {
         if let Err(error) = self {
-            outcome.fail(entity(), error);
+            result.fail(entity(), error);
         }
     }
 }
 
 /// What a condition returns.
-struct Verdict(bool);
+struct ConditionOutput(bool);
 
 #[diagnostic::do_not_recommend]
-impl SystemOutput for Verdict {
-    fn record(self, _: impl FnOnce() -> Option<Entity>, outcome: &mut RunResult) {
-        outcome.passed = self.0;
+impl SystemOutput for ConditionOutput {
+    fn record(self, _: impl FnOnce() -> Option<Entity>, result: &mut RunResult) {
+        result.passed = self.0;
     }
 }
 
@@ -105,7 +105,10 @@ impl SystemFn {
         body: B,
     ) -> Self {
         let init = |world: &mut EntityManager| {
-            Owned::new(P::init(world), const { &Vtable::new::<P::State>(Cloner::CLONE, Debugger::NONE) })
+            Owned::new(
+                P::Once::init(world),
+                const { &Vtable::new::<StateOf<P>>(Cloner::CLONE, Debugger::NONE) },
+            )
         };
         Self { name, role, names, access: P::ACCESS, type_id: TypeId::of::<B>(), init, body: Box::new(body) }
     }
@@ -127,8 +130,8 @@ impl fmt::Debug for SystemFn {
 pub mod build {
     pub use super::super::derived::*;
     use super::super::probe::Slots;
-    pub use super::super::probe::{Checked, untie};
-    use super::{ConditionFn, Parallel, Param, Role, Serial, SystemFn, SystemOutput, Verdict};
+    pub use super::super::probe::{Checked, cast_lifetimes};
+    use super::{ConditionFn, ConditionOutput, Parallel, Param, Role, Serial, SystemFn, SystemOutput};
 
     type Name = &'static &'static str;
     type Names = &'static [&'static str];
@@ -166,12 +169,12 @@ pub mod build {
         _: S,
         body: impl for<'w> Fn(Args<'w, S>) -> bool + Send + Sync + 'static,
     ) -> ConditionFn {
-        fn verdict<P: Param>(
+        fn wrap<P: Param>(
             body: impl for<'w> Fn(P::Declared<'w>) -> bool + Send + Sync + 'static,
-        ) -> impl for<'w> Fn(P::Declared<'w>) -> Verdict + Send + Sync + 'static {
-            move |args| Verdict(body(args))
+        ) -> impl for<'w> Fn(P::Declared<'w>) -> ConditionOutput + Send + Sync + 'static {
+            move |args| ConditionOutput(body(args))
         }
-        let body = Serial::<S::Params, _>::new(verdict::<S::Params>(body));
+        let body = Serial::<S::Params, _>::new(wrap::<S::Params>(body));
         ConditionFn(SystemFn::new::<S::Params, _>(Role::Condition, name, names, body))
     }
 }

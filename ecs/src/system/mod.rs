@@ -13,7 +13,7 @@ mod waves;
 
 pub use config::{IntoCondition, IntoSystem, SystemConfig};
 pub use function::{ConditionFn, SystemFn, SystemOutput, build};
-pub use params::{Local, Lookup, Res, ResMut, SystemParam};
+pub use params::Local;
 pub use probe::{NotAParam, Probe};
 pub(crate) use step::Step;
 pub(crate) use tick_commands::TickCommands;

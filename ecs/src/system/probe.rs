@@ -7,10 +7,11 @@ use core::convert::Infallible;
 use core::marker::PhantomData;
 use core::mem::{ManuallyDrop, transmute_copy};
 
-use super::SystemParam;
 use crate::access::Access;
-use crate::manager::EntityManager;
-use crate::query::{Param, Place, QueryData, ReadOnlyData, RunContext, as_declared, plain_lane};
+use crate::query::{
+    EntityRow, Fetch, OncePerRun, Param, ParamList, QueryData, ReadOnlyData, RunContext, SystemParam,
+};
+use crate::query::{no_slices, once_items, param_items};
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
 pub struct Probe<T>(PhantomData<T>);
@@ -49,21 +50,24 @@ pub struct Invalid<T>(PhantomData<T>);
 #[diagnostic::do_not_recommend]
 unsafe impl<T> Param for Invalid<T> {
     const ACCESS: &'static Access = Access::NONE;
-    plain_lane!();
-    as_declared!();
-    type State = ();
-    type Fetch = Infallible;
-    type Cursor = Infallible;
     type Item<'w> = T;
+    param_items!(declared_as_item);
+    param_items!(once_per_run);
+}
 
-    fn init(_: &mut EntityManager) {}
+// SAFETY: it touches nothing, and never has a cursor.
+#[diagnostic::do_not_recommend]
+unsafe impl<T> Fetch for Invalid<T> {
+    no_slices!();
+    type Columns = Infallible;
+    type Cursor = Infallible;
 
-    unsafe fn fetch(_: &RunContext, _: *mut ()) -> Option<Infallible> {
-        None
+    unsafe fn columns(_: &RunContext) -> Infallible {
+        unreachable!("a program with an invalid field does not compile")
     }
 
-    unsafe fn cursor(_: &RunContext, fetch: &Infallible, _: Place) -> Option<Infallible> {
-        match *fetch {}
+    unsafe fn cursor(_: &RunContext, columns: &Infallible, _: EntityRow) -> Option<Infallible> {
+        match *columns {}
     }
 
     unsafe fn item<'w>(cursor: &Infallible, _: usize) -> Self::Item<'w> {
@@ -73,10 +77,26 @@ unsafe impl<T> Param for Invalid<T> {
 
 // SAFETY: it touches nothing.
 #[diagnostic::do_not_recommend]
+unsafe impl<T> OncePerRun for Invalid<T> {
+    once_items!(no_state);
+    once_items!(no_borrow);
+    type Fetched = Infallible;
+
+    unsafe fn fetch(_: &RunContext, _: *mut ()) -> Option<Infallible> {
+        None
+    }
+
+    unsafe fn get<'w>(_: &RunContext, fetched: &Infallible) -> Self::Item<'w> {
+        match *fetched {}
+    }
+}
+
+// SAFETY: it touches nothing.
+#[diagnostic::do_not_recommend]
 unsafe impl<T> QueryData for Invalid<T> {
     type ReadOnly = Self;
 }
-// SAFETY: as above.
+// SAFETY: it writes nothing.
 #[diagnostic::do_not_recommend]
 unsafe impl<T> ReadOnlyData for Invalid<T> {}
 #[diagnostic::do_not_recommend]
@@ -105,19 +125,19 @@ impl<T> Choose<false> for Probe<T> {
 /// # Safety
 /// `To` differs from `From` only in lifetimes.
 #[inline(always)]
-pub unsafe fn untie<'w, From: Param, To: Param>(
+pub unsafe fn cast_lifetimes<'w, From: Param, To: Param>(
     _: PhantomData<From>,
     _: PhantomData<To>,
     argument: From::Declared<'w>,
 ) -> To::Declared<'w> {
-    // SAFETY: by the caller's promise they are one type, and all that it borrows is still for `'w`.
+    // SAFETY: they are one type but for lifetimes, and all that it borrows is still for `'w`.
     unsafe { transmute_copy(&ManuallyDrop::new(argument)) }
 }
 
 /// A tuple of slots.
 pub trait Slots {
     /// The tuple of the parameters that they stand for.
-    type Params: Param;
+    type Params: ParamList;
 }
 
 macro_rules! tuple_slots {

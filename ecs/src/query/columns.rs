@@ -2,7 +2,7 @@
 
 use core::ptr::NonNull;
 
-use super::{Place, RunContext};
+use super::{EntityRow, RunContext};
 use crate::storage::{Changes, SparseSet};
 use crate::types::{Component, component};
 
@@ -10,19 +10,19 @@ use crate::types::{Component, component};
 ///
 /// Options are tested in `const` blocks, so that only the branch that is taken is compiled.
 #[derive(Clone, Copy)]
-pub union Source {
+pub union ComponentColumns {
     /// For a table component: its columns, by table.
     bases: *const [*mut u8],
     /// For a sparse one.
     set: Option<NonNull<SparseSet>>,
 }
 
-impl Source {
+impl ComponentColumns {
     /// # Safety
     /// The run of `cx` is under way.
     #[inline(always)]
     pub(super) unsafe fn of<T: Component>(cx: &RunContext) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the run is under way, and the borrow ends in this function.
         let storage = unsafe { cx.storage() };
         if const { T::__SUBJECT.sparse } {
             Self { set: storage.set(component::index::<T>()).map(NonNull::from) }
@@ -34,9 +34,9 @@ impl Source {
     /// The start of the column that holds the entity's `T`, and its row there.
     ///
     /// # Safety
-    /// This is the source of `T`, its run is under way, and `at` is current.
+    /// These are the columns of `T`, and they and `at` come from a run that is under way.
     #[inline(always)]
-    unsafe fn row<T: Component>(self, at: Place) -> Option<(NonNull<u8>, usize)> {
+    unsafe fn row<T: Component>(self, at: EntityRow) -> Option<(NonNull<u8>, usize)> {
         // SAFETY: `of` wrote the field that is read, and the storage has not changed since.
         unsafe {
             if const { T::__SUBJECT.sparse } {
@@ -51,7 +51,7 @@ impl Source {
     /// A number that no table with a `T` reaches.
     ///
     /// # Safety
-    /// This is the source of `T`.
+    /// These are the columns of `T`.
     #[inline(always)]
     pub(super) unsafe fn table_limit<T: Component>(self) -> usize {
         // SAFETY: `of` wrote the field that is read.
@@ -61,8 +61,8 @@ impl Source {
     /// # Safety
     /// As for [`row`](Self::row).
     #[inline(always)]
-    pub(super) unsafe fn find<T: Component>(self, at: Place) -> Option<NonNull<T>> {
-        // SAFETY: the caller's promise; the row is inside the column.
+    pub(super) unsafe fn find<T: Component>(self, at: EntityRow) -> Option<NonNull<T>> {
+        // SAFETY: the conditions are those of `row`, which returns a row inside the column.
         unsafe { self.row::<T>(at).map(|(base, row)| base.cast::<T>().add(row)) }
     }
 
@@ -74,9 +74,9 @@ impl Source {
     pub(super) unsafe fn changes<'w, T: Component>(
         self,
         cx: &RunContext,
-        at: Place,
+        at: EntityRow,
     ) -> Option<(&'w Changes, usize)> {
-        // SAFETY: as in `row`; a current place names a table that exists.
+        // SAFETY: `of` wrote the field that is read, and `at` names a table that exists.
         unsafe {
             if const { T::__SUBJECT.sparse } {
                 let set = self.set?.as_ref();
@@ -89,20 +89,16 @@ impl Source {
     }
 }
 
-/// The items of `Param` that every term on a component `T` has in common.
-macro_rules! term {
-    ($term:ident) => {
-        const ACCESS: &'static Access = &Access::Term(Term::$term, T::__SUBJECT);
-        type State = ();
-        type Fetch = Source;
-
-        fn init(_: &mut EntityManager) {}
+/// The items of `Fetch` that every term on a component `T` has in common.
+macro_rules! component_columns {
+    () => {
+        type Columns = ComponentColumns;
 
         #[inline(always)]
-        unsafe fn fetch(cx: &RunContext, _: *mut ()) -> Option<Source> {
-            // SAFETY: the caller's promise.
-            Some(unsafe { Source::of::<T>(cx) })
+        unsafe fn columns(cx: &RunContext) -> ComponentColumns {
+            // SAFETY: `columns` is called while the run is under way.
+            unsafe { ComponentColumns::of::<T>(cx) }
         }
     };
 }
-pub(super) use term;
+pub(super) use component_columns;

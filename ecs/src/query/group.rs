@@ -1,0 +1,137 @@
+//! What a struct with `#[derive(QueryData)]` or `#[derive(SystemParam)]` does: all that the tuple of
+//! its fields does, on the same code. The derive adds only how the struct is built from that tuple.
+//!
+//! The fields' types may be private, and so cannot appear in an associated type. That rules out one
+//! generic impl. Instead the derive wraps each of the tuple's associated types in a struct, named
+//! after it with `__` in front, and the macro here forwards through those.
+
+use core::marker::PhantomData;
+
+use super::{Fetch, OncePerRun, RunContext};
+
+/// The fields of a `QueryData` struct, from the cursor of the same fields named with other lifetimes.
+/// The last argument names `'w`: left to inference, it would be `'static` for a field that asks for that.
+///
+/// # Safety
+/// As for [`Fetch::item`], and `Fields` differs from `Tuple` only in lifetimes.
+#[inline(always)]
+pub unsafe fn fields_of_row<'w, Tuple: Fetch, Fields: Fetch>(
+    cursor: &Tuple::Cursor,
+    offset: usize,
+    _: PhantomData<&'w ()>,
+) -> Fields::Declared<'w> {
+    // SAFETY: the two cursors are one type but for lifetimes, and hold no borrow.
+    Fields::declare(unsafe { Fields::item(&*core::ptr::from_ref(cursor).cast(), offset) })
+}
+
+/// The same for a `SystemParam` struct, whose field may name the struct's lifetime inside a query,
+/// as in `Query<'w, &'w T>`.
+///
+/// # Safety
+/// As for [`OncePerRun::get`], and `Fields` differs from `Tuple` only in lifetimes.
+#[inline(always)]
+pub unsafe fn fields_of_run<'w, Tuple: OncePerRun, Fields: OncePerRun>(
+    cx: &RunContext,
+    fetched: &Tuple::Fetched,
+    _: PhantomData<&'w ()>,
+) -> Fields::Declared<'w> {
+    // SAFETY: what the two fetch is one type but for lifetimes, and is valid for the whole run.
+    Fields::declare(unsafe { Fields::get(cx, &*core::ptr::from_ref(fetched).cast()) })
+}
+
+/// The constants and methods of [`Fetch`] or [`OncePerRun`], except `item` and `get`.
+///
+/// Each `unsafe` block calls the tuple's method of the same name, which has the same conditions
+/// because the struct has the tuple's access.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __forward_to_tuple {
+    (Fetch, $Tuple:ty) => {
+        const MARKS: ::core::primitive::bool = <$Tuple as $crate::__private::Fetch>::MARKS;
+        const IS_GROUP: ::core::primitive::bool = true;
+        const WIDTH: ::core::primitive::usize = <$Tuple as $crate::__private::Fetch>::WIDTH;
+
+        #[inline(always)]
+        unsafe fn columns(__cx: &$crate::__private::RunContext) -> Self::Columns {
+            __Columns(unsafe { <$Tuple as $crate::__private::Fetch>::columns(__cx) })
+        }
+
+        #[inline(always)]
+        unsafe fn cursor(
+            __cx: &$crate::__private::RunContext,
+            __columns: &Self::Columns,
+            __at: $crate::__private::EntityRow,
+        ) -> ::core::option::Option<Self::Cursor> {
+            unsafe { <$Tuple as $crate::__private::Fetch>::cursor(__cx, &__columns.0, __at) }.map(__Cursor)
+        }
+
+        #[inline(always)]
+        unsafe fn table_limit(__columns: &Self::Columns) -> ::core::primitive::usize {
+            unsafe { <$Tuple as $crate::__private::Fetch>::table_limit(&__columns.0) }
+        }
+
+        #[inline(always)]
+        unsafe fn announce_writes(
+            __cursor: &mut Self::Cursor,
+            __offsets: ::core::ops::Range<::core::primitive::usize>,
+        ) {
+            unsafe { <$Tuple as $crate::__private::Fetch>::announce_writes(&mut __cursor.0, __offsets) }
+        }
+
+        #[inline(always)]
+        unsafe fn slices<'__w>(
+            __cursor: Self::Cursor,
+            __len: ::core::primitive::usize,
+        ) -> Self::Slices<'__w> {
+            __Slices(unsafe { <$Tuple as $crate::__private::Fetch>::slices(__cursor.0, __len) })
+        }
+
+        #[inline(always)]
+        fn cursor_from_slices(__slices: Self::Slices<'_>) -> Self::Cursor {
+            __Cursor(<$Tuple as $crate::__private::Fetch>::cursor_from_slices(__slices.0))
+        }
+
+        #[inline(always)]
+        unsafe fn group_loop(
+            __set: $crate::InstructionSet,
+            __cursor: Self::Cursor,
+            __len: ::core::primitive::usize,
+            mut __body: impl ::core::ops::FnMut(&Self::Cursor, ::core::primitive::usize),
+        ) {
+            unsafe {
+                <$Tuple as $crate::__private::Fetch>::group_loop(
+                    __set,
+                    __cursor.0,
+                    __len,
+                    #[inline(always)]
+                    move |__cursor, __offset| __body(&__Cursor(*__cursor), __offset),
+                );
+            }
+        }
+    };
+    (OncePerRun, $Tuple:ty) => {
+        fn init(__world: &mut $crate::EntityManager) -> Self::State {
+            __State(<$Tuple as $crate::__private::OncePerRun>::init(__world))
+        }
+
+        #[inline(always)]
+        unsafe fn fetch(
+            __cx: &$crate::__private::RunContext,
+            __state: *mut Self::State,
+        ) -> ::core::option::Option<Self::Fetched> {
+            unsafe { <$Tuple as $crate::__private::OncePerRun>::fetch(__cx, &raw mut (*__state).0) }
+                .map(__Fetched)
+        }
+
+        #[inline(always)]
+        unsafe fn borrow<'__w>(__fetched: Self::Fetched) -> Self::Borrowed<'__w> {
+            __Borrowed(unsafe { <$Tuple as $crate::__private::OncePerRun>::borrow(__fetched.0) })
+        }
+
+        #[inline(always)]
+        fn fetched_from_borrow(__borrowed: Self::Borrowed<'_>) -> Self::Fetched {
+            __Fetched(<$Tuple as $crate::__private::OncePerRun>::fetched_from_borrow(__borrowed.0))
+        }
+    };
+}
+pub use __forward_to_tuple as forward_to_tuple;

@@ -1,0 +1,94 @@
+//! Finding the rows that have the data `D` and pass the filter `F`.
+//!
+//! The candidates come in chunks. In a *dense* query every candidate matches, so one cursor serves
+//! a whole chunk. In any other, each candidate is tested by a [`RowWalk`].
+
+use core::marker::PhantomData;
+
+use super::{EntityRow, Fetch, Param, RunContext};
+use crate::access::{Access, Facts, Shape};
+use crate::entity::Entity;
+use crate::storage::{Chunk, Chunks, Matches, Scan, Storage};
+
+/// What follows from the types of a query, or of the rows of a system.
+pub struct Selection<D, F>(PhantomData<(D, F)>);
+
+impl<D: Fetch, F: Fetch> Selection<D, F> {
+    pub const ACCESS: &'static Access = <(D, F)>::ACCESS;
+    /// Whether every candidate matches.
+    pub const DENSE: bool = !matches!(Self::ACCESS.shape(), Shape::Rows);
+    const SPARSE: bool = Self::ACCESS.facts().has(Facts::SPARSE);
+    const TRACKS: bool = Self::ACCESS.facts().has(Facts::TRACKS);
+
+    #[inline(always)]
+    pub fn matches(storage: &Storage) -> &Matches {
+        storage.matches(Self::ACCESS)
+    }
+
+    #[inline(always)]
+    pub fn candidates<'w>(storage: &'w Storage, matches: &'w Matches) -> Chunks<'w> {
+        if Self::SPARSE { matches.runs(storage) } else { matches.table_runs(storage) }
+    }
+
+    /// A cursor at the first row of a chunk.
+    ///
+    /// # Safety
+    /// The selection is dense, and `chunk` is part of its candidates. It and `columns` come from the
+    /// run of `cx`, which is under way and may use the access of `D`.
+    #[inline(always)]
+    pub unsafe fn dense_cursor(cx: &RunContext, columns: &D::Columns, chunk: Chunk<'_>) -> D::Cursor {
+        // SAFETY: a chunk is never empty, and each candidate of a dense selection matches.
+        unsafe { D::cursor(cx, columns, EntityRow::in_table_of(chunk, chunk.start)).unwrap_unchecked() }
+    }
+}
+
+/// The candidates of one chunk that are still to be tested.
+#[derive(Clone)]
+pub struct RowWalk<'w> {
+    chunk: Chunk<'w>,
+    scan: Scan<'w>,
+    /// Whether the chunk is of a sparse set, so that an entity's own row has to be looked up.
+    in_set: bool,
+}
+
+impl<'w> RowWalk<'w> {
+    #[inline(always)]
+    pub fn new(cx: &RunContext, matches: &Matches, chunk: Chunk<'w>) -> Self {
+        Self { chunk, scan: matches.scan(chunk, cx.last_run), in_set: matches.is_led_by_set() }
+    }
+
+    /// No more rows than this are left.
+    pub fn upper_bound(&self) -> usize {
+        self.chunk.len
+    }
+
+    /// Moves to the next match, and returns a cursor at it and a pointer to its id.
+    ///
+    /// # Safety
+    /// The chunk is part of the candidates of `Selection<D, F>`. It and `columns` come from the run
+    /// of `cx`, which is under way and may use their access.
+    #[inline(always)]
+    pub unsafe fn next_match<D: Fetch, F: Fetch>(
+        &mut self,
+        cx: &RunContext,
+        columns: &(D::Columns, F::Columns),
+    ) -> Option<(D::Cursor, *const Entity)> {
+        loop {
+            let row = self.scan.next(Selection::<D, F>::TRACKS)?;
+            let mut at = EntityRow::in_table_of(self.chunk, row);
+            // SAFETY: the run is under way, and `at` is where the entity is in its storage.
+            unsafe {
+                if Selection::<D, F>::SPARSE && self.in_set {
+                    let entity = self.chunk.table.entities()[row];
+                    let Some(location) = cx.storage().entities().locate(entity) else { continue };
+                    (at.table, at.row) = (location.table, location.row);
+                }
+                if F::cursor(cx, &columns.1, at).is_some()
+                    && let Some(cursor) = D::cursor(cx, &columns.0, at)
+                {
+                    return Some((cursor, at.entity));
+                }
+            }
+        }
+    }
+}
