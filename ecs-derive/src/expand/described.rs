@@ -174,10 +174,11 @@ impl Described<'_> {
             let kind = format_ident!("{}", format!("{:?}", self.kind));
             return quote!({
                 use #full::{self as __ecs, NotDetected as _};
-                &#private::InfoSource::Generic(::core::any::TypeId::of::<Self>(), #private::Kind::#kind, || {
+                let __describe: fn() -> #private::ComponentInfo = || {
                     let __described = #record;
                     unsafe { __described.finish() }
-                })
+                };
+                &unsafe { #private::InfoSource::generic::<Self>(#private::Kind::#kind, __describe) }
             });
         }
         // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
@@ -196,7 +197,7 @@ impl Described<'_> {
                 unsafe { __described.finish() }
             }
             static __RECORD: #private::ComponentInfo = #call;
-            &#private::InfoSource::Static(&__RECORD)
+            &unsafe { #private::InfoSource::in_static(&__RECORD) }
         })
     }
 

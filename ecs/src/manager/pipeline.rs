@@ -65,7 +65,7 @@ pub struct Scratch {
 }
 
 impl EntityManager {
-    /// Chunks the first and last steps of the pipeline around `steps`.
+    /// Runs the first and last steps of the pipeline around `steps`.
     pub(crate) fn change<T>(
         &mut self,
         steps: impl FnOnce(&mut Self, &mut Scratch) -> Result<T>,

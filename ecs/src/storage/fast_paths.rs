@@ -1,4 +1,5 @@
-//! The move step alone, with types known: for a component whose [`Flags`] ask for nothing more.
+//! Typed look-up, add, remove and kill, for components whose [`Flags`] call for no hook, index, log or
+//! rule. They only move values, and skip the rest of the manager's pipeline.
 //!
 //! A fast path never fails. It declines whenever there is anything to look up, allocate or report.
 //! The caller then takes the full pipeline, which leaves behind what the fast path needs next time.
@@ -36,10 +37,10 @@ impl Storage {
         NonNull::new(base).map(|base| unsafe { base.cast::<T>().add(row) })
     }
 
-    /// Returns the value that was replaced, or gives `value` back.
+    /// Returns the value that was replaced, or `Err(value)` if it declines.
     ///
     /// # Safety
-    /// `id` is the index of `T`, and `sparse` says how it is info.
+    /// `id` is the index of `T`, and `sparse` says whether `T` is kept in a sparse set.
     #[inline(always)]
     pub unsafe fn try_add<T>(
         &mut self,

@@ -5,7 +5,7 @@ use core::ops::BitOr;
 use crate::types::ComponentInfo;
 
 /// A set of flags. Each component has one in each manager; a table has the union of those of its
-/// components, and a storage that of all. Every fast path asks these, and nothing else.
+/// components, and a storage that of all. Every fast path tests these, and nothing else.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Flags(u8);
 

@@ -5,12 +5,12 @@
 
 use super::{Storage, Table, TableId};
 
-/// So many empty tables are never worth freeing.
+/// A sweep frees nothing unless more tables than this are empty.
 const KEPT_EMPTY: usize = 256;
-/// How many ticks pass between two looks at the tables, if few are being made.
-const TICKS_BETWEEN_LOOKS: usize = 64;
+/// How many ticks pass between two sweeps for empty tables, if few tables are being made.
+const TICKS_BETWEEN_SWEEPS: usize = 64;
 
-/// Counts down to the next look at the tables. A look takes time in proportion to their number, so
+/// Counts down to the next sweep. A sweep takes time in proportion to the number of tables, so
 /// the wait grows with the number in use.
 pub(super) struct Reclaimer {
     new_tables_left: usize,
@@ -19,7 +19,7 @@ pub(super) struct Reclaimer {
 
 impl Reclaimer {
     pub fn new(in_use: usize) -> Self {
-        Self { new_tables_left: in_use.max(KEPT_EMPTY), ticks_left: TICKS_BETWEEN_LOOKS }
+        Self { new_tables_left: in_use.max(KEPT_EMPTY), ticks_left: TICKS_BETWEEN_SWEEPS }
     }
 
     pub fn count_new_table(&mut self) {
@@ -28,7 +28,8 @@ impl Reclaimer {
 }
 
 impl Storage {
-    /// Called before a structural change, while nothing counts on room in an empty table.
+    /// Called before a structural change, and never between a `reserve_for_…` call and the change that
+    /// it made room for: the table with that room may still be empty.
     #[inline]
     pub fn reclaim_if_due(&mut self) {
         if self.order.len() == TableId::LIMIT {
@@ -54,7 +55,7 @@ impl Storage {
         self.tables[table.index()].reserved = true;
     }
 
-    /// Frees the tables that have been empty since the last look, if there are many empty ones.
+    /// Frees the tables that have been empty since the last sweep, if there are many empty ones.
     #[cold]
     fn free_idle_tables(&mut self) {
         let in_use = self.ordered_tables().filter(|table| table.len() > 0).count();
@@ -62,7 +63,7 @@ impl Storage {
         if self.order.len() - in_use > KEPT_EMPTY {
             self.free_tables(|table| {
                 let version = Some(table.rows_version());
-                core::mem::replace(&mut table.version_at_last_look, version) == version && !table.reserved
+                core::mem::replace(&mut table.version_at_last_sweep, version) == version && !table.reserved
             });
         }
     }

@@ -66,7 +66,7 @@ impl Column {
 pub struct Table {
     /// Changed only through [`entities_mut`](Self::entities_mut).
     entities: Vec<Entity>,
-    /// Stands for which entity is in which row.
+    /// The version of `entities`: of which entity is in which row.
     pub(super) version: VersionCell,
     pub(super) columns: Box<[Column]>,
     pub(super) capacity: usize,
@@ -74,8 +74,8 @@ pub struct Table {
     pub(super) flags: Flags,
     /// Whether `reserve` made room in it, so that it is kept while it is empty.
     pub(super) reserved: bool,
-    /// Its version when empty tables were last looked for.
-    pub(super) version_at_last_look: Option<Version>,
+    /// Its version at the last sweep for empty tables.
+    pub(super) version_at_last_sweep: Option<Version>,
 }
 
 impl Table {
@@ -94,7 +94,7 @@ impl Table {
             version: VersionCell::default(),
             flags,
             reserved: false,
-            version_at_last_look: None,
+            version_at_last_sweep: None,
         }
     }
 

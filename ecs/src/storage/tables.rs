@@ -96,7 +96,7 @@ impl Storage {
         self.vacant.take(&id)
     }
 
-    /// Due whenever the columns of a table have moved.
+    /// Updates the stores' pointers to the columns of a table. Call it whenever those have moved.
     pub(super) fn refresh_bases(&mut self, table: TableId) {
         for (id, base) in self.tables[table.index()].bases() {
             self.stores[id.index()].set_base(table, base);

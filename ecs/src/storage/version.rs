@@ -4,12 +4,15 @@
 //! process has had. A copy takes the number of its source, so equal versions mean equal contents,
 //! even between managers and across histories that have diverged.
 //!
+//! Adding, removing or moving a row changes only the version of the rows. So two columns are known to
+//! be equal only if their own versions and those of their rows are both equal.
+//!
 //! A value that changes through `&` is not seen.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-/// Stands for some contents. It is only ever compared, so it shows in no result.
+/// Identifies one state of a column or of a list of rows. It is only ever compared, so it shows in no result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Version(u64);
 
@@ -20,7 +23,7 @@ const WRITTEN: u64 = 0;
 pub struct VersionCell(AtomicU64);
 
 impl VersionCell {
-    /// Due each time that the contents are borrowed mutably.
+    /// Marks the contents as written. Call it each time that they are borrowed mutably.
     #[inline(always)]
     pub fn touch(&self) {
         self.0.store(WRITTEN, Relaxed);

@@ -28,7 +28,17 @@ impl TypeIndex {
 static GENERIC: OnceMap<(TypeId, u64), ComponentInfo, 1024> = OnceMap::new();
 
 /// Where the record of a type is.
-pub enum InfoSource {
+///
+/// Safe code can neither make one nor take one apart. It could otherwise file the record of one
+/// generic type under another, whose values would then go into columns of the wrong size:
+///
+/// ```compile_fail,E0133
+/// use ecs::__private::{InfoSource, Kind};
+/// InfoSource::generic::<Vec<u8>>(Kind::Component, || unimplemented!()).get();
+/// ```
+pub struct InfoSource(Place);
+
+enum Place {
     /// In a static of its own, so that finding it takes no hashing.
     Static(&'static ComponentInfo),
     /// A generic type cannot have a static. Its record is built on first use, and kept in a map.
@@ -36,6 +46,22 @@ pub enum InfoSource {
 }
 
 impl InfoSource {
+    /// For a type that is not generic.
+    ///
+    /// # Safety
+    /// `record` is the only record of its type and kind that is ever used.
+    pub const unsafe fn in_static(record: &'static ComponentInfo) -> Self {
+        Self(Place::Static(record))
+    }
+
+    /// For an instance `T` of a generic type.
+    ///
+    /// # Safety
+    /// `describe` returns the record of `T` as a `kind`.
+    pub const unsafe fn generic<T: 'static>(kind: Kind, describe: fn() -> ComponentInfo) -> Self {
+        Self(Place::Generic(TypeId::of::<T>(), kind, describe))
+    }
+
     /// The record, with an index assigned.
     #[inline(always)]
     pub fn get(&self) -> &'static ComponentInfo {
@@ -56,9 +82,9 @@ impl InfoSource {
 
     #[inline(always)]
     fn existing(&self) -> Option<&'static ComponentInfo> {
-        match *self {
-            Self::Static(info) => Some(info),
-            Self::Generic(id, kind, _) => GENERIC.get((id, kind as u64)),
+        match self.0 {
+            Place::Static(info) => Some(info),
+            Place::Generic(id, kind, _) => GENERIC.get((id, kind as u64)),
         }
     }
 
@@ -66,9 +92,9 @@ impl InfoSource {
     fn first_use(&self) -> &'static ComponentInfo {
         /// By kind.
         static NEXT_INDEX: [AtomicU32; 4] = [const { AtomicU32::new(0) }; 4];
-        let info = match *self {
-            Self::Static(info) => info,
-            Self::Generic(id, kind, describe) => {
+        let info = match self.0 {
+            Place::Static(info) => info,
+            Place::Generic(id, kind, describe) => {
                 let mut info = ComponentInfo { generic: true, ..describe() };
                 if let Some(arguments) = info.path().find('<').map(|start| &info.path()[start..]) {
                     info.name = format!("{}{}", info.name, short_name(arguments)).leak();

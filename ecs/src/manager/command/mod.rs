@@ -32,7 +32,7 @@ impl CommandOutput for Result<()> {
     }
 }
 
-/// Changes to make later, in order: at a flush, before a system that takes the whole manager, or
+/// Changes to make later, in order: at a flush, before a system that takes the entire manager, or
 /// at the end of the tick.
 ///
 /// A command whose entity, component or link is gone by then is left out, and listed in
@@ -128,7 +128,7 @@ impl<'w> Commands<'w> {
         self.push(CommandTarget::Existing(entity), move |world| world.remove_components::<B>(entity));
     }
 
-    /// Chunks a closure on the manager. It returns `()` or `ecs::Result<()>`; an error is a failure.
+    /// Runs a closure on the manager. It returns `()` or `ecs::Result<()>`; an error is a failure.
     #[doc(alias = "add", alias = "exec")]
     pub fn queue<R: CommandOutput>(
         &mut self,
