@@ -233,3 +233,9 @@ fn cloned_components_make_a_twin_in_any_manager() -> Result<()> {
     assert_fails!(world.clone_components(template), Error::NotCloneable { name: "Bark", .. });
     Ok(())
 }
+
+#[test]
+fn a_record_can_be_used_inside_catch_unwind() {
+    let info = ecs::ComponentInfo::of::<ecs::Name>();
+    assert_eq!(std::panic::catch_unwind(|| info.name()).unwrap(), "Name");
+}

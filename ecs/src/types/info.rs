@@ -3,6 +3,7 @@
 use core::any::{Any, TypeId};
 use core::cmp::Ordering;
 use core::fmt;
+use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -33,6 +34,11 @@ pub struct LinkRules {
 /// What a later layer keeps in a record. Only that layer knows its type.
 #[derive(Clone, Copy)]
 pub(crate) struct Extension(pub Option<&'static (dyn Any + Send + Sync)>);
+
+// What it refers to is a constant, which a panic cannot leave half changed. Without these, a closure
+// that captures a record could not be passed to `catch_unwind`.
+impl UnwindSafe for Extension {}
+impl RefUnwindSafe for Extension {}
 
 impl Extension {
     pub const NONE: Self = Self(None);
