@@ -10,12 +10,14 @@ pub use saveable::{Loadable, Saveable, if_serde};
 pub use crate::access::{Access, Role, Site, blame};
 pub use crate::erased::{Cloner, Debugger};
 pub use crate::index::store::{HashIndex, OrderedIndex};
+pub use crate::manager::EntityManager;
 pub use crate::manager::HookFn;
 #[cfg(feature = "serde")]
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
-pub use crate::query::{EntityRow, Fetch, OncePerRun, Param, RunContext};
-pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple, param_items};
+pub use crate::query::{EntityRow, Fetch, OncePerRun, Param, RunContext, param_items};
+pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple};
 pub use crate::storage::bundle::Sink;
+pub use crate::support::InstructionSet;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
 pub use crate::types::registry::Registration;
 pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};

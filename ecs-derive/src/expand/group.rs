@@ -166,7 +166,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
                 const ACCESS: &'static #private::Access = <#fields as #private::Param>::ACCESS;
                 type Item<'__w> = #item;
                 #private::param_items!(declared_as_item);
-                #private::param_items!(#kind);
+                #private::param_items!(#kind in #private);
             }
 
             #[automatically_derived]
@@ -174,7 +174,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
                 type #first = #first_wrapper<#type_arguments>;
                 type #second = #second_wrapper<#type_arguments>;
                 type #borrowed<'__b> = #borrowed_wrapper<'__b, #type_arguments>;
-                #private::forward_to_tuple!(#half, #fields);
+                #private::forward_to_tuple!(#half, #fields, in #private);
 
                 #[inline(always)]
                 unsafe fn #signature -> Self::Item<'__w> {

@@ -39,35 +39,36 @@ pub unsafe fn fields_of_run<'w, Tuple: OncePerRun, Fields: OncePerRun>(
     Fields::declare(unsafe { Fields::get(cx, &*core::ptr::from_ref(fetched).cast()) })
 }
 
-/// The constants and methods of [`Fetch`] or [`OncePerRun`], except `item` and `get`.
+/// The constants and methods of [`Fetch`] or [`OncePerRun`], except `item` and `get`. After `in`
+/// comes the path under which the calling crate sees the types that they name.
 ///
 /// Each `unsafe` block calls the tuple's method of the same name, which has the same conditions
 /// because the struct has the tuple's access.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __forward_to_tuple {
-    (Fetch, $Tuple:ty) => {
-        const MARKS: ::core::primitive::bool = <$Tuple as $crate::__private::Fetch>::MARKS;
+    (Fetch, $Tuple:ty, in $($path:tt)+) => {
+        const MARKS: ::core::primitive::bool = <$Tuple as $($path)+::Fetch>::MARKS;
         const IS_GROUP: ::core::primitive::bool = true;
-        const WIDTH: ::core::primitive::usize = <$Tuple as $crate::__private::Fetch>::WIDTH;
+        const WIDTH: ::core::primitive::usize = <$Tuple as $($path)+::Fetch>::WIDTH;
 
         #[inline(always)]
-        unsafe fn columns(__cx: &$crate::__private::RunContext) -> Self::Columns {
-            __Columns(unsafe { <$Tuple as $crate::__private::Fetch>::columns(__cx) })
+        unsafe fn columns(__cx: &$($path)+::RunContext) -> Self::Columns {
+            __Columns(unsafe { <$Tuple as $($path)+::Fetch>::columns(__cx) })
         }
 
         #[inline(always)]
         unsafe fn cursor(
-            __cx: &$crate::__private::RunContext,
+            __cx: &$($path)+::RunContext,
             __columns: &Self::Columns,
-            __at: $crate::__private::EntityRow,
+            __at: $($path)+::EntityRow,
         ) -> ::core::option::Option<Self::Cursor> {
-            unsafe { <$Tuple as $crate::__private::Fetch>::cursor(__cx, &__columns.0, __at) }.map(__Cursor)
+            unsafe { <$Tuple as $($path)+::Fetch>::cursor(__cx, &__columns.0, __at) }.map(__Cursor)
         }
 
         #[inline(always)]
         unsafe fn table_limit(__columns: &Self::Columns) -> ::core::primitive::usize {
-            unsafe { <$Tuple as $crate::__private::Fetch>::table_limit(&__columns.0) }
+            unsafe { <$Tuple as $($path)+::Fetch>::table_limit(&__columns.0) }
         }
 
         #[inline(always)]
@@ -75,7 +76,7 @@ macro_rules! __forward_to_tuple {
             __cursor: &mut Self::Cursor,
             __offsets: ::core::ops::Range<::core::primitive::usize>,
         ) {
-            unsafe { <$Tuple as $crate::__private::Fetch>::announce_writes(&mut __cursor.0, __offsets) }
+            unsafe { <$Tuple as $($path)+::Fetch>::announce_writes(&mut __cursor.0, __offsets) }
         }
 
         #[inline(always)]
@@ -83,23 +84,23 @@ macro_rules! __forward_to_tuple {
             __cursor: Self::Cursor,
             __len: ::core::primitive::usize,
         ) -> Self::Slices<'__w> {
-            __Slices(unsafe { <$Tuple as $crate::__private::Fetch>::slices(__cursor.0, __len) })
+            __Slices(unsafe { <$Tuple as $($path)+::Fetch>::slices(__cursor.0, __len) })
         }
 
         #[inline(always)]
         fn cursor_from_slices(__slices: Self::Slices<'_>) -> Self::Cursor {
-            __Cursor(<$Tuple as $crate::__private::Fetch>::cursor_from_slices(__slices.0))
+            __Cursor(<$Tuple as $($path)+::Fetch>::cursor_from_slices(__slices.0))
         }
 
         #[inline(always)]
         unsafe fn group_loop(
-            __set: $crate::InstructionSet,
+            __set: $($path)+::InstructionSet,
             __cursor: Self::Cursor,
             __len: ::core::primitive::usize,
             mut __body: impl ::core::ops::FnMut(&Self::Cursor, ::core::primitive::usize),
         ) {
             unsafe {
-                <$Tuple as $crate::__private::Fetch>::group_loop(
+                <$Tuple as $($path)+::Fetch>::group_loop(
                     __set,
                     __cursor.0,
                     __len,
@@ -109,28 +110,28 @@ macro_rules! __forward_to_tuple {
             }
         }
     };
-    (OncePerRun, $Tuple:ty) => {
-        fn init(__world: &mut $crate::EntityManager) -> Self::State {
-            __State(<$Tuple as $crate::__private::OncePerRun>::init(__world))
+    (OncePerRun, $Tuple:ty, in $($path:tt)+) => {
+        fn init(__world: &mut $($path)+::EntityManager) -> Self::State {
+            __State(<$Tuple as $($path)+::OncePerRun>::init(__world))
         }
 
         #[inline(always)]
         unsafe fn fetch(
-            __cx: &$crate::__private::RunContext,
+            __cx: &$($path)+::RunContext,
             __state: *mut Self::State,
         ) -> ::core::option::Option<Self::Fetched> {
-            unsafe { <$Tuple as $crate::__private::OncePerRun>::fetch(__cx, &raw mut (*__state).0) }
+            unsafe { <$Tuple as $($path)+::OncePerRun>::fetch(__cx, &raw mut (*__state).0) }
                 .map(__Fetched)
         }
 
         #[inline(always)]
         unsafe fn borrow<'__w>(__fetched: Self::Fetched) -> Self::Borrowed<'__w> {
-            __Borrowed(unsafe { <$Tuple as $crate::__private::OncePerRun>::borrow(__fetched.0) })
+            __Borrowed(unsafe { <$Tuple as $($path)+::OncePerRun>::borrow(__fetched.0) })
         }
 
         #[inline(always)]
         fn fetched_from_borrow(__borrowed: Self::Borrowed<'_>) -> Self::Fetched {
-            __Fetched(<$Tuple as $crate::__private::OncePerRun>::fetched_from_borrow(__borrowed.0))
+            __Fetched(<$Tuple as $($path)+::OncePerRun>::fetched_from_borrow(__borrowed.0))
         }
     };
 }

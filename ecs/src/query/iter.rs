@@ -5,7 +5,7 @@ use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
 use super::{QueryData, QueryFilter, RawQuery, ReadOnlyData, RowWalk, RunContext, Selection};
-use crate::storage::{Chunks, Matches};
+use crate::storage::{Chunks, Matches, Scan};
 
 /// How many rows are announced to a change log at a time.
 const ANNOUNCED_ROWS: usize = 256;
@@ -24,7 +24,7 @@ pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     /// For data that marks: where the announced rows end.
     announced: usize,
     /// In any other: what is left of the current chunk.
-    walk: Option<RowWalk<'w>>,
+    walk: Option<(RowWalk<'w>, Scan<'w>)>,
 }
 
 // SAFETY: it stands for the items that it will yield, and marks logs only through `&mut self`.
@@ -87,9 +87,9 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
             return Some((unsafe { self.cursor.assume_init() }, self.next - 1));
         }
         loop {
-            if let Some(walk) = &mut self.walk
+            if let Some((walk, scan)) = &mut self.walk
                 // SAFETY: the walk is of one of this query's candidates, and the run lasts for `'w`.
-                && let Some((cursor, _)) = unsafe { walk.next_match::<D, F>(&self.cx, &self.columns) }
+                && let Some((cursor, _)) = unsafe { walk.next_match::<D, F>(scan, &self.cx, &self.columns) }
             {
                 return Some((cursor, 0));
             }
@@ -126,7 +126,7 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
         if Selection::<D, F>::DENSE {
             (left, Some(left))
         } else {
-            (0, Some(left + self.walk.as_ref().map_or(0, RowWalk::upper_bound)))
+            (0, Some(left + self.walk.as_ref().map_or(0, |(walk, _)| walk.upper_bound())))
         }
     }
 

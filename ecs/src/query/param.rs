@@ -59,6 +59,7 @@ pub unsafe trait Param: Sized {
 }
 
 /// The items of [`Param`] for a type that is only one of the two halves, or is declared as its item.
+/// Another crate adds `in` and the path under which it sees the traits.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __param_items {
@@ -70,50 +71,53 @@ macro_rules! __param_items {
             __item
         }
     };
-    (per_row) => {
+    ($half:ident) => {
+        $crate::query::param_items!($half in $crate::query);
+    };
+    (per_row in $($path:tt)+) => {
         type Rows = Self;
         type Once = ();
 
         #[inline(always)]
         unsafe fn needed_columns(
-            __cx: &$crate::__private::RunContext,
+            __cx: &$($path)+::RunContext,
             (): &(),
-        ) -> <Self as $crate::__private::Fetch>::Columns {
+        ) -> <Self as $($path)+::Fetch>::Columns {
             // SAFETY: the conditions of `needed_columns` are those of `columns`.
-            unsafe { <Self as $crate::__private::Fetch>::columns(__cx) }
+            unsafe { <Self as $($path)+::Fetch>::columns(__cx) }
         }
 
         #[inline(always)]
         unsafe fn join<'__w>(
-            _: &$crate::__private::RunContext,
-            __cursor: &<Self as $crate::__private::Fetch>::Cursor,
+            _: &$($path)+::RunContext,
+            __cursor: &<Self as $($path)+::Fetch>::Cursor,
             __offset: ::core::primitive::usize,
             (): &(),
         ) -> Self::Item<'__w> {
             // SAFETY: the conditions of `join` include those of `item`.
-            unsafe { <Self as $crate::__private::Fetch>::item(__cursor, __offset) }
+            unsafe { <Self as $($path)+::Fetch>::item(__cursor, __offset) }
         }
     };
-    (once_per_run) => {
+    (once_per_run in $($path:tt)+) => {
         type Rows = ();
         type Once = Self;
 
         #[inline(always)]
         unsafe fn needed_columns(
-            _: &$crate::__private::RunContext,
-            _: &<Self as $crate::__private::OncePerRun>::Fetched,
+            _: &$($path)+::RunContext,
+            _: &<Self as $($path)+::OncePerRun>::Fetched,
         ) {
         }
 
         #[inline(always)]
         unsafe fn join<'__w>(
-            __cx: &$crate::__private::RunContext,
+            __cx: &$($path)+::RunContext,
             (): &(),
             _: ::core::primitive::usize,
-            __fetched: &<Self as $crate::__private::OncePerRun>::Fetched,
+            __fetched: &<Self as $($path)+::OncePerRun>::Fetched,
         ) -> Self::Item<'__w> {
             // SAFETY: the conditions of `join` include those of `get`.
-            unsafe { <Self as $crate::__private::OncePerRun>::get(__cx, __fetched) }
+            unsafe { <Self as $($path)+::OncePerRun>::get(__cx, __fetched) }
         }
     };
 }

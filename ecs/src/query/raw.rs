@@ -132,8 +132,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                         |cursor, offset| body(D::item(cursor, offset)),
                     );
                 } else {
-                    let mut walk = RowWalk::new(cx, matches, chunk);
-                    while let Some((cursor, _)) = walk.next_match::<D, F>(cx, columns) {
+                    let (walk, mut scan) = RowWalk::new(cx, matches, chunk);
+                    while let Some((cursor, _)) = walk.next_match::<D, F>(&mut scan, cx, columns) {
                         body(D::item(&cursor, 0));
                     }
                 }

@@ -42,39 +42,40 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
     }
 }
 
-/// The candidates of one chunk that are still to be tested.
-#[derive(Clone)]
+/// Tests the candidates of one chunk. The [`Scan`] that lists them is kept beside it: that one has to
+/// be in memory, and this can then stay in registers.
+#[derive(Clone, Copy)]
 pub struct RowWalk<'w> {
     chunk: Chunk<'w>,
-    scan: Scan<'w>,
     /// Whether the chunk is of a sparse set, so that an entity's own row has to be looked up.
     in_set: bool,
 }
 
 impl<'w> RowWalk<'w> {
     #[inline(always)]
-    pub fn new(cx: &RunContext, matches: &Matches, chunk: Chunk<'w>) -> Self {
-        Self { chunk, scan: matches.scan(chunk, cx.last_run), in_set: matches.is_led_by_set() }
+    pub fn new(cx: &RunContext, matches: &Matches, chunk: Chunk<'w>) -> (Self, Scan<'w>) {
+        (Self { chunk, in_set: matches.is_led_by_set() }, matches.scan(chunk, cx.last_run))
     }
 
     /// No more rows than this are left.
-    pub fn upper_bound(&self) -> usize {
+    pub fn upper_bound(self) -> usize {
         self.chunk.len
     }
 
     /// Moves to the next match, and returns a cursor at it and a pointer to its id.
     ///
     /// # Safety
-    /// The chunk is part of the candidates of `Selection<D, F>`. It and `columns` come from the run
-    /// of `cx`, which is under way and may use their access.
+    /// `scan` was made with this walk. The chunk is part of the candidates of `Selection<D, F>`. It
+    /// and `columns` come from the run of `cx`, which is under way and may use their access.
     #[inline(always)]
     pub unsafe fn next_match<D: Fetch, F: Fetch>(
-        &mut self,
+        self,
+        scan: &mut Scan<'w>,
         cx: &RunContext,
         columns: &(D::Columns, F::Columns),
     ) -> Option<(D::Cursor, *const Entity)> {
         loop {
-            let row = self.scan.next(Selection::<D, F>::TRACKS)?;
+            let row = scan.next(Selection::<D, F>::TRACKS)?;
             let mut at = EntityRow::in_table_of(self.chunk, row);
             // SAFETY: the run is under way, and `at` is where the entity is in its storage.
             unsafe {

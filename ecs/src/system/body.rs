@@ -134,8 +134,10 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                     },
                 );
             } else {
-                let mut walk = RowWalk::new(cx, matches, chunk);
-                while let Some((cursor, entity)) = walk.next_match::<P::Rows, ()>(cx, &self.columns) {
+                let (walk, mut scan) = RowWalk::new(cx, matches, chunk);
+                while let Some((cursor, entity)) =
+                    walk.next_match::<P::Rows, ()>(&mut scan, cx, &self.columns)
+                {
                     function(P::declare(P::join(cx, &cursor, 0, &self.fetched)))
                         .record(|| Some(*entity), result);
                 }
