@@ -152,6 +152,10 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
 
     /// # Safety
     /// As for [`iter`](Self::iter).
+    #[expect(
+        clippy::redundant_closure,
+        reason = "the closure is always inlined, and a call through `&body` is not"
+    )]
     pub(super) unsafe fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
         let mut query = *self;
         query.cx.stamp.shared = true;
