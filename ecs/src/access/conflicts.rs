@@ -4,7 +4,7 @@
 use super::check::Violation;
 use super::formula::{Formula, Index, MAX_QUERIES, NIL, Node, Op};
 use super::solve::{Forced, Solver};
-use super::{Access, Facts, Role, Share, Site, Term};
+use super::{Access, Facts, Role, SharedUse, Site, Term};
 use crate::support::Text;
 
 impl Access {
@@ -27,13 +27,13 @@ impl Access {
                 | Term::Changed => subject,
             },
             Self::Shared(share, subject) => match share {
-                Share::Removed if !subject.tracked => return false,
-                Share::Res
-                | Share::ResMut
-                | Share::EventReader
-                | Share::EventWriter
-                | Share::Removed
-                | Share::View => subject,
+                SharedUse::Removed if !subject.tracked => return false,
+                SharedUse::Res
+                | SharedUse::ResMut
+                | SharedUse::EventReader
+                | SharedUse::EventWriter
+                | SharedUse::Removed
+                | SharedUse::View => subject,
             },
             Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
                 while let [part, rest @ ..] = parts {
@@ -84,7 +84,7 @@ impl Site {
                         " writes `",
                         "`, which is immutable or indexed.\nRead it with `&`, and replace it with `add_component`.",
                     ),
-                    Op::Term(Term::Added | Term::Changed) | Op::Shared(Share::Removed)
+                    Op::Term(Term::Added | Term::Changed) | Op::Shared(SharedUse::Removed)
                         if !subject.tracked =>
                     {
                         (
@@ -102,12 +102,12 @@ impl Site {
                         | Term::Changed,
                     )
                     | Op::Shared(
-                        Share::Res
-                        | Share::ResMut
-                        | Share::EventReader
-                        | Share::EventWriter
-                        | Share::Removed
-                        | Share::View,
+                        SharedUse::Res
+                        | SharedUse::ResMut
+                        | SharedUse::EventReader
+                        | SharedUse::EventWriter
+                        | SharedUse::Removed
+                        | SharedUse::View,
                     )
                     | Op::All
                     | Op::Any
@@ -191,9 +191,12 @@ impl Site {
                     (Op::Term(_), Op::Term(_)) => false,
                     (Op::Term(_), Op::Shared(share)) | (Op::Shared(share), Op::Term(_)) => match share {
                         // These read a log or an index of the component, which no term writes.
-                        Share::Removed | Share::View => false,
+                        SharedUse::Removed | SharedUse::View => false,
                         // These name no component.
-                        Share::Res | Share::ResMut | Share::EventReader | Share::EventWriter => false,
+                        SharedUse::Res
+                        | SharedUse::ResMut
+                        | SharedUse::EventReader
+                        | SharedUse::EventWriter => false,
                     },
                     // These borrow nothing.
                     (Op::All | Op::Any | Op::Optional | Op::Requires { .. } | Op::Excludes { .. }, _)
@@ -222,8 +225,12 @@ impl Site {
         let (first, second) = (verb(earlier.op), verb(later.op));
         let (problem, fix) = match (self.role, later.op) {
             (Role::Bundle, _) => (", but an entity has at most one.\n", "Remove one of the two."),
-            (_, Op::Shared(Share::Res | Share::ResMut)) => (".\n", "Take it once: `ResMut` reads too."),
-            (_, Op::Shared(Share::EventWriter)) if earlier.op.writes() => (".\n", "Keep one `EventWriter`."),
+            (_, Op::Shared(SharedUse::Res | SharedUse::ResMut)) => {
+                (".\n", "Take it once: `ResMut` reads too.")
+            }
+            (_, Op::Shared(SharedUse::EventWriter)) if earlier.op.writes() => {
+                (".\n", "Keep one `EventWriter`.")
+            }
             (_, Op::Shared(_)) => {
                 (".\n", "Read these events in one system and send them in another, or send another type.")
             }
@@ -315,12 +322,12 @@ const fn races(a: Term, b: Term) -> bool {
 
 const fn verb(op: Op) -> &'static str {
     match op {
-        Op::Term(Term::Write) | Op::Shared(Share::ResMut) => " writes ",
+        Op::Term(Term::Write) | Op::Shared(SharedUse::ResMut) => " writes ",
         Op::Term(Term::With) => " has ",
         Op::Term(Term::Added | Term::Changed) => " filters on changes, which reads ",
-        Op::Shared(Share::EventWriter) => " sends ",
+        Op::Shared(SharedUse::EventWriter) => " sends ",
         Op::Term(Term::Read | Term::Without | Term::Has)
-        | Op::Shared(Share::Res | Share::EventReader | Share::Removed | Share::View)
+        | Op::Shared(SharedUse::Res | SharedUse::EventReader | SharedUse::Removed | SharedUse::View)
         | Op::All
         | Op::Any
         | Op::Optional

@@ -1,6 +1,6 @@
 //! Summaries of an [`Access`] that do not depend on which types it names.
 
-use super::{Access, Share, Term};
+use super::{Access, SharedUse, Term};
 
 /// Which kinds of parameter a tree has, as bits.
 #[derive(Clone, Copy, Default)]
@@ -93,11 +93,11 @@ impl Access {
                 facts.without(const { REQUIRED.or(Facts::WRITES_OWN) }).or(writes).or(Facts::QUERY_OR_SHARED)
             }
             Self::Shared(share, _) => match share {
-                Share::Res | Share::View => Facts::QUERY_OR_SHARED,
-                Share::ResMut | Share::EventWriter => {
+                SharedUse::Res | SharedUse::View => Facts::QUERY_OR_SHARED,
+                SharedUse::ResMut | SharedUse::EventWriter => {
                     const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_SHARED) }
                 }
-                Share::EventReader | Share::Removed => {
+                SharedUse::EventReader | SharedUse::Removed => {
                     const { Facts::QUERY_OR_SHARED.or(Facts::READS_EVENTS) }
                 }
             },

@@ -4,7 +4,7 @@
 //! root of its own. The first node that names a type is that type's *variable*; the rules of a
 //! variable are appended as further nodes.
 
-use super::{Access, Share, Term};
+use super::{Access, SharedUse, Term};
 use crate::types::Subject;
 
 pub type Index = u16;
@@ -20,7 +20,7 @@ pub enum Op {
     Any,
     Optional,
     Term(Term),
-    Shared(Share),
+    Shared(SharedUse),
     /// A rule of the variable `owner`.
     Requires {
         owner: Index,
@@ -33,9 +33,9 @@ pub enum Op {
 impl Op {
     pub const fn writes(self) -> bool {
         match self {
-            Self::Term(Term::Write) | Self::Shared(Share::ResMut | Share::EventWriter) => true,
+            Self::Term(Term::Write) | Self::Shared(SharedUse::ResMut | SharedUse::EventWriter) => true,
             Self::Term(Term::Read | Term::With | Term::Without | Term::Has | Term::Added | Term::Changed)
-            | Self::Shared(Share::Res | Share::EventReader | Share::Removed | Share::View)
+            | Self::Shared(SharedUse::Res | SharedUse::EventReader | SharedUse::Removed | SharedUse::View)
             | Self::All
             | Self::Any
             | Self::Optional

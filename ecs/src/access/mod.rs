@@ -67,7 +67,7 @@ impl Term {
 
 /// How a once-per-run parameter uses its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Share {
+pub enum SharedUse {
     /// `Res<R>`.
     Res,
     /// `ResMut<R>`.
@@ -100,7 +100,7 @@ pub enum Access {
     /// Queries that are borrowed one at a time.
     Set(&'static [&'static Access]),
     /// Something that belongs to no entity.
-    Shared(Share, &'static Subject),
+    Shared(SharedUse, &'static Subject),
     /// `Local`.
     Local,
     /// `Commands`.

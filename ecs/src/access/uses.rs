@@ -1,7 +1,7 @@
 //! What a system reads and writes, on whichever entity. Waves and the descriptions of a schedule
 //! are both built from this.
 
-use super::{Access, Share, Term};
+use super::{Access, SharedUse, Term};
 use crate::types::Subject;
 
 /// Something that two systems can both use.
@@ -41,9 +41,9 @@ impl Access {
             },
             Self::Shared(share, subject) => {
                 let mode = match share {
-                    Share::Res | Share::EventReader => Mode::Read,
-                    Share::ResMut | Share::EventWriter => Mode::Write,
-                    Share::Removed | Share::View => Mode::ReadStructure,
+                    SharedUse::Res | SharedUse::EventReader => Mode::Read,
+                    SharedUse::ResMut | SharedUse::EventWriter => Mode::Write,
+                    SharedUse::Removed | SharedUse::View => Mode::ReadStructure,
                 };
                 visit(Target::Type(subject), mode);
             }
@@ -59,8 +59,8 @@ impl Access {
         match *self {
             Self::All(parts) => parts.iter().for_each(|part| part.for_each_required_resource(visit)),
             Self::Shared(share, subject) => match share {
-                Share::Res | Share::ResMut => visit(subject),
-                Share::EventReader | Share::EventWriter | Share::Removed | Share::View => {}
+                SharedUse::Res | SharedUse::ResMut => visit(subject),
+                SharedUse::EventReader | SharedUse::EventWriter | SharedUse::Removed | SharedUse::View => {}
             },
             Self::Entity
             | Self::Term(..)

@@ -7,7 +7,7 @@ use core::ptr::NonNull;
 
 use super::Event;
 use super::store::Queue;
-use crate::access::{Access, Share};
+use crate::access::{Access, SharedUse};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::query::{OncePerRun, RunContext, once_items, system_param};
@@ -130,7 +130,7 @@ impl<T> fmt::Debug for Removed<'_, T> {
     }
 }
 
-system_param!(impl[E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Shared(Share::EventWriter, E::__SUBJECT));
+system_param!(impl[E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Shared(SharedUse::EventWriter, E::__SUBJECT));
 
 // SAFETY: it touches only the queue of `E`.
 unsafe impl<E: Event> OncePerRun for EventWriter<'_, E> {
@@ -157,7 +157,7 @@ unsafe impl<E: Event> OncePerRun for EventWriter<'_, E> {
     }
 }
 
-system_param!(impl[E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Shared(Share::EventReader, E::__SUBJECT));
+system_param!(impl[E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Shared(SharedUse::EventReader, E::__SUBJECT));
 
 // SAFETY: it reads the queue of `E`, and moves only its own position in it.
 unsafe impl<E: Event> OncePerRun for EventReader<'_, E> {
@@ -183,7 +183,7 @@ unsafe impl<E: Event> OncePerRun for EventReader<'_, E> {
     }
 }
 
-system_param!(impl[T: Component] Removed<'_, T> => Removed<'w, T>, Access::Shared(Share::Removed, T::__SUBJECT));
+system_param!(impl[T: Component] Removed<'_, T> => Removed<'w, T>, Access::Shared(SharedUse::Removed, T::__SUBJECT));
 
 // SAFETY: it reads the removals of `T`, and moves only its own position in them.
 unsafe impl<T: Component> OncePerRun for Removed<'_, T> {

@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::ops::RangeBounds;
 
 use super::{Indexed, Ordered};
-use crate::access::{Access, Share};
+use crate::access::{Access, SharedUse};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::query::{OncePerRun, RunContext, once_items, system_param};
@@ -49,7 +49,7 @@ impl<T> fmt::Debug for Lookup<'_, T> {
     }
 }
 
-system_param!(impl[T: Indexed] Lookup<'_, T> => Lookup<'w, T>, Access::Shared(Share::View, T::__SUBJECT));
+system_param!(impl[T: Indexed] Lookup<'_, T> => Lookup<'w, T>, Access::Shared(SharedUse::View, T::__SUBJECT));
 
 // SAFETY: it reads only the index of `T`, which changes only between systems.
 unsafe impl<T: Indexed> OncePerRun for Lookup<'_, T> {

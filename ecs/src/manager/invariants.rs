@@ -5,8 +5,7 @@ use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
 
-use super::EntityManager;
-use super::ManagerState;
+use super::{EntityManager, ManagerState};
 use crate::entity::Entity;
 use crate::index::store::Index;
 use crate::relation::store::{AnyLinks, Direction};

@@ -9,8 +9,7 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::EntityManager;
-use super::HookFn;
+use super::{EntityManager, HookFn};
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::{Error, Result};
@@ -19,8 +18,7 @@ use crate::manager::{Cause, CommandError, CommandQueue, Hook};
 use crate::relation::store::Direction;
 use crate::storage::Flags;
 use crate::support::ScopeGuard;
-use crate::types::PendingComponents;
-use crate::types::{ComponentInfo, TypeIndex};
+use crate::types::{ComponentInfo, PendingComponents, TypeIndex};
 
 type Info = &'static ComponentInfo;
 

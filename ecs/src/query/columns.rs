@@ -3,14 +3,21 @@
 use core::ptr::NonNull;
 
 use super::{EntityRow, RunContext};
-use crate::storage::{Changes, SparseSet};
+use crate::storage::{Changes, SparseSet, VersionCell};
 use crate::types::{Component, component};
 
 /// Where the values of a component are, for the length of a run.
 ///
 /// Options are tested in `const` blocks, so that only the branch that is taken is compiled.
 #[derive(Clone, Copy)]
-pub union ComponentColumns {
+pub struct ComponentColumns {
+    values: Values,
+    /// By table, for each that has a column; that of a sparse set is the first.
+    versions: *const VersionCell,
+}
+
+#[derive(Clone, Copy)]
+union Values {
     /// For a table component: its columns, by table.
     bases: *const [*mut u8],
     /// For a sparse one.
@@ -24,11 +31,13 @@ impl ComponentColumns {
     pub(super) unsafe fn of<T: Component>(cx: &RunContext) -> Self {
         // SAFETY: the run is under way, and the borrow ends in this function.
         let storage = unsafe { cx.storage() };
-        if const { T::__SUBJECT.sparse } {
-            Self { set: storage.set(component::index::<T>()).map(NonNull::from) }
+        let index = component::index::<T>();
+        let values = if const { T::__SUBJECT.sparse } {
+            Values { set: storage.set(index).map(NonNull::from) }
         } else {
-            Self { bases: storage.bases(component::index::<T>()) }
-        }
+            Values { bases: storage.bases(index) }
+        };
+        Self { values, versions: storage.versions(index).as_ptr() }
     }
 
     /// The start of the column that holds the entity's `T`, and its row there.
@@ -40,10 +49,10 @@ impl ComponentColumns {
         // SAFETY: `of` wrote the field that is read, and the storage has not changed since.
         unsafe {
             if const { T::__SUBJECT.sparse } {
-                let set = self.set?.as_ref();
+                let set = self.values.set?.as_ref();
                 Some((NonNull::new_unchecked(set.base()), set.position(*at.entity)?))
             } else {
-                Some((NonNull::new(*(&*self.bases).get(at.table.index())?)?, at.row))
+                Some((NonNull::new(*(&*self.values.bases).get(at.table.index())?)?, at.row))
             }
         }
     }
@@ -55,7 +64,7 @@ impl ComponentColumns {
     #[inline(always)]
     pub(super) unsafe fn table_limit<T: Component>(self) -> usize {
         // SAFETY: `of` wrote the field that is read.
-        if const { T::__SUBJECT.sparse } { usize::MAX } else { unsafe { self.bases }.len() }
+        if const { T::__SUBJECT.sparse } { usize::MAX } else { unsafe { self.values.bases }.len() }
     }
 
     /// # Safety
@@ -64,6 +73,21 @@ impl ComponentColumns {
     pub(super) unsafe fn find<T: Component>(self, at: EntityRow) -> Option<NonNull<T>> {
         // SAFETY: the conditions are those of `row`, which returns a row inside the column.
         unsafe { self.row::<T>(at).map(|(base, row)| base.cast::<T>().add(row)) }
+    }
+
+    /// The same for a write, which the version of the column then shows.
+    ///
+    /// # Safety
+    /// As for [`row`](Self::row).
+    #[inline(always)]
+    pub(super) unsafe fn find_mut<T: Component>(self, at: EntityRow) -> Option<NonNull<T>> {
+        // SAFETY: the conditions are those of `find`. Once that has found a value, there is a column or
+        // a sparse set, and each has a version.
+        unsafe {
+            let value = self.find(at)?;
+            (*self.versions.add(if const { T::__SUBJECT.sparse } { 0 } else { at.table.index() })).touch();
+            Some(value)
+        }
     }
 
     /// The logs of the entity's `T`, and its row in them.
@@ -79,7 +103,7 @@ impl ComponentColumns {
         // SAFETY: `of` wrote the field that is read, and `at` names a table that exists.
         unsafe {
             if const { T::__SUBJECT.sparse } {
-                let set = self.set?.as_ref();
+                let set = self.values.set?.as_ref();
                 Some((set.changes()?, set.position(*at.entity)?))
             } else {
                 let table = cx.storage().tables().get_unchecked(at.table.index());

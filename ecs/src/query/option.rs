@@ -2,8 +2,10 @@
 
 use core::ops::Range;
 
-use super::{ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, RunContext};
-use super::{QueryData, ReadOnlyData, SliceData, SystemParam};
+use super::{
+    ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, ReadOnlyData, RunContext,
+    SliceData, SystemParam,
+};
 use crate::access::Access;
 use crate::manager::EntityManager;
 

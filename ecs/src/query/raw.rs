@@ -12,7 +12,7 @@ use crate::storage::{Chunk, Chunks, Matches, Storage};
 
 /// Room for the columns of a query, whose type cannot be named here: a `Query` has no bounds, so that one of a
 /// type that is not a component is one compile error, not one for each mention.
-type ErasedColumns = MaybeUninit<[usize; 12]>;
+type ErasedColumns = MaybeUninit<[usize; 18]>;
 
 /// A query with no lifetime. Whoever holds one sees to it that its run is under way, and that no
 /// two items that conflict live at once.
@@ -296,7 +296,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         // SAFETY: the run lasts for `'w`, and nothing conflicts. Each table comes once, and all of its rows match.
         unsafe {
             let storage: &'w Storage = self.cx.storage();
-            Selection::<D, F>::matches(storage).table_runs(storage).map(move |chunk| {
+            Selection::<D, F>::matches(storage).table_chunks(storage).map(move |chunk| {
                 let cursor = Selection::<D, F>::dense_cursor(&query.cx, &query.columns().0, chunk);
                 D::slice_item(D::slices(cursor, chunk.len))
             })

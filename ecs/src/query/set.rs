@@ -3,8 +3,10 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::{OncePerRun, Param, RunContext, SystemParam, once_items, param_items};
-use super::{Query, QueryData, QueryFilter, RawQuery};
+use super::{
+    OncePerRun, Param, Query, QueryData, QueryFilter, RawQuery, RunContext, SystemParam, once_items,
+    param_items,
+};
 use crate::access::Access;
 use crate::manager::EntityManager;
 

@@ -7,8 +7,10 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::methods::query_methods;
-use super::{OncePerRun, Param, RunContext, SystemParam, once_items, param_items};
-use super::{QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, SliceData, SliceItem};
+use super::{
+    OncePerRun, Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData,
+    SliceItem, SystemParam, once_items, param_items,
+};
 use crate::access::Access;
 use crate::entity::Entity;
 use crate::error::Result;

@@ -7,8 +7,10 @@
 use core::ops::Range;
 
 use super::kernel::Kernel;
-use super::{ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, RunContext};
-use super::{QueryData, QueryFilter, ReadOnlyData, SliceData, SystemParam};
+use super::{
+    ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, QueryFilter,
+    ReadOnlyData, RunContext, SliceData, SystemParam,
+};
 use crate::access::Access;
 use crate::manager::EntityManager;
 use crate::support::InstructionSet;

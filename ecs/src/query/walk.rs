@@ -27,7 +27,7 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
 
     #[inline(always)]
     pub fn candidates<'w>(storage: &'w Storage, matches: &'w Matches) -> Chunks<'w> {
-        if Self::SPARSE { matches.runs(storage) } else { matches.table_runs(storage) }
+        if Self::SPARSE { matches.chunks(storage) } else { matches.table_chunks(storage) }
     }
 
     /// A cursor at the first row of a chunk.

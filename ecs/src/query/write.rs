@@ -51,9 +51,7 @@ unsafe fn write_cursor<T: Component>(
 ) -> Option<(NonNull<T>, Option<ChangeMarker>)> {
     // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
     unsafe {
-        let value = columns.find(at)?;
-        // Every route from a query to a `&mut` passes here, which is what keeps snapshots right.
-        cx.storage().touch_column::<T>(at.table);
+        let value = columns.find_mut(at)?;
         if const { T::__SUBJECT.tracked } {
             let (changes, row) = columns.changes::<T>(cx, at)?;
             Some((

@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::Relation;
 use super::store::{Direction, Links};
-use crate::access::{Access, Share};
+use crate::access::{Access, SharedUse};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 #[cfg(doc)]
@@ -87,7 +87,7 @@ pub(super) fn missing<R: Relation>(source: Entity, target: Entity) -> Error {
     Error::MissingRelation { source, relation: R::__INFO.get().name(), target }
 }
 
-system_param!(impl[R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Shared(Share::View, R::__SUBJECT));
+system_param!(impl[R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Shared(SharedUse::View, R::__SUBJECT));
 
 // SAFETY: it reads only the links of `R`, which change only between systems.
 unsafe impl<R: Relation> OncePerRun for Relations<'_, R> {

@@ -4,7 +4,7 @@ use core::ops::DerefMut;
 use core::ptr::NonNull;
 
 use super::Resource;
-use crate::access::{Access, Share};
+use crate::access::{Access, SharedUse};
 use crate::manager::EntityManager;
 use crate::query::{OncePerRun, RunContext, acts_as_borrow, once_items, system_param};
 
@@ -45,7 +45,7 @@ fn find<R: Resource>(world: &EntityManager) -> Option<NonNull<R>> {
     NonNull::new(world.state.resources.value::<R>()?.as_ptr().cast())
 }
 
-system_param!(impl[R: Resource] Res<'_, R> => Res<'w, R>, Access::Shared(Share::Res, R::__SUBJECT));
+system_param!(impl[R: Resource] Res<'_, R> => Res<'w, R>, Access::Shared(SharedUse::Res, R::__SUBJECT));
 
 // SAFETY: it only reads `R`.
 unsafe impl<R: Resource> OncePerRun for Res<'_, R> {
@@ -77,7 +77,7 @@ unsafe impl<R: Resource> OncePerRun for Res<'_, R> {
     }
 }
 
-system_param!(impl[R: Resource] ResMut<'_, R> => ResMut<'w, R>, Access::Shared(Share::ResMut, R::__SUBJECT));
+system_param!(impl[R: Resource] ResMut<'_, R> => ResMut<'w, R>, Access::Shared(SharedUse::ResMut, R::__SUBJECT));
 
 // SAFETY: it touches only `R`.
 unsafe impl<R: Resource> OncePerRun for ResMut<'_, R> {

@@ -21,7 +21,7 @@ use core::ops::Range;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::storage::ChangeTick;
+use super::ChangeTick;
 
 /// What is known about the ticks of 64 children: the rows of a block, or the blocks of a group.
 #[derive(Default)]

@@ -4,9 +4,8 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{ChangeLog, ComponentStore, Flags, Location, SparseSet, Storage, Table, TableId};
+use super::{ChangeLog, ChangeTick, ComponentStore, Flags, Location, SparseSet, Storage, Table, TableId};
 use crate::entity::Entity;
-use crate::storage::ChangeTick;
 use crate::types::TypeIndex;
 
 /// Returns a description of the fault unless the condition holds.

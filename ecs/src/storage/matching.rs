@@ -1,4 +1,5 @@
 //! Which rows a query has to look at, worked out from its description alone.
+#![deny(clippy::wildcard_enum_match_arm)]
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -7,11 +8,9 @@ use core::slice;
 
 use super::scan::{MAX_LOGS, Scan};
 use super::tables::insert_in_order;
-use super::{Storage, Table, TableId};
+use super::{ChangeTick, Storage, Table, TableId};
 use crate::access::{Access, Term};
-use crate::storage::ChangeTick;
-use crate::types::Subject;
-use crate::types::TypeIndex;
+use crate::types::{Subject, TypeIndex};
 
 /// Where the matches of one query can be. It is kept up to date as tables come and go.
 pub struct Matches {
@@ -24,15 +23,32 @@ pub struct Matches {
     logs: Box<[(TypeIndex, Term)]>,
 }
 
+/// The pattern for the parts of a description that rule no entity out.
+macro_rules! selects_no_rows {
+    () => {
+        Access::Entity
+            | Access::Optional(_)
+            | Access::Query(_)
+            | Access::Set(_)
+            | Access::Shared(..)
+            | Access::Local
+            | Access::Commands
+            | Access::ParCommands
+            | Access::Manager
+            | Access::ManagerMut
+    };
+}
+
 /// Calls `visit` on each component that every match has.
 fn required(access: &Access, visit: &mut impl FnMut(&Subject)) {
     match *access {
         Access::Term(term, subject) if term.is_required() => visit(subject),
         Access::All(parts) => parts.iter().for_each(|part| required(part, visit)),
-        _ => {}
+        Access::Term(..) | Access::Any(_) | selects_no_rows!() => {}
     }
 }
 
+/// Change logs of which at least one has each match as new, so that a scan can follow them.
 fn leading_logs(access: &Access) -> Option<Vec<(&'static Subject, Term)>> {
     match *access {
         Access::Term(term, subject) if term.is_tracking() => Some(alloc::vec![(subject, term)]),
@@ -41,7 +57,7 @@ fn leading_logs(access: &Access) -> Option<Vec<(&'static Subject, Term)>> {
             let logs = parts.iter().map(|part| leading_logs(part)).collect::<Option<Vec<_>>>()?.concat();
             (logs.len() <= MAX_LOGS && logs.iter().all(|(subject, _)| !subject.sparse)).then_some(logs)
         }
-        _ => None,
+        Access::Term(..) | selects_no_rows!() => None,
     }
 }
 
@@ -111,7 +127,7 @@ fn may_match(access: &Access, table: &Table) -> bool {
         }
         Access::All(parts) => parts.iter().all(|part| may_match(part, table)),
         Access::Any(parts) => parts.iter().any(|part| may_match(part, table)),
-        _ => true,
+        Access::Term(..) | selects_no_rows!() => true,
     }
 }
 
@@ -122,33 +138,33 @@ impl Matches {
 
     /// The matching tables, for a query that requires no sparse component.
     #[inline(always)]
-    pub fn table_runs<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
+    pub fn table_chunks<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
         Chunks { ids: self.tables.iter(), tables: &storage.tables }
     }
 
     /// The smallest sparse set that every match is in, or else the matching tables.
     #[inline]
-    pub fn runs<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
+    pub fn chunks<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
         let sets = self.sets.iter().map(|&id| storage.set(id).map(|set| &set.dense));
         match sets.min_by_key(|dense| dense.map_or(0, Table::len)) {
-            None => self.table_runs(storage),
+            None => self.table_chunks(storage),
             Some(None) => Chunks { ids: [].iter(), tables: &[] },
             Some(Some(dense)) => Chunks { ids: [TableId::EMPTY].iter(), tables: slice::from_ref(dense) },
         }
     }
 
-    /// Whether [`runs`](Self::runs) gives rows of a sparse set, whose table numbers mean nothing.
+    /// Whether [`chunks`](Self::chunks) gives rows of a sparse set, whose table numbers mean nothing.
     #[inline(always)]
     pub fn is_led_by_set(&self) -> bool {
         !self.sets.is_empty()
     }
 
-    /// The rows of `run` that may match, leaving out those that are not newer than `since`.
+    /// The rows of `chunk` that may match, leaving out those that are not newer than `since`.
     #[inline]
-    pub fn scan<'w>(&self, run: Chunk<'w>, since: ChangeTick) -> Scan<'w> {
-        let mut scan = Scan::new(run.start..run.start + run.len, since);
+    pub fn scan<'w>(&self, chunk: Chunk<'w>, since: ChangeTick) -> Scan<'w> {
+        let mut scan = Scan::new(chunk.start..chunk.start + chunk.len, since);
         for &(id, term) in &self.logs {
-            if let Some(column) = run.table.column(id)
+            if let Some(column) = chunk.table.column(id)
                 && let Some(changes) = &column.changes
             {
                 scan.follow(if term == Term::Added { &changes.added } else { &changes.changed }, column);
@@ -193,18 +209,18 @@ impl<'w> Iterator for Chunks<'w> {
 
 impl<'w> Chunks<'w> {
     pub fn rows(&self) -> usize {
-        self.clone().map(|run| run.len).sum()
+        self.clone().map(|chunk| chunk.len).sum()
     }
 
-    /// The part of these runs with the given row numbers, counted through all of them.
+    /// The part of these chunks with the given row numbers, counted through all of them.
     pub fn clip(self, rows: Range<usize>) -> impl Iterator<Item = Chunk<'w>> {
         let mut passed = 0;
-        self.map_while(move |run| {
-            let (first, end) = (passed, passed + run.len);
+        self.map_while(move |chunk| {
+            let (first, end) = (passed, passed + chunk.len);
             passed = end;
             let (start, stop) = (rows.start.max(first), rows.end.min(end));
             (first < rows.end)
-                .then(|| (start < stop).then(|| Chunk { start: start - first, len: stop - start, ..run }))
+                .then(|| (start < stop).then(|| Chunk { start: start - first, len: stop - start, ..chunk }))
         })
         .flatten()
     }

@@ -5,11 +5,10 @@
 //! caller to drop once everything is consistent.
 
 use super::table::Column;
-use super::{Flags, Location, Storage, TableId};
+use super::{ChangeTick, Flags, Location, Storage, TableId};
 use crate::entity::Entity;
 use crate::erased::{ValueList, copy_value};
 use crate::error::Result;
-use crate::storage::ChangeTick;
 use crate::types::{ComponentInfo, PendingComponents, TypeIndex};
 
 const ROOM_FIRST: &str = "room is made first";

@@ -8,10 +8,9 @@
 
 use core::ops::Range;
 
-use super::ChangeLog;
 use super::table::Column;
+use super::{ChangeLog, ChangeTick};
 use crate::erased::Buffer;
-use crate::storage::ChangeTick;
 use crate::support::prefetch;
 
 /// How many change logs one scan can follow. A query with an `Or` of more tests every row.

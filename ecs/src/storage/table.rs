@@ -5,11 +5,10 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use super::entities::{ROW_BITS, TABLE_BITS};
-use super::{Changes, Flags, Version, VersionCell};
+use super::{ChangeTick, Changes, Flags, Version, VersionCell};
 use crate::entity::Entity;
 use crate::erased::{Buffer, ValueMut, ValueRef, copy_value};
 use crate::error::{Error, Result};
-use crate::storage::ChangeTick;
 use crate::support::drain_past_panics;
 use crate::types::{ComponentInfo, TypeIndex};
 

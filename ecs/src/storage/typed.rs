@@ -4,7 +4,7 @@
 
 use core::ptr::NonNull;
 
-use super::{ChangeTick, Storage, TableId};
+use super::{ChangeTick, Storage};
 use crate::entity::Entity;
 use crate::types::Component;
 use crate::types::component::index;
@@ -48,14 +48,4 @@ pub(crate) fn try_add<T: Component>(storage: &mut Storage, entity: Entity, value
 pub(crate) fn try_remove<T: Component>(storage: &mut Storage, entity: Entity) -> Option<T> {
     // SAFETY: the index and the storage kind are those of `T`.
     unsafe { storage.try_remove(entity, index::<T>(), T::__SUBJECT.sparse) }
-}
-
-impl Storage {
-    /// Notes that the `T` of an entity in `table` is being borrowed mutably.
-    #[inline(always)]
-    pub(crate) fn touch_column<T: Component>(&self, table: TableId) {
-        if let Some(store) = self.stores.get(index::<T>().index()) {
-            store.touch(table, T::__SUBJECT.sparse);
-        }
-    }
 }

@@ -12,9 +12,9 @@ use super::function::{RunResult, SystemOutput};
 use crate::access::Facts;
 use crate::entity::Entity;
 use crate::query::{
-    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList,
+    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList, RowWalk,
+    RunContext, Selection,
 };
-use crate::query::{RowWalk, RunContext, Selection};
 use crate::storage::{Chunk, Chunks, Matches, TableId};
 
 /// A system's function and parameters, behind a type that names neither.
@@ -32,12 +32,12 @@ pub(super) trait Body: Send + Sync {
     /// Prepares a run and does all of it. Returns `false`, without running, if a resource is missing.
     ///
     /// # Safety
-    /// As for [`prepare`](Self::prepare). If the system queues commands, nothing else uses `outbox`.
+    /// As for [`prepare`](Self::prepare). If the system queues commands, nothing else uses `commands`.
     unsafe fn run(
         &self,
         cx: &RunContext,
         state: *mut u8,
-        outbox: *mut TickCommands,
+        commands: *mut TickCommands,
         result: &mut RunResult,
     ) -> bool;
 }
@@ -220,23 +220,23 @@ impl<P: ParamList, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parall
         &self,
         cx: &RunContext,
         state: *mut u8,
-        outbox: *mut TickCommands,
+        commands: *mut TickCommands,
         _: &mut RunResult,
     ) -> bool {
         let queues = const { P::ACCESS.facts().has(Facts::QUEUES) };
         // SAFETY: this method's conditions include those of `prepare`, and give a system that queues
-        // commands the outbox. The site was verified as that of a parallel system.
-        unsafe { self.prepare(cx, state, &mut |run| run_in_pieces(run, cx, queues.then(|| &mut *outbox))) }
+        // commands the commands. The site was verified as that of a parallel system.
+        unsafe { self.prepare(cx, state, &mut |run| run_in_pieces(run, cx, queues.then(|| &mut *commands))) }
     }
 }
 
 /// Splits the rows of a run over the workers, and queues its commands in the order of the rows.
 ///
 /// # Safety
-/// `run` was prepared with `cx` for a `#[parallel]` system. `outbox` is given if it queues commands.
-unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut outbox: Option<&mut TickCommands>) {
+/// `run` was prepared with `cx` for a `#[parallel]` system. `commands` is given if it queues commands.
+unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut commands: Option<&mut TickCommands>) {
     let Some(chunks) = run.candidates() else { return };
-    let queues = outbox.as_mut().map_or(core::ptr::null_mut(), |outbox| outbox.open_pieces());
+    let queues = commands.as_mut().map_or(core::ptr::null_mut(), |commands| commands.open_pieces());
     // SAFETY: the analysis of a parallel system leaves its pieces nothing to write but their own
     // rows, which `split` makes distinct, and their own queues. The workers outlive the run.
     unsafe {
@@ -249,8 +249,8 @@ unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut outbox: Opti
             chunks.clone().clip(rows).for_each(|chunk| run.run_rows(&cx, Some(chunk), &mut result));
         });
     }
-    if let Some(outbox) = outbox {
-        outbox.merge_pieces();
+    if let Some(commands) = commands {
+        commands.merge_pieces();
     }
 }
 
@@ -272,11 +272,11 @@ impl Body for Negated {
         &self,
         cx: &RunContext,
         state: *mut u8,
-        outbox: *mut TickCommands,
+        commands: *mut TickCommands,
         result: &mut RunResult,
     ) -> bool {
         // SAFETY: it is the same system, so the conditions are the same.
-        let ran = unsafe { self.0.run(cx, state, outbox, result) };
+        let ran = unsafe { self.0.run(cx, state, commands, result) };
         result.passed = ran && !result.passed;
         ran
     }

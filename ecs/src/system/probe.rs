@@ -10,8 +10,8 @@ use core::mem::{ManuallyDrop, transmute_copy};
 use crate::access::Access;
 use crate::query::{
     EntityRow, Fetch, OncePerRun, Param, ParamList, QueryData, ReadOnlyData, RunContext, SystemParam,
+    no_slices, once_items, param_items,
 };
-use crate::query::{no_slices, once_items, param_items};
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
 pub struct Probe<T>(PhantomData<T>);

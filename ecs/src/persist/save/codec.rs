@@ -10,8 +10,7 @@ use crate::erased::{ValueQueue, ValueRef};
 use crate::manager::EntityManager;
 use crate::relation::Relation;
 use crate::resource::Resource;
-use crate::types::PendingComponents;
-use crate::types::{Component, ComponentInfo, Detect};
+use crate::types::{Component, ComponentInfo, Detect, PendingComponents};
 
 pub type JsonDeserializer<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
 pub type BinaryDeserializer<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
