@@ -119,7 +119,6 @@ impl Described<'_> {
         let rules = quote! {
             #private::Rules {
                 requires: &[#(<#requires as #private::build::Required>::SUBJECT),*],
-                defaults: &[#(<#requires as #private::build::Required>::DEFAULT),*],
                 excludes: &[#(<#excludes as #private::build::Excluded>::SUBJECT),*],
             }
         };

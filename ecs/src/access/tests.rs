@@ -17,8 +17,7 @@ fn leak<T>(value: T) -> &'static T {
 
 /// A tracked component. Those with one `number` have one key.
 fn component(number: usize) -> Subject {
-    Subject::new(Kind::Component, "C", number as u64, "", || unreachable!("the check by key needs no record"))
-        .tracked()
+    Subject::new(Kind::Component, "C", number as u64, "", || 0).tracked()
 }
 
 /// `count` components. Each rule is a pair of positions: the one with the rule, and the one it names.
@@ -28,9 +27,8 @@ fn components(
     requires: &[(usize, usize)],
     excludes: &[(usize, usize)],
 ) -> Vec<&'static Subject> {
-    let places: Vec<_> = (0..count)
-        .map(|_| Box::into_raw(Box::new(Rules { requires: &[], defaults: &[], excludes: &[] })))
-        .collect();
+    let places: Vec<_> =
+        (0..count).map(|_| Box::into_raw(Box::new(Rules { requires: &[], excludes: &[] }))).collect();
     // SAFETY: the rules are leaked, and their last write is below, before anything reads them.
     let subjects: Vec<_> =
         (0..count).map(|n| leak(unsafe { component(n).with_rules_at(places[n]) })).collect();
@@ -39,7 +37,7 @@ fn components(
             &*Vec::leak(rules.iter().filter(|rule| rule.0 == owner).map(|rule| subjects[rule.1]).collect())
         };
         // SAFETY: `place` is a live allocation that nothing borrows yet.
-        unsafe { place.write(Rules { requires: named(requires), defaults: &[], excludes: named(excludes) }) };
+        unsafe { place.write(Rules { requires: named(requires), excludes: named(excludes) }) };
     }
     subjects
 }

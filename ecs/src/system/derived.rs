@@ -11,7 +11,7 @@ use crate::query::{QueryData, SystemParam};
 use crate::relation::Relation;
 use crate::resource::Resource;
 pub use crate::types::describe;
-use crate::types::{Component, ComponentInfo, Kind, PushDefault, Subject};
+use crate::types::{Component, ComponentInfo, Kind, RuleTarget, Subject};
 
 macro_rules! accessors {
     ($($Kind:ident: $info:ident, $subject:ident, $Assumed:ident;)*) => {$(
@@ -29,7 +29,7 @@ macro_rules! accessors {
         /// The subject of `T`, before its options. The caller's place goes into its key.
         #[track_caller]
         pub const fn $subject<T: $Kind>(name: &'static str, seed: u64, module: &'static str) -> Subject {
-            Subject::new(Kind::$Kind, name, seed, module, $info::<T>)
+            Subject::new(Kind::$Kind, name, seed, module, || T::__INFO.get().id().0)
         }
     )*};
 }
@@ -80,16 +80,16 @@ pub const fn system_param_field<P: SystemParam>() {}
     note = "where it is missing it is added from `Default`: give it `#[derive(Component, Default)]`"
 )]
 pub trait Required {
-    /// For the compiler.
+    /// Its subject, as the rule names it.
     const SUBJECT: &'static Subject;
-    /// For run time.
-    const DEFAULT: PushDefault;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Component + Default> Required for T {
-    const SUBJECT: &'static Subject = T::__SUBJECT;
-    const DEFAULT: PushDefault = |pending| pending.push(T::default());
+    const SUBJECT: &'static Subject = &T::__SUBJECT.in_rule(RuleTarget {
+        info: component::<T>,
+        push_default: Some(|pending| pending.push(T::default())),
+    });
 }
 
 /// What `excludes` can name.
@@ -99,13 +99,14 @@ impl<T: Component + Default> Required for T {
     note = "add `#[derive(Component)]` to `{Self}`"
 )]
 pub trait Excluded {
-    /// For the compiler.
+    /// Its subject, as the rule names it.
     const SUBJECT: &'static Subject;
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Excluded for T {
-    const SUBJECT: &'static Subject = T::__SUBJECT;
+    const SUBJECT: &'static Subject =
+        &T::__SUBJECT.in_rule(RuleTarget { info: component::<T>, push_default: None });
 }
 
 /// What can have `index`.

@@ -186,13 +186,13 @@ impl ComponentInfo {
 
     /// The components that it requires, each with the function that makes its default value.
     pub(crate) fn requires(&self) -> impl Iterator<Item = (&'static Self, PushDefault)> + use<> {
-        let rules = self.subject.rules();
-        rules.requires.iter().map(|subject| subject.info()).zip(rules.defaults.iter().copied())
+        let targets = self.subject.rules().requires.iter().filter_map(|subject| subject.rule_target);
+        targets.filter_map(|target| Some(((target.info)(), target.push_default?)))
     }
 
     /// The components that it excludes.
     pub(crate) fn excludes(&self) -> impl Iterator<Item = &'static Self> + use<> {
-        self.subject.rules().excludes.iter().map(|subject| subject.info())
+        self.subject.rules().excludes.iter().filter_map(|subject| Some((subject.rule_target?.info)()))
     }
 
     pub(crate) fn is_generic(&self) -> bool {

@@ -23,4 +23,5 @@ pub(crate) use info::Extension;
 pub use info::{ComponentInfo, LinkRules};
 pub use pending::{PendingComponents, PushDefault};
 pub use source::{InfoSource, TypeIndex};
+pub(crate) use subject::RuleTarget;
 pub use subject::{Kind, Rules, Subject};

@@ -19,8 +19,6 @@ pub enum Kind {
 pub struct Rules {
     /// `requires(…)`.
     pub requires: &'static [&'static Subject],
-    /// The default value of each of `requires`.
-    pub defaults: &'static [PushDefault],
     /// `excludes(…)`.
     pub excludes: &'static [&'static Subject],
 }
@@ -33,6 +31,15 @@ struct RulesRef(*const Rules);
 // SAFETY: it is a `&'static Rules`, and those are never written.
 unsafe impl Sync for RulesRef {}
 
+/// What a manager needs of a component that a rule names. It travels with the subject, so the
+/// analysis and the manager cannot disagree about which type that is.
+#[derive(Clone, Copy)]
+pub(crate) struct RuleTarget {
+    pub info: fn() -> &'static ComponentInfo,
+    /// `None` for an excluded component.
+    pub push_default: Option<PushDefault>,
+}
+
 /// The compile-time facts about a component, resource, event or relation.
 #[derive(Clone, Copy)]
 pub struct Subject {
@@ -43,8 +50,10 @@ pub struct Subject {
     pub(crate) key: u64,
     /// Whether `key` is this type's alone; the instances of a generic type share one.
     pub(crate) exact: bool,
-    /// The record of the real type.
-    info: fn() -> &'static ComponentInfo,
+    /// The index of the real type.
+    index: fn() -> u32,
+    /// Set in the copy that another component's rule names.
+    pub(super) rule_target: Option<RuleTarget>,
     pub(crate) sparse: bool,
     pub(crate) tracked: bool,
     pub(crate) immutable: bool,
@@ -62,9 +71,9 @@ impl Subject {
         name: &'static str,
         seed: u64,
         module: &'static str,
-        info: fn() -> &'static ComponentInfo,
+        index: fn() -> u32,
     ) -> Self {
-        const NO_RULES: &Rules = &Rules { requires: &[], defaults: &[], excludes: &[] };
+        const NO_RULES: &Rules = &Rules { requires: &[], excludes: &[] };
         let place = core::panic::Location::caller();
         let mut key = mix(seed, (place.line() as u64) << 32 | place.column() as u64);
         let mut bytes = module.as_bytes();
@@ -82,7 +91,8 @@ impl Subject {
             module,
             key,
             exact: true,
-            info,
+            index,
+            rule_target: None,
             sparse: false,
             tracked: false,
             immutable: false,
@@ -170,15 +180,17 @@ impl Subject {
     }
 
     pub(crate) const fn has_rules(&self) -> bool {
-        !matches!(self.rules(), Rules { requires: [], excludes: [], .. })
+        !matches!(self.rules(), Rules { requires: [], excludes: [] })
     }
 
-    pub(crate) fn info(&self) -> &'static ComponentInfo {
-        (self.info)()
+    /// The copy that a `requires` or `excludes` names.
+    pub(crate) const fn in_rule(mut self, target: RuleTarget) -> Self {
+        self.rule_target = Some(target);
+        self
     }
 
     pub(crate) fn index(&self) -> TypeIndex {
-        self.info().id()
+        TypeIndex((self.index)())
     }
 
     /// What `key` stands for: equal only for one type of one kind.
