@@ -1,47 +1,13 @@
 //! What allocates and what does not, by a counting allocator.
 
 mod common;
-
-use std::alloc::{GlobalAlloc, Layout};
-use std::cell::Cell;
+#[path = "common/counting.rs"]
+mod counting;
 
 use common::size;
+use counting::cost;
 use ecs::prelude::*;
 use ecs::{Error, Result};
-
-thread_local! {
-    // For each thread, since tests run side by side.
-    static CALLS: Cell<usize> = const { Cell::new(0) };
-    static BYTES: Cell<isize> = const { Cell::new(0) };
-}
-
-struct Counting;
-
-// SAFETY: it passes every call on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        CALLS.set(CALLS.get() + 1);
-        BYTES.set(BYTES.get() + layout.size() as isize);
-        // SAFETY: the caller's promise.
-        unsafe { std::alloc::System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        BYTES.set(BYTES.get() - layout.size() as isize);
-        // SAFETY: the caller's promise.
-        unsafe { std::alloc::System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
-
-/// How often `work` allocates, and by how many bytes the heap grows.
-fn cost(work: impl FnOnce() -> Result<()>) -> (usize, isize) {
-    let before = (CALLS.get(), BYTES.get());
-    work().unwrap();
-    (CALLS.get() - before.0, BYTES.get() - before.1)
-}
 
 #[derive(Component, Clone, Copy)]
 struct Position([f32; 3]);

@@ -18,7 +18,7 @@ pub fn everything(world: &EntityManager, model: &Model) {
     assert_eq!(sorted(world.entities()), Vec::from_iter(model.entities.keys().copied()));
     assert_eq!(world.len(), model.entities.len());
     assert_eq!(world.get_resource::<Score>().map(Score::get).ok(), model.score);
-    for &entity in &model.issued {
+    for &entity in model.issued.keys() {
         assert_eq!(world.is_alive(entity), model.entities.contains_key(&entity), "{entity}");
     }
     components(world, model);
@@ -39,7 +39,7 @@ fn components(world: &EntityManager, model: &Model) {
     }
     for kind in &KINDS {
         assert_eq!(sorted((kind.all)(world)), model.all(kind.name), "{}", kind.name);
-        for &entity in model.issued.iter().take(12) {
+        for &entity in model.issued.keys().take(12) {
             let found = (kind.get)(world, entity).map_err(|error| Refusal::of(&error));
             assert_eq!(found, model.get(entity, kind.name), "{} of {entity}", kind.name);
         }
@@ -86,7 +86,7 @@ fn indexes(world: &EntityManager, model: &Model) {
 fn links(world: &EntityManager, model: &Model) {
     for link in &LINKS {
         let edges: Vec<_> = model.edges.iter().filter(|edge| edge.name == link.name).collect();
-        for &entity in &model.issued {
+        for &entity in model.issued.keys() {
             let targets = edges.iter().filter(|edge| edge.from == entity).map(|edge| (edge.to, edge.value));
             let sources = edges.iter().filter(|edge| edge.to == entity).map(|edge| (edge.from, edge.value));
             assert_eq!((link.targets)(world, entity), Vec::from_iter(targets), "{} from {entity}", link.name);

@@ -170,7 +170,7 @@ impl Driver {
         self.take(step, cast);
         self.world.unfreeze();
         let known = BTreeSet::from_iter(self.known.iter().copied());
-        self.known.extend(self.model.issued.difference(&known));
+        self.known.extend(self.model.issued.keys().filter(|id| !known.contains_key(id)));
     }
 
     fn take(&mut self, step: &Step, cast: Cast) {
@@ -343,6 +343,7 @@ impl Driver {
             _ => self.world = EntityManager::load(&bytes[..]).unwrap(),
         }
         self.model = saved.clone();
+        self.model.issued.values_mut().for_each(|birth| *birth = crate::model::next_birth());
         assert_eq!(&compare::order(&self.world, &UNSAVED), order);
         assert_eq!(self.world.checksum().unwrap(), *checksum);
     }

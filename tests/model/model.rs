@@ -3,6 +3,7 @@
 //! It does not predict ids: it is told those that the manager chose, and checks that they are new.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ecs::{Entity, Error};
 
@@ -13,6 +14,12 @@ pub type Answer<T = ()> = Result<T, Refusal>;
 
 /// The components that a save leaves out.
 pub const UNSAVED: [Name; 2] = ["Glow", "Memo"];
+
+/// Tells apart the entities that get one id in different histories.
+pub fn next_birth() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
 
 /// Why a call fails.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -72,8 +79,8 @@ pub struct Model {
     pub entities: BTreeMap<Entity, Components>,
     /// Oldest first.
     pub edges: Vec<Edge>,
-    /// Every id that was handed out.
-    pub issued: BTreeSet<Entity>,
+    /// Every id that was handed out, with a number that no other history gives it.
+    pub issued: BTreeMap<Entity, u64>,
     pub score: Option<u8>,
     pub frozen: bool,
     /// What the watching system has yet to read, and how often it has run.
@@ -123,7 +130,7 @@ impl Model {
     }
 
     pub fn issue(&mut self, entity: Entity) {
-        assert!(self.issued.insert(entity), "{entity} was handed out twice");
+        assert!(self.issued.insert(entity, next_birth()).is_none(), "{entity} was handed out twice");
     }
 
     /// Whether the components may go onto `entity`, or onto a new one.
@@ -298,8 +305,10 @@ impl Model {
 
     pub fn restore(&mut self, snapshot: &Self) -> Answer {
         self.unfrozen()?;
-        for (entity, mut components) in std::mem::replace(self, snapshot.clone()).entities {
-            if let Some(restored) = self.entities.get_mut(&entity) {
+        let old = std::mem::replace(self, snapshot.clone());
+        for (entity, mut components) in old.entities {
+            let is_same = self.issued.get(&entity) == old.issued.get(&entity);
+            if let Some(restored) = self.entities.get_mut(&entity).filter(|_| is_same) {
                 restored.extend(components.remove_entry("Glow"));
             }
         }

@@ -104,6 +104,29 @@ impl Buckets {
         self.members[bucket.0 as usize] = Members::Unused;
         self.unused.push(bucket);
     }
+
+    /// Numbers the buckets that have a value from 0, and gives back the room of the others. Returns
+    /// the new number for each old one.
+    fn compact(&mut self) -> Vec<Option<BucketId>> {
+        let mut next = (0..).map(BucketId);
+        let is_used = |members: &Members| !matches!(members, Members::Unused);
+        let numbers =
+            Vec::from_iter(self.members.iter().map(|members| is_used(members).then(|| next.next())?));
+        retain_numbered(&mut self.members, &numbers);
+        self.bucket_of.truncate(self.bucket_of.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
+        self.bucket_of.shrink_to_fit();
+        self.bucket_of.iter_mut().for_each(|bucket| *bucket = bucket.and_then(|old| numbers[old.0 as usize]));
+        self.to_sweep = self.to_sweep.iter().filter_map(|old| numbers[old.0 as usize]).collect();
+        self.unused = Vec::new();
+        numbers
+    }
+}
+
+/// Keeps the entries of a list by bucket that [`Buckets::compact`] gave a number.
+fn retain_numbered<T>(list: &mut Vec<T>, numbers: &[Option<BucketId>]) {
+    let mut numbers = numbers.iter();
+    list.retain(|_| numbers.next().is_some_and(Option::is_some));
+    list.shrink_to_fit();
 }
 
 /// An index, whatever its type.
@@ -114,6 +137,8 @@ pub trait Index: Any + Send + Sync {
     fn sweep(&mut self);
     /// The entities of each bucket.
     fn buckets(&mut self) -> &mut Buckets;
+    /// Gives back the memory of the values that are gone.
+    fn shrink_to_fit(&mut self);
     /// Clones the index.
     fn clone_box(&self) -> Box<dyn Index>;
 }
@@ -198,6 +223,15 @@ impl<T: Hash + Eq + Clone + Send + Sync + 'static> Index for HashIndex<T> {
         &mut self.buckets
     }
 
+    fn shrink_to_fit(&mut self) {
+        let numbers = self.buckets.compact();
+        retain_numbered(&mut self.hashes, &numbers);
+        for (_, bucket) in &mut self.keys {
+            *bucket = numbers[bucket.0 as usize].expect("a key is removed when its bucket is closed");
+        }
+        self.keys.shrink_to_fit(|(_, bucket)| self.hashes[bucket.0 as usize]);
+    }
+
     fn clone_box(&self) -> Box<dyn Index> {
         Box::new(self.clone())
     }
@@ -265,6 +299,16 @@ impl<T: Ord + Clone + Send + Sync + 'static> Index for OrderedIndex<T> {
 
     fn buckets(&mut self) -> &mut Buckets {
         &mut self.buckets
+    }
+
+    fn shrink_to_fit(&mut self) {
+        // An inconsistent `Ord` can hide a key from the sweep that closed its bucket.
+        self.keys.retain(|_, bucket| self.values[bucket.0 as usize].is_some());
+        let numbers = self.buckets.compact();
+        retain_numbered(&mut self.values, &numbers);
+        for bucket in self.keys.values_mut() {
+            *bucket = numbers[bucket.0 as usize].expect("a bucket with a value is in use");
+        }
     }
 
     fn clone_box(&self) -> Box<dyn Index> {

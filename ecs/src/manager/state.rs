@@ -76,15 +76,20 @@ impl ManagerState {
     pub fn shrink_to_fit(&mut self) {
         let Self {
             storage,
-            indexes: _,
-            links: _,
+            indexes,
+            links,
             resources: _,
             events: _,
             removals: _,
             systems: _,
             clock: _,
-            hook_commands: _,
+            hook_commands,
         } = self;
+        if hook_commands.is_empty() {
+            *hook_commands = CommandQueue::default();
+        }
         storage.shrink_to_fit();
+        links.for_each_mut(|_, links| links.shrink_to_fit());
+        indexes.for_each_mut(|_, index| index.shrink_to_fit());
     }
 }

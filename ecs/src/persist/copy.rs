@@ -141,7 +141,9 @@ impl EntityManager {
             };
             let owners = set.dense().entities().iter();
             scratch.to_kill.clear();
-            scratch.to_kill.extend(owners.filter(|&&entity| source.entities().locate(entity).is_none()));
+            scratch.to_kill.extend(
+                owners.filter(|&&entity| !self.state.storage.entities().shares(entity, source.entities())),
+            );
             for &entity in &scratch.to_kill {
                 self.unindex(entity, info, &mut scratch.touched);
                 self.state.storage.remove(entity, core::iter::once(info), &mut scratch.displaced);

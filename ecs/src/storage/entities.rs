@@ -7,6 +7,7 @@
 use alloc::vec::Vec;
 
 use super::TableId;
+use super::births::Births;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 
@@ -29,6 +30,7 @@ pub struct Entities {
     free: Vec<Entity>,
     live: usize,
     tag: u8,
+    births: Births,
 }
 
 #[inline(always)]
@@ -38,7 +40,7 @@ fn pack(entity: Entity, at: Location) -> u64 {
 
 impl Entities {
     pub(super) fn new(tag: u8) -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), live: 0, tag }
+        Self { slots: Vec::new(), free: Vec::new(), live: 0, tag, births: Births::new() }
     }
 
     #[inline]
@@ -77,6 +79,11 @@ impl Entities {
         let row = slot as usize & ((1 << ROW_BITS) - 1);
         let found = table < limit.min(1 << TABLE_BITS) as u64;
         if found { Some(Location { table: TableId(table as u32), row }) } else { None }
+    }
+
+    /// Whether an entity that is alive here is alive in `other` too, and is not merely another with its id.
+    pub fn shares(&self, entity: Entity, other: &Self) -> bool {
+        other.locate(entity).is_some() && self.births.branch_of(entity) == other.births.branch_of(entity)
     }
 
     /// Why `entity` could not be located.
@@ -134,6 +141,7 @@ impl Entities {
         }
         let entity = Entity::first(u32::try_from(self.slots.len() + 1).ok()? - 1, self.tag);
         self.slots.push(pack(entity, at));
+        self.births.record(&[entity]);
         self.live += 1;
         Some(entity)
     }
@@ -159,6 +167,7 @@ impl Entities {
         let slot = pack(Entity::first(0, tag), Location { row: first.row + reused, ..first });
         self.slots.extend(fresh.clone().map(|offset| slot + u64::from(offset)));
         ids.extend(fresh.map(|offset| Entity::first(start + offset, tag)));
+        self.births.record(&ids[ids.len() - count..]);
         self.live += count;
     }
 
@@ -167,6 +176,7 @@ impl Entities {
     pub(super) fn occupy(&mut self, entity: Entity, at: Location) {
         assert!(self.slots[entity.index() as usize] == 0, "an id is handed out once");
         self.relocate(entity, at);
+        self.births.record(&[entity]);
         self.live += 1;
     }
 
@@ -220,6 +230,7 @@ impl Entities {
     pub(super) fn copy_from(&mut self, source: &Self, tables: Option<&[TableId]>) {
         self.slots.clone_from(&source.slots);
         self.free.clone_from(&source.free);
+        self.births.branch_from(&source.births);
         (self.live, self.tag) = (source.live, source.tag);
         let Some(tables) = tables else { return };
         let field = ((1 << TABLE_BITS) - 1) << ROW_BITS;
@@ -232,5 +243,6 @@ impl Entities {
     pub(super) fn shrink_to_fit(&mut self) {
         self.slots.shrink_to_fit();
         self.free.shrink_to_fit();
+        self.births.shrink_to_fit();
     }
 }

@@ -8,6 +8,7 @@
 //! - a sparse set holds only live entities;
 //! - whoever borrows a value mutably touches the version of its column.
 
+mod births;
 #[cfg(feature = "serde")]
 mod bulk;
 pub(crate) mod bundle;
