@@ -170,7 +170,7 @@ impl Driver {
         self.take(step, cast);
         self.world.unfreeze();
         let known = BTreeSet::from_iter(self.known.iter().copied());
-        self.known.extend(self.model.issued.keys().filter(|id| !known.contains_key(id)));
+        self.known.extend(self.model.issued.keys().filter(|id| !known.contains(id)));
     }
 
     fn take(&mut self, step: &Step, cast: Cast) {
