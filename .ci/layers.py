@@ -22,7 +22,7 @@ LAYERS = {
     "systems": ["system", *(f"{feature}/{part}" for feature in FEATURES for part in ("calls", "param"))],
     "schedules": ["schedule"],
     "persistence": ["persist"],
-    "face": ["prelude", "__private"],
+    "face": ["prelude", "macros", "__private"],
 }
 # Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
 UNSAFE = {"support", "erased", "types", "access/tests", "storage", "query", "system"}

@@ -26,6 +26,15 @@ impl Entity {
     /// The last generation of a slot, which is retired when that entity dies.
     pub(crate) const LAST_GENERATION: u32 = (1 << 20) - 1;
 
+    /// One of many ids that share the slot of [`DEAD`](Self::DEAD), and so are never alive. They sort by
+    /// `number`, after `DEAD`.
+    #[cfg(feature = "serde")]
+    pub(crate) fn distinct_dead(number: usize) -> Self {
+        const PER_TAG: usize = GENERATION_MASK as usize - 1;
+        Self::from_parts(u32::MAX, (number % PER_TAG) as u32 + 2, (number / PER_TAG) as u8)
+            .expect("the generation is in range")
+    }
+
     /// The first id of a slot.
     #[inline]
     pub(crate) const fn first(index: u32, tag: u8) -> Self {

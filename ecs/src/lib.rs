@@ -6,6 +6,9 @@ extern crate alloc;
 #[cfg(feature = "std")]
 extern crate std;
 
+#[cfg(not(target_has_atomic = "64"))]
+compile_error!("`ecs` needs 64-bit atomics, and this target has none");
+
 /// Calls a macro once for each tuple of 0 to 16 elements, with a type name and an index for each.
 macro_rules! for_tuples {
     ($each:ident) => {
@@ -56,6 +59,7 @@ mod system;
 // Face.
 #[doc(hidden)]
 pub mod __private;
+mod macros;
 pub mod prelude;
 
 pub use component::Name;
@@ -71,7 +75,7 @@ pub use manager::{
     MetaEntityRef, ParCommands,
 };
 #[cfg(feature = "serde")]
-pub use persist::save::{Format, IdMap, Loader};
+pub use persist::save::{Format, IdMap, Loader, Saver};
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,

@@ -50,3 +50,11 @@ fn boxed_components_can_be_read_before_there_is_an_entity() -> ecs::Result<()> {
     assert_eq!(world.get_component::<Seat>(entity)?, &Seat(4));
     Ok(())
 }
+
+#[test]
+fn an_unknown_type_is_told_the_linker_flag_for_a_static_library() {
+    let resource = r#"{"entities": [], "resources": {"Unheard": 1}}"#.to_owned();
+    for text in [crate::level(r#""Unheard": 1"#), resource] {
+        crate::assert_says(crate::refusal(text), &["static library", "--whole-archive"]);
+    }
+}

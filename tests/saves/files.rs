@@ -122,3 +122,78 @@ fn a_symbolic_link_and_the_permissions_stay() -> ecs::Result<()> {
     assert_eq!(fs::metadata(&real).unwrap().permissions().mode() & 0o777, 0o600);
     Ok(())
 }
+
+#[cfg(unix)]
+#[test]
+fn links_to_a_file_that_is_not_there_yet_are_written_through() -> ecs::Result<()> {
+    use std::os::unix::fs::symlink;
+    let folder = folder("dangling");
+    fs::create_dir(folder.join("cloud")).unwrap();
+    symlink("cloud/next", folder.join("link")).unwrap();
+    symlink("real", folder.join("cloud/next")).unwrap();
+    walls(2).save_file(folder.join("link"))?;
+    assert!(folder.join("link").is_symlink() && folder.join("cloud/next").is_symlink());
+    assert_eq!(EntityManager::load_file(folder.join("cloud/real"))?.len(), 2);
+
+    symlink("ring", folder.join("ring")).unwrap();
+    assert_says(walls(2).save_file(folder.join("ring")).unwrap_err(), &["loop"]);
+    Ok(())
+}
+
+/// The test runs itself again under a limit on the size of files, which kills it in the middle of a write.
+#[cfg(unix)]
+#[test]
+#[cfg_attr(miri, ignore = "it starts a process")]
+fn the_next_save_removes_what_a_crash_left() -> ecs::Result<()> {
+    const PATH: &str = "ECS_TEST_CRASH";
+    if let Some(path) = std::env::var_os(PATH) {
+        return walls(50_000).save_file(path);
+    }
+    let folder = folder("crash");
+    let child = std::process::Command::new("sh")
+        .args(["-c", r#"ulimit -c 0; ulimit -f 8; exec "$0" what_a_crash_left"#])
+        .arg(std::env::current_exe().unwrap())
+        .env(PATH, folder.join("slot"))
+        .output();
+    assert_eq!(child.unwrap().status.code(), None, "a signal ends it");
+    assert!(matches!(&names_in(&folder)[..], [name] if name.ends_with(".tmp")));
+    walls(3).save_file(folder.join("slot"))?;
+    assert_eq!(names_in(&folder), ["slot"]);
+    Ok(())
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let names = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    std::collections::BTreeSet::from_iter(names).into_iter().collect()
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it sets the time of a file")]
+fn a_save_leaves_the_files_that_others_are_writing() -> ecs::Result<()> {
+    let folder = folder("others");
+    let kept = [".save-0.tmp", ".save-0123456789abcdef.tmp", ".save-notes.tmp"];
+    let files = kept.map(|name| fs::File::create(folder.join(name)).unwrap());
+    files[1].lock().unwrap();
+    let yesterday = std::time::SystemTime::now() - std::time::Duration::from_secs(24 * 60 * 60);
+    fs::File::create(folder.join(".save-1.tmp")).unwrap().set_modified(yesterday).unwrap();
+    walls(1).save_file(folder.join("slot"))?;
+    assert_eq!(names_in(&folder), [&kept[..], &["slot"]].concat());
+    Ok(())
+}
+
+#[test]
+fn saves_to_one_folder_at_the_same_time_all_succeed() {
+    let folder = &folder("together");
+    std::thread::scope(|scope| {
+        for count in 0..4 {
+            scope.spawn(move || {
+                let path = folder.join(count.to_string());
+                for _ in 0..25 {
+                    walls(count).save_file(&path).unwrap();
+                    assert_eq!(EntityManager::load_file(&path).unwrap().len(), count);
+                }
+            });
+        }
+    });
+    assert_eq!(names_in(folder), ["0", "1", "2", "3"]);
+}

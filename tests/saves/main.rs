@@ -1,11 +1,14 @@
 //! Saving, loading, merging and checksums.
 
+mod absent_ids;
 mod bad_input;
 mod built_in_paths;
 mod by_name;
 mod files;
 mod fixtures;
 mod game;
+mod instance_names;
+mod limits;
 mod merging;
 mod refactoring;
 mod round_trip;

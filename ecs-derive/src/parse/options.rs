@@ -61,12 +61,5 @@ pub fn unknown(name: &str, place: &str, valid: &[&str]) -> String {
 
 /// How many letters are left over when the longest sequence common to both is taken out.
 fn edits(a: &str, b: &str) -> usize {
-    let mut common = vec![0; b.len() + 1];
-    for x in a.bytes() {
-        let above = common.clone();
-        for (j, y) in b.bytes().enumerate() {
-            common[j + 1] = if x == y { above[j] + 1 } else { above[j + 1].max(common[j]) };
-        }
-    }
-    a.len() + b.len() - 2 * common[b.len()]
+    a.chars().count() + b.chars().count() - 2 * textdistance::str::lcsseq(a, b)
 }

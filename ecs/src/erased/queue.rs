@@ -21,6 +21,10 @@ impl ValueQueue {
         self.vtable
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.taken == self.len
+    }
+
     fn at(&self, row: usize) -> *mut u8 {
         self.buffer.as_ptr().wrapping_add(row * self.vtable.layout().size())
     }

@@ -66,7 +66,8 @@ impl fmt::Display for Error {
                 }
                 f.write_str(
                     " (A generic type, one from a crate that the program never refers to, and any type on a \
-                     platform without start-up constructors needs `world.register::<T>()` first.)",
+                     platform without start-up constructors needs `world.register::<T>()` first. The \
+                     linker drops types from a static library unless it is linked with `--whole-archive`.)",
                 )
             }
             Self::AmbiguousName { name, candidates } => {

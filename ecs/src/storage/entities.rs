@@ -89,7 +89,7 @@ impl Entities {
     /// Why `entity` could not be located.
     #[inline]
     pub fn not_found(&self, entity: Entity) -> Error {
-        if entity.tag() == self.tag || entity == Entity::DEAD {
+        if entity.tag() == self.tag || entity.index() == Entity::DEAD.index() {
             Error::NoSuchEntity { entity }
         } else {
             Error::WrongManager { entity: Some(entity), expected: self.tag, found: entity.tag() }

@@ -2,7 +2,7 @@
 //!
 //! Each derive on a type that is not generic registers it before `main` starts. A generic type is
 //! known only to the managers that have used it, or were told of it by
-//! [`register`](crate::EntityManager::register).
+//! [`register`](crate::EntityManager::register), unless [`name_instance!`](crate::name_instance) names it.
 
 use alloc::vec::Vec;
 
@@ -29,8 +29,10 @@ fn catalogue(kind: Kind) -> &'static Catalogue {
     static CATALOGUES: OnceMap<u64, Catalogue, 4> = OnceMap::new();
     CATALOGUES.get(kind as u64).unwrap_or_else(|| {
         let all = inventory::iter::<Registration>().map(|registration| (registration.0)());
-        let mut types: Vec<Info> = all.filter(|info| info.kind() == kind).collect();
+        let mut types: Vec<Info> =
+            all.chain(super::instance::named()).filter(|info| info.kind() == kind).collect();
         types.sort_unstable_by(|a, b| a.order(b));
+        types.dedup();
         let mut names: Vec<_> =
             types.iter().flat_map(|&info| names_of(info).map(move |name| (name, info))).collect();
         names.sort_by_key(|&(name, _)| name);
@@ -44,7 +46,7 @@ fn names_of(info: Info) -> impl Iterator<Item = &'static str> {
 
 /// The arguments of a generic type may follow an alias, as they follow its name.
 fn is_named(info: Info, name: &str) -> bool {
-    let bare = name.strip_suffix(&info.name()[info.subject.name.len()..]);
+    let bare = info.name().strip_prefix(info.subject.name).and_then(|arguments| name.strip_suffix(arguments));
     names_of(info).any(|own| own == name) || bare.is_some_and(|bare| info.aliases().contains(&bare))
 }
 
@@ -99,26 +101,12 @@ pub(crate) fn resolve(kind: Kind, name: &str, used: &[Info]) -> Result<Info> {
     Err(Error::AmbiguousName { name: name.into(), candidates: tied.iter().map(|info| info.path()).collect() })
 }
 
-/// The name that is fewest edits from `name`, if it is near enough to be a slip.
+/// The name that is fewest edits from `name`, ignoring ASCII case, if it is near enough to be a slip.
 pub(crate) fn nearest<'a>(name: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let limit = (name.len() / 3).max(2);
+    let (limit, name) = ((name.len() / 3).max(2), name.to_ascii_lowercase());
     let near = names.filter(|other| other.len().abs_diff(name.len()) <= limit);
-    near.map(|other| (edits(name, other), other))
+    near.map(|other| (textdistance::str::levenshtein(&name, &other.to_ascii_lowercase()), other))
         .filter(|&(edits, _)| edits <= limit)
         .min()
         .map(|(_, other)| other)
-}
-
-/// Levenshtein distance, ignoring ASCII case.
-fn edits(a: &str, b: &str) -> usize {
-    let mut row: Vec<usize> = (0..=b.len()).collect();
-    for (i, x) in a.bytes().enumerate() {
-        let mut diagonal = core::mem::replace(&mut row[0], i + 1);
-        for (j, y) in b.bytes().enumerate() {
-            let best =
-                (diagonal + usize::from(!x.eq_ignore_ascii_case(&y))).min(row[j] + 1).min(row[j + 1] + 1);
-            diagonal = core::mem::replace(&mut row[j + 1], best);
-        }
-    }
-    row[b.len()]
 }

@@ -1,12 +1,10 @@
 //! How a type reaches its record, and gets its index on first use.
 
-use alloc::format;
 use core::any::TypeId;
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::{ComponentInfo, Kind};
-use crate::error::short_name;
 use crate::support::OnceMap;
 
 /// The position of a type among those of its kind, in this process. It depends on which types were
@@ -71,6 +69,14 @@ impl InfoSource {
         }
     }
 
+    /// What identifies the record of a generic type's instance; `None` for any other type.
+    pub(super) const fn generic_key(&self) -> Option<(TypeId, u64)> {
+        match self.0 {
+            Place::Static(_) => None,
+            Place::Generic(id, kind, _) => Some((id, kind as u64)),
+        }
+    }
+
     /// The type's index, without assigning one. A manager that holds the type has done that.
     #[inline(always)]
     pub(crate) fn index(&self) -> TypeIndex {
@@ -96,9 +102,7 @@ impl InfoSource {
             Place::Static(info) => info,
             Place::Generic(id, kind, describe) => {
                 let mut info = ComponentInfo { generic: true, ..describe() };
-                if let Some(arguments) = info.path().find('<').map(|start| &info.path()[start..]) {
-                    info.name = format!("{}{}", info.name, short_name(arguments)).leak();
-                }
+                super::instance::set_name(&mut info, (id, kind as u64));
                 GENERIC.insert((id, kind as u64), info)
             }
         };

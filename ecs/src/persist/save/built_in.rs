@@ -13,6 +13,7 @@ use crate::relation::ChildOf;
 /// Text such as `"12v1"` in a format that people read, and [`Entity::to_bits`] in any other.
 impl Serialize for Entity {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        super::id_map::note_written(*self);
         if serializer.is_human_readable() {
             serializer.collect_str(self)
         } else {

@@ -57,20 +57,68 @@ impl IdMap {
     }
 }
 
+/// What becomes of each id that is deserialized.
+pub struct Remap {
+    /// The new ids of a merge, in which any other id becomes [`Entity::DEAD`]. A load has none.
+    new_ids: Option<Rc<IdMap>>,
+    /// The ids that each become a dead id of their own, sorted.
+    distinct_dead: Vec<Entity>,
+    /// The ids that were read and have no new id, with repeats.
+    unmapped: RefCell<Vec<Entity>>,
+}
+
+impl Remap {
+    pub fn new(new_ids: Option<Rc<IdMap>>, distinct_dead: Vec<Entity>) -> Rc<Self> {
+        Rc::new(Self { new_ids, distinct_dead, unmapped: RefCell::default() })
+    }
+
+    pub fn take_unmapped(&self) -> Vec<Entity> {
+        self.unmapped.take()
+    }
+
+    fn apply(&self, id: Entity) -> Entity {
+        if let Some(new) = self.new_ids.as_ref().and_then(|new_ids| new_ids.get(id)) {
+            return new;
+        }
+        self.unmapped.borrow_mut().push(id);
+        match self.distinct_dead.binary_search(&id) {
+            Ok(number) => Entity::distinct_dead(number),
+            Err(_) if self.new_ids.is_some() => Entity::DEAD,
+            Err(_) => id,
+        }
+    }
+}
+
 std::thread_local! {
-    static CURRENT: RefCell<Option<Rc<IdMap>>> = const { RefCell::new(None) };
+    static CURRENT: RefCell<Option<Rc<Remap>>> = const { RefCell::new(None) };
+    static WRITTEN: RefCell<Option<Vec<Entity>>> = const { RefCell::new(None) };
 }
 
 /// Calls `read`. Meanwhile, each `Entity` that this thread deserializes is remapped by `map`, if any.
-pub fn remapping<T>(map: Option<Rc<IdMap>>, read: impl FnOnce() -> T) -> T {
+pub fn remapping<T>(map: Option<Rc<Remap>>, read: impl FnOnce() -> T) -> T {
     let outer = CURRENT.try_with(|current| current.replace(map)).unwrap_or_default();
     let _restore =
         ScopeGuard::new(outer, |outer| _ = CURRENT.try_with(|current| current.replace(outer.take())));
     read()
 }
 
-/// Returns the new id for one that was just deserialized. Outside a merge that is the same id.
+/// Returns the new id for one that was just deserialized. Outside a load or merge that is the same id.
 pub fn remap(id: Entity) -> Entity {
-    let mapped = CURRENT.try_with(|map| map.borrow().as_ref().map(|map| map.get(id).unwrap_or(Entity::DEAD)));
+    let mapped = CURRENT.try_with(|map| map.borrow().as_ref().map(|map| map.apply(id)));
     mapped.unwrap_or_default().unwrap_or(id)
+}
+
+/// Calls `write`, and returns each `Entity` that this thread serialized meanwhile.
+pub fn written_by(write: impl FnOnce()) -> Vec<Entity> {
+    let outer = WRITTEN.try_with(|written| written.replace(Some(Vec::new()))).unwrap_or_default();
+    let _restore =
+        ScopeGuard::new(outer, |outer| _ = WRITTEN.try_with(|written| written.replace(outer.take())));
+    write();
+    WRITTEN.try_with(RefCell::take).unwrap_or_default().unwrap_or_default()
+}
+
+/// Records an id that is being serialized, for [`written_by`].
+#[inline]
+pub fn note_written(id: Entity) {
+    _ = WRITTEN.try_with(|written| written.borrow_mut().as_mut().map(|written| written.push(id)));
 }

@@ -13,11 +13,11 @@ use std::io::Read;
 use std::path::Path;
 
 use super::error::{self, BoxedSaveError, ErrorContext, SaveResult, invalid};
-use super::id_map::{IdMap, remapping};
+use super::id_map::{IdMap, Remap, remapping};
 use super::staging::{ReadScope, StagedSave, StagingArea};
 use super::strict::StrictState;
 use super::validate::SavedIds;
-use super::{binary, in_file, json};
+use super::{absent, binary, in_file, json};
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 
@@ -220,7 +220,7 @@ impl Loader {
         world: &EntityManager,
         input: &SaveData<'_>,
         scope: ReadScope,
-        ids: Option<Rc<IdMap>>,
+        ids: Option<Rc<Remap>>,
     ) -> Result<StagedSave> {
         let mut staging = StagingArea::new(world, scope, StrictState::new(self.max_depth, self.skip_unknown));
         let read = remapping(ids, || match input {
@@ -237,10 +237,20 @@ impl Loader {
     /// Builds a new manager from a save, with the types that `old` has registered.
     fn build(&mut self, old: &EntityManager, bytes: &[u8]) -> Result<EntityManager> {
         let input = SaveData::detect(bytes)?;
-        let mut contents = self.stage(old, &input, ReadScope::All, None)?;
-        let built = SavedIds::new(&contents, self.max_id_gap)
-            .and_then(|saved_ids| saved_ids.check(&contents).and_then(|()| contents.build(&saved_ids, old)));
-        after_dropping(contents, input.locate(built))
+        let as_written = Remap::new(None, Vec::new());
+        let mut contents = self.stage(old, &input, ReadScope::All, Some(as_written.clone()))?;
+        let built = input.locate(SavedIds::new(&contents, self.max_id_gap)).and_then(|mut saved_ids| {
+            input.locate(saved_ids.check(&contents))?;
+            let tag = saved_ids.tag.unwrap_or(old.tag());
+            let too_far =
+                contents.retire_slots(&mut saved_ids, as_written.take_unmapped(), tag, self.max_id_gap);
+            if !too_far.is_empty() {
+                let remap = Some(Remap::new(None, too_far));
+                contents.values = self.stage(old, &input, ReadScope::All, remap)?.values;
+            }
+            input.locate(contents.build(&saved_ids, old))
+        });
+        after_dropping(contents, built)
     }
 
     fn replace(&mut self, world: &mut EntityManager, bytes: &[u8]) -> Result<()> {
@@ -263,11 +273,31 @@ impl Loader {
         let ids = Rc::new(IdMap::new(&listed.ids, new));
         drop(listed);
 
-        let mut contents = self.stage(world, &input, ReadScope::Entities, Some(ids.clone()))?;
+        let mut contents = self.stage_remapped(world, &input, &ids)?;
         let merged = input
             .locate(saved_ids.check(&contents))
             .and_then(|()| input.locate(contents.merge_into(&saved_ids, world)?));
         after_dropping(contents, merged)?;
         Ok(Rc::unwrap_or_clone(ids))
+    }
+
+    /// Deserializes the values of a merge. If they hold several absent ids, it takes two more passes: one
+    /// finds the ids that must stay distinct, and one reads the values with those.
+    fn stage_remapped(
+        &mut self,
+        world: &EntityManager,
+        input: &SaveData<'_>,
+        ids: &Rc<IdMap>,
+    ) -> Result<StagedSave> {
+        let mut stage = |remap| self.stage(world, input, ReadScope::Entities, remap);
+        let all_dead = Remap::new(Some(ids.clone()), Vec::new());
+        let contents = stage(Some(all_dead.clone()));
+        if !absent::has_several(&all_dead.take_unmapped()) {
+            return contents;
+        }
+        // An error may come from a type that refuses equal ids. Any other comes again in the next pass.
+        let dead_counts = contents.map(StagedSave::into_id_counts).unwrap_or_default();
+        let distinct = stage(None)?.into_distinct_ids(ids, &dead_counts);
+        stage(Some(Remap::new(Some(ids.clone()), distinct)))
     }
 }

@@ -1,13 +1,15 @@
 //! Saves and checksums: the manager's methods. `docs/save-format.md` specifies the bytes.
 //!
 //! To write, `outline` lists what the save holds, `json` or `binary` lays it out, and `encoder` writes
-//! each value.
+//! each value. `saver` checks the limits.
 //!
 //! To read, `loader` detects the format, and `json` or `binary` parses it. Each value goes through
 //! `strict` into `staging`. Then `validate` checks ids and links, and `commit` fills a manager.
+//! `absent` deals with the ids that values hold and the save does not define.
 //!
 //! `codec` holds the functions that a derive records for each type, for both directions.
 
+mod absent;
 mod binary;
 mod built_in;
 mod codec;
@@ -20,6 +22,7 @@ mod id_map;
 mod json;
 mod loader;
 mod outline;
+mod saver;
 mod staging;
 mod strict;
 mod validate;
@@ -34,6 +37,7 @@ use error::{BoxedSaveError, ErrorContext};
 pub use id_map::IdMap;
 pub use loader::Loader;
 use outline::Outline;
+pub use saver::Saver;
 use serde::Deserializer;
 use strict::StrictState;
 
@@ -89,24 +93,20 @@ impl EntityManager {
     ///
     /// # Errors
     /// [`Error::NotSaveable`], [`Error::ResourceLent`], or [`Error::Save`] for a value that would
-    /// not load again and for an error of the writer.
+    /// not load again, for a save past the limits that [`Saver`] raises, and for an error of the writer.
     #[doc(alias = "serialize")]
-    pub fn save(&self, mut writer: impl Write, format: Format) -> Result<()> {
-        let bytes = self.encode(format)?;
-        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(|error| save_error(error::io(error)))
+    pub fn save(&self, writer: impl Write, format: Format) -> Result<()> {
+        Saver::new().save(self, writer, format)
     }
 
     /// Saves to a file: as JSON if its extension is `json`, and else in the binary format. The file
-    /// is replaced in one step, so after an error or a crash the old one is intact.
+    /// is replaced in one step, so after an error or a crash the old one is intact. It follows
+    /// symbolic links, and removes the temporary files that crashed saves left in the folder.
     ///
     /// # Errors
     /// As for [`save`](Self::save).
     pub fn save_file(&self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        self.encode(if is_json { Format::Json } else { Format::Binary })
-            .and_then(|bytes| file::replace(path, &bytes).map_err(|error| save_error(error::io(error))))
-            .map_err(|error| in_file(error, path))
+        Saver::new().save_file(self, path)
     }
 
     fn encode(&self, format: Format) -> Result<Vec<u8>> {
@@ -163,7 +163,8 @@ impl EntityManager {
     /// Adds the entities and links of a save under new ids, and ignores its resources.
     ///
     /// Each [`Entity`] inside a value becomes its new id, or [`Entity::DEAD`] if the save does not
-    /// have that entity. The `on_add` hooks fire once all are in place.
+    /// have that entity. Where that would lose something, as among the keys of a map, such ids become
+    /// distinct ids that are never alive. The `on_add` hooks fire once all are in place.
     ///
     /// # Errors
     /// [`Error::Load`] or [`Error::Frozen`].

@@ -128,7 +128,10 @@ pub fn resolve(world: &EntityManager, kind: Kind, key: &str, path: Option<&str>)
 fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> SaveResult<T> {
     let noun = if kind == Kind::Relation { "relation" } else { "resource" };
     let hint = suggestion.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
-    invalid(format!("no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first.)"))
+    invalid(format!(
+        "no {noun} is named `{key}`{hint} (A generic one needs `register_{noun}` first. The linker drops \
+         types from a static library unless it is linked with `--whole-archive`.)"
+    ))
 }
 
 /// Picks the decoder for the version that was `saved`.

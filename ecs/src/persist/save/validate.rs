@@ -70,6 +70,17 @@ impl SavedIds {
         }
     }
 
+    /// Adds unused slots until there are `slots`. Returns `false` if there is no room for them.
+    pub fn try_grow(&mut self, contents: &StagedSave, slots: usize) -> bool {
+        let more = slots.saturating_sub(self.slots());
+        let fits = slots.saturating_add(contents.ids.len()) < FREE as usize
+            && self.positions.try_reserve(more).is_ok();
+        if fits {
+            self.positions.resize(self.slots() + more, UNUSED);
+        }
+        fits
+    }
+
     pub fn slots(&self) -> usize {
         self.positions.len()
     }
