@@ -16,7 +16,7 @@ use syn::parse_macro_input;
 /// Makes a struct or enum a component: data that belongs to an entity.
 ///
 /// The type must be `Send + Sync + 'static`. `Debug`, `Clone` and serde's traits are detected, and
-/// a unit struct needs none of them.
+/// a unit struct needs none of them, unless it has a `Drop` or is `#[non_exhaustive]`.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -167,6 +167,9 @@ pub fn system_param(input: TokenStream) -> TokenStream {
 ///
 /// Each function becomes one of the same name and visibility, which is the system's handle for
 /// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.
+///
+/// Doc comments, `cfg`, lint levels and `deprecated` apply to the handle. Attribute macros, such as
+/// `#[tracing::instrument]`, apply to the body. Any of them, and `parallel`, can be in a `cfg_attr`.
 ///
 /// ```
 /// # use ecs::prelude::*;

@@ -56,11 +56,36 @@ pub fn rename_lifetimes(tokens: impl ToTokens, generics: &Generics, name: &str) 
     renamed.collect()
 }
 
-/// Whether `tokens` call a macro, which need not expand to the same thing twice.
+/// Names for the items that a macro emits beside tokens of the user's. Items are not hygienic, so
+/// each name is one that those tokens do not contain.
+pub struct FreshNames(String);
+
+impl FreshNames {
+    pub fn beside(tokens: impl ToTokens) -> Self {
+        Self(tokens.into_token_stream().to_string())
+    }
+
+    /// `wanted`, made longer if the user's tokens have it.
+    pub fn get(&self, wanted: &str) -> Ident {
+        let mut name = wanted.to_owned();
+        while self.0.contains(&name) {
+            name.push('0');
+        }
+        Ident::new(&name, Span::call_site())
+    }
+}
+
+/// The name of a local variable that no token of the user's can refer to.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// Whether `tokens` may call a macro, which need not expand to the same thing twice. An attribute
+/// counts: a block in a const argument can hold items, with derives and attribute macros.
 pub fn has_macro(tokens: impl ToTokens) -> bool {
     let mut after_bang = false;
     tokens.into_token_stream().into_iter().any(|token| {
-        let is_bang = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '!');
+        let is_bang = matches!(&token, TokenTree::Punct(punct) if matches!(punct.as_char(), '!' | '#'));
         let is_arguments = std::mem::replace(&mut after_bang, is_bang);
         matches!(token, TokenTree::Group(group) if is_arguments || has_macro(group.stream()))
     })

@@ -5,7 +5,7 @@ use quote::quote;
 use syn::{DeriveInput, parse_quote};
 
 use crate::parse::structure::Structure;
-use crate::tokens::{Errors, Place, check, is_generic, source_text};
+use crate::tokens::{Errors, Place, check, is_generic, local, source_text};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
@@ -27,6 +27,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let private = quote!(#root::__private);
+    let [infos, sink] = ["__infos", "__sink"].map(local);
     let accesses = quote!(&[#(<#types as #root::Bundle>::__ACCESS),*]);
 
     // A generic bundle is checked where it is spawned.
@@ -49,13 +50,13 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
                 &#private::Access::All(#accesses)
             };
 
-            fn __list(__infos: &mut #private::Vec<&'static #root::ComponentInfo>) {
-                #(<#types as #root::Bundle>::__list(__infos);)*
+            fn __list(#infos: &mut #private::Vec<&'static #root::ComponentInfo>) {
+                #(<#types as #root::Bundle>::__list(#infos);)*
             }
 
             #[inline(always)]
-            fn __give(self, __sink: &mut impl #private::Sink) {
-                #(<#types as #root::Bundle>::__give(self.#members, __sink);)*
+            fn __give(self, #sink: &mut impl #private::Sink) {
+                #(<#types as #root::Bundle>::__give(self.#members, #sink);)*
             }
         }
         #check

@@ -1,5 +1,9 @@
 //! `#[derive(Component)]`, `Resource`, `Event` and `Relation`: a subject for the compile-time
 //! check, a record for run time, and a registration.
+//!
+//! The record and the rules need items of their own, which could capture a name. So the types and
+//! expressions in the options stand in an impl of `UserCode`, in the user's scope, and those items
+//! refer to its constants.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -11,7 +15,7 @@ use syn::{Data, DeriveInput, Fields, Generics, Member, parse_quote};
 
 use super::saving;
 use crate::parse::described::{Kind, Options};
-use crate::tokens::{Errors, Place, replace_self, source_text};
+use crate::tokens::{Errors, FreshNames, Place, replace_self, source_text};
 
 struct Described<'a> {
     kind: Kind,
@@ -37,6 +41,7 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
     let name = &input.ident;
     let (subject, record) = (described.subject(), described.record());
     let (rules, index) = (described.rule_checks(), described.index(&generics));
+    let user_code = described.user_code(&generics);
     let registration = (!generic).then(|| {
         let record = format_ident!("{}", kind.word());
         quote!(#private::submit!(#private::Registration(#private::build::#record::<#name>));)
@@ -48,6 +53,7 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
             const __SUBJECT: &'static #private::Subject = #subject;
             const __INFO: &'static #private::InfoSource = #record;
         }
+        #user_code
         #rules
         #index
         #registration
@@ -91,6 +97,61 @@ impl Described<'_> {
         generics
     }
 
+    /// The trait whose constants hold the user's types and expressions.
+    fn user_trait(&self) -> TokenStream {
+        let (private, kind) = (&self.private, self.kind as u8);
+        quote!(#private::build::UserCode<#kind>)
+    }
+
+    fn user_code(&self, generics: &Generics) -> Option<TokenStream> {
+        let Self { options, private, .. } = self;
+        let Options { requires, excludes, implements, .. } = options;
+        let mut constants = TokenStream::new();
+        if !requires.is_empty() || !excludes.is_empty() {
+            constants.extend(quote! {
+                const RULES: #private::Rules = #private::Rules {
+                    requires: &[#(<#requires as #private::build::Required>::SUBJECT),*],
+                    excludes: &[#(<#excludes as #private::build::Excluded>::SUBJECT),*],
+                };
+            });
+        }
+        for (name, hook) in [(quote!(ON_ADD), &options.on_add), (quote!(ON_REMOVE), &options.on_remove)] {
+            constants.extend(hook.iter().map(|hook| {
+                quote! {
+                    const #name: ::core::option::Option<&'static #private::HookFn> = ::core::option::Option::Some(
+                        &#private::HookFn::new(const { &#private::HookFn::typed::<Self>(#hook) })
+                    );
+                }
+            }));
+        }
+        if !implements.is_empty() {
+            let casts = implements.iter().map(|implemented| {
+                let cast = quote_spanned!(implemented.span()=> |__value| __value);
+                quote!(#private::Cast::new::<Self, dyn #implemented>(#cast, #cast))
+            });
+            constants.extend(quote!(const CASTS: &'static [#private::Cast] = &[#(#casts),*];));
+        }
+        if !options.from.is_empty() {
+            let saving = saving::value(self.kind, options, self.is_free_unit());
+            constants.extend(quote!(const SAVING: #private::build::ErasedSaving = #saving;));
+        }
+        let (parameters, arguments, bounds) = generics.split_for_impl();
+        let (name, user_trait) = (&self.input.ident, self.user_trait());
+        (!constants.is_empty()).then(|| {
+            quote! {
+                #[automatically_derived]
+                impl #parameters #user_trait for #name #arguments #bounds { #constants }
+            }
+        })
+    }
+
+    /// Whether it is a struct with no fields that any code which can name it can make. Whether it
+    /// has a `Drop` is left to the compiler.
+    fn is_free_unit(&self) -> bool {
+        matches!(&self.input.data, Data::Struct(data) if data.fields.is_empty())
+            && !self.input.attrs.iter().any(|attribute| attribute.path().is_ident("non_exhaustive"))
+    }
+
     fn subject(&self) -> TokenStream {
         let Self { options, private, input, .. } = self;
         let name = &options.name;
@@ -116,12 +177,8 @@ impl Described<'_> {
         if requires.is_empty() && excludes.is_empty() {
             return quote!(&#subject);
         }
-        let rules = quote! {
-            #private::Rules {
-                requires: &[#(<#requires as #private::build::Required>::SUBJECT),*],
-                excludes: &[#(<#excludes as #private::build::Excluded>::SUBJECT),*],
-            }
-        };
+        let user_trait = self.user_trait();
+        let rules = quote!(<Self as #user_trait>::RULES);
         if self.generic {
             return quote!(&#subject.with_rules(const { &#rules }));
         }
@@ -136,7 +193,8 @@ impl Described<'_> {
 
     fn record(&self) -> TokenStream {
         // A short name, because `cargo check` pays for each segment of each path.
-        let (Self { options, own_trait, private: full, .. }, private) = (self, quote!(__ecs));
+        let Self { options, own_trait, private: full, input: DeriveInput { ident, generics, .. }, .. } = self;
+        let private = FreshNames::beside(quote!(#ident #generics #full)).get("__ecs");
         let fields = match &self.input.data {
             Data::Struct(data) => Some(&data.fields),
             _ => None,
@@ -160,7 +218,8 @@ impl Described<'_> {
             }
             None => quote!(#private::Detect::<Self>::DEBUG),
         };
-        let (version, as_unit) = (version(), unit.then(|| quote!(.or(#private::Cloner::unit(|| Self {})))));
+        let as_unit = self.is_free_unit().then(|| quote!(.or(#private::Cloner::unit(|| Self {}))));
+        let version = version();
         let mut record = quote! {
             #private::build::describe(
                 <Self as #own_trait>::__SUBJECT, #version, &[#(#names),*],
@@ -168,11 +227,17 @@ impl Described<'_> {
             )
         };
         record.extend(self.settings(unit));
-        record.extend(saving::settings(self.kind, options, unit));
+        if !options.from.is_empty() {
+            let user_trait = self.user_trait();
+            record.extend(quote!(.saving(<Self as #user_trait>::SAVING)));
+        } else if self.kind != Kind::Event {
+            let saving = saving::value(self.kind, options, self.is_free_unit());
+            record.extend(quote!(.saving(#saving)));
+        }
         if self.generic {
             let kind = format_ident!("{}", format!("{:?}", self.kind));
             return quote!({
-                use #full::{self as __ecs, NotDetected as _};
+                use #full::{self as #private, NotDetected as _};
                 let __describe: fn() -> #private::ComponentInfo = || {
                     let __described = #record;
                     unsafe { __described.finish() }
@@ -189,7 +254,7 @@ impl Described<'_> {
             None => quote!(__describe()),
         };
         quote!({
-            use #full::{self as __ecs, NotDetected as _};
+            use #full::{self as #private, NotDetected as _};
             const fn __describe<'__a>() -> #private::ComponentInfo
             where for<'__b> #name: #private::build::#assumed<'__a> #key {
                 let __described = #record;
@@ -202,15 +267,10 @@ impl Described<'_> {
 
     /// The calls on `Describe` for the options that are given.
     fn settings(&self, unit: bool) -> TokenStream {
-        let Self { options, private, .. } = self;
+        let (options, user_trait) = (&self.options, self.user_trait());
         let Options { aliases, implements, .. } = options;
         let (unique, links) =
             (options.has("unique"), ["single", "acyclic", "cascade"].map(|flag| options.has(flag)));
-        let casts = implements.iter().map(|implemented| {
-            let cast = quote_spanned!(implemented.span()=> |__value| __value);
-            quote!(#private::Cast::new::<Self, dyn #implemented>(#cast, #cast))
-        });
-        let (on_add, on_remove) = (&options.on_add, &options.on_remove);
         let mut settings = TokenStream::new();
         if unit {
             settings.extend(quote!(.unit()));
@@ -221,15 +281,17 @@ impl Described<'_> {
         if options.has("transient") {
             settings.extend(quote!(.transient()));
         }
-        // In a `const` block, the expression cannot `return` a record of its own.
-        let hook = |hook| quote!(const { &#private::HookFn::new(const { &#private::HookFn::typed::<Self>(#hook) }) });
-        settings.extend(on_add.iter().map(hook).map(|hook| quote!(.on_add(#hook))));
-        settings.extend(on_remove.iter().map(hook).map(|hook| quote!(.on_remove(#hook))));
+        if options.on_add.is_some() {
+            settings.extend(quote!(.on_add(<Self as #user_trait>::ON_ADD.unwrap())));
+        }
+        if options.on_remove.is_some() {
+            settings.extend(quote!(.on_remove(<Self as #user_trait>::ON_REMOVE.unwrap())));
+        }
         if options.has("index") {
             settings.extend(quote!(.index(#unique)));
         }
         if !implements.is_empty() {
-            settings.extend(quote!(.casts(const { &[#(#casts),*] })));
+            settings.extend(quote!(.casts(<Self as #user_trait>::CASTS)));
         }
         if self.kind == Kind::Relation {
             settings.extend(quote!(.link_rules(#(#links),*)));
@@ -242,20 +304,21 @@ impl Described<'_> {
         let Self { options, private, .. } = self;
         let name = &self.input.ident;
         let first = options.requires.iter().chain(&options.excludes).next().filter(|_| !self.generic)?;
-        let required = options.requires.iter().map(|other| (other, "require", quote!(Required)));
-        let excluded = options.excludes.iter().map(|other| (other, "exclude", quote!(Excluded)));
-        let saved = required.chain(excluded).map(|(other, verb, bound)| {
+        let required = options.requires.iter().enumerate().map(|other| (other, "require", quote!(requires)));
+        let excluded = options.excludes.iter().enumerate().map(|other| (other, "exclude", quote!(excludes)));
+        let user_trait = self.user_trait();
+        let saved = required.chain(excluded).map(|((position, other), verb, list)| {
             let message = format!(
                 "`{name}` cannot {verb} `{}`, which is `transient` or `no_save`: a restore or a load could \
                  then break the rule",
                 source_text(other)
             );
-            let arguments = quote!(<#other as #private::build::#bound>::SUBJECT, #message);
+            let arguments = quote!(<#name as #user_trait>::RULES.#list[#position], #message);
             Place::of(other).call(quote!(#private::assert_saved), arguments)
         });
         let possible = Place::of(options.excludes.first().unwrap_or(first))
             .call(quote!(#private::build::assert_possible::<#name>), quote!());
-        Some(replace_self(quote!(const _: () = { #(#saved;)* #possible; };), name))
+        Some(quote!(const _: () = { #(#saved;)* #possible; };))
     }
 
     /// The trait that the type's index needs, and the index.

@@ -7,7 +7,7 @@ use syn::{DeriveInput, GenericParam, Generics, parse_quote};
 
 use crate::parse::structure::Structure;
 use crate::parse::system::is_static_borrow;
-use crate::tokens::{Errors, is_generic, rename_lifetimes, type_arguments};
+use crate::tokens::{Errors, FreshNames, is_generic, local, rename_lifetimes, type_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
@@ -51,6 +51,11 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     };
     let with_lifetime = |tokens: TokenStream, lifetime| rename_lifetimes(tokens, &input.generics, lifetime);
 
+    // No field has a macro in its type, so its tokens show every name that it uses.
+    let fresh = FreshNames::beside(quote!(#input #root));
+    let (alias, is_valid) = (fresh.get("__Fields"), fresh.get("__VALID"));
+    let [cursor, offset, cx, fetched] = ["__cursor", "__offset", "__cx", "__fetched"].map(local);
+
     // The impls are for every lifetime, and the fields are named with none.
     let named = |lifetime| types.iter().map(|ty| with_lifetime(quote!(#ty), lifetime)).collect::<Vec<_>>();
     let (mut fields, mut item_fields) = (tuple(&named("static")), tuple(&named("__w")));
@@ -62,15 +67,15 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
         let question = if group == Group::QueryData { quote!(IS_DATA) } else { quote!(IS_ONCE_PER_RUN) };
         let (field, elided) = (format_ident!("{attribute}_field"), named("_"));
         let check = quote! {
-            type __Fields<'__w> = #item_fields;
-            const __VALID: ::core::primitive::bool = {
+            type #alias<'__w> = #item_fields;
+            const #is_valid: ::core::primitive::bool = {
                 use #private::NotAParam as _;
-                #valid && #private::Probe::<__Fields<'static>>::#question
+                #valid && #private::Probe::<#alias<'static>>::#question
             };
             const _: () = { #(#private::build::#field::<#elided>();)* };
         };
-        fields = quote!(#private::build::Checked<__VALID, __Fields<'static>>);
-        item_fields = quote!(#private::build::Checked<__VALID, __Fields<'__w>>);
+        fields = quote!(#private::build::Checked<#is_valid, #alias<'static>>);
+        item_fields = quote!(#private::build::Checked<#is_valid, #alias<'__w>>);
         check
     });
     let mut generics = input.generics.clone();
@@ -83,7 +88,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let item = with_lifetime(quote!(#name #arguments), "__w");
-    let values: Vec<_> = (0..types.len()).map(|n| format_ident!("__field{n}")).collect();
+    let values: Vec<_> = (0..types.len()).map(|n| local(&format!("__field{n}"))).collect();
     let pattern = tuple(&values.iter().map(|value| quote!(#value)).collect::<Vec<_>>());
 
     // The fields' types may be private, so the associated types hide theirs.
@@ -107,7 +112,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let type_arguments = type_arguments(&generics);
     let type_arguments = quote!(#(#type_arguments),*);
     let [first, second, borrowed] = parts.map(|part| format_ident!("{part}"));
-    let wrapper = |part: &Ident| format_ident!("__{part}");
+    let wrapper = |part: &Ident| fresh.get(&format!("__{part}"));
     let hidden = [&first, &second].map(|part| {
         let wrapper = wrapper(part);
         let copy = (part != "State")
@@ -144,12 +149,12 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let lifetime = quote!(::core::marker::PhantomData::<&'__w ()>);
     let (signature, field_values) = match group {
         Group::QueryData => (
-            quote!(item<'__w>(__cursor: &Self::Cursor, __offset: ::core::primitive::usize)),
-            quote!(fields_of_row::<#fields, #item_fields>(&__cursor.0, __offset, #lifetime)),
+            quote!(item<'__w>(#cursor: &Self::Cursor, #offset: ::core::primitive::usize)),
+            quote!(fields_of_row::<#fields, #item_fields>(&#cursor.0, #offset, #lifetime)),
         ),
         Group::SystemParam => (
-            quote!(get<'__w>(__cx: &#private::RunContext, __fetched: &Self::Fetched)),
-            quote!(fields_of_run::<#fields, #item_fields>(__cx, &__fetched.0, #lifetime)),
+            quote!(get<'__w>(#cx: &#private::RunContext, #fetched: &Self::Fetched)),
+            quote!(fields_of_run::<#fields, #item_fields>(#cx, &#fetched.0, #lifetime)),
         ),
     };
     quote! {
@@ -174,7 +179,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
                 type #first = #first_wrapper<#type_arguments>;
                 type #second = #second_wrapper<#type_arguments>;
                 type #borrowed<'__b> = #borrowed_wrapper<'__b, #type_arguments>;
-                #private::forward_to_tuple!(#half, #fields, in #private);
+                #private::forward_to_tuple!(#half, #fields, [#first_wrapper #second_wrapper #borrowed_wrapper], in #private);
 
                 #[inline(always)]
                 unsafe fn #signature -> Self::Item<'__w> {

@@ -24,11 +24,8 @@ pub fn bounds(options: &Options) -> Vec<WherePredicate> {
     bounds
 }
 
-/// The calls on `Describe`.
-pub fn settings(kind: Kind, options: &Options, unit: bool) -> TokenStream {
-    if kind == Kind::Event {
-        return TokenStream::new();
-    }
+/// The argument of `Describe::saving`. A `unit` struct needs no serde traits.
+pub fn value(kind: Kind, options: &Options, unit: bool) -> TokenStream {
     let root = &options.root;
     let private = quote!(#root::__private);
     let mut codec = match options.flag("serde") {
@@ -39,16 +36,16 @@ pub fn settings(kind: Kind, options: &Options, unit: bool) -> TokenStream {
         None => quote!(#private::Detect::<Self>::SERDE),
     };
     if unit {
-        codec = quote!(#private::Codec::or_unit(#codec, |queue| queue.push(Self {})));
+        codec = quote!(#private::Codec::or_unit::<Self>(#codec, |queue| queue.push(Self {})));
     }
     let version = options.version.as_ref().map_or(quote!(1), |version| quote!(#version));
     let older =
         options.from.iter().map(|(version, old)| quote!((#version, #private::Decoder::of::<#old, Self>())));
     let constructor = format_ident!("{}", kind.word());
     quote! {
-        .saving(#private::if_serde!(const {
+        #private::if_serde!(const {
             use #private::NoSerde as _;
             &#private::Saving::#constructor::<Self>(#codec, #version, const { &[#(#older),*] })
-        }))
+        })
     }
 }

@@ -4,10 +4,11 @@
 use proc_macro2::{Delimiter, Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
-use syn::{Attribute, GenericParam, Generics, ReturnType, Signature, Type};
+use syn::{GenericParam, Generics, ReturnType, Signature, Type};
 
+use crate::parse::attributes::{Attributes, always_applies, any_applies};
 use crate::parse::system::{Role, System, Systems, bare, param_name};
-use crate::tokens::{Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments};
+use crate::tokens::{FreshNames, Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments};
 
 pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
     let systems = systems.iter().map(|system| handle(&root, system));
@@ -27,15 +28,43 @@ fn may_be_tied(ty: &Type, generics: &Generics) -> bool {
     }
 }
 
-/// Whether an attribute is about how the body is compiled, and not about the item.
-fn is_for_body(attribute: &Attribute) -> bool {
-    ["inline", "cold", "track_caller"].iter().any(|name| attribute.path().is_ident(name))
+/// The user's function as an item, and the path that calls it.
+fn body_function(system: &System) -> (TokenStream, TokenStream) {
+    let System { signature, body, attributes: Attributes { codegen, macros, .. }, .. } = system;
+    // The body is inlined into each version of the tuned loop, unless its author says otherwise.
+    let inline = if codegen.is_empty() {
+        Some(quote!(#[inline(always)]))
+    } else {
+        let chosen = any_applies(codegen);
+        (!always_applies(codegen)).then(|| quote!(#[cfg_attr(not(#chosen), inline(always))]))
+    };
+    let attributes = quote! {
+        #(#macros)* #(#codegen)* #inline
+        #[allow(clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref, clippy::too_many_arguments,
+            clippy::type_complexity, clippy::inline_always)]
+    };
+    // A macro in the body could expand to any name, so this one is not a name that it would choose.
+    let wanted = format!("__body_of_{}", signature.ident.unraw());
+    let mut name = FreshNames::beside(quote!(#(#macros)* #signature #body)).get(&wanted);
+    name.set_span(Span::call_site().located_at(signature.ident.span()));
+    if macros.is_empty() {
+        let inner = Signature { ident: name.clone(), ..signature.clone() };
+        return (quote!(#attributes #inner #body), quote!(#name));
+    }
+    // An attribute macro must see the system's own name, which in the body still means the handle.
+    let own_name = &signature.ident;
+    let item = quote! {
+        #[allow(non_camel_case_types)]
+        enum #name {}
+        impl #name { #attributes #signature #body }
+    };
+    (item, quote!(#name::#own_name))
 }
 
 fn handle(root: &TokenStream, system: &System) -> TokenStream {
     let System { visibility, signature, errors, .. } = system;
     let Signature { fn_token, ident: name, generics, .. } = signature;
-    let attributes = system.attributes.iter().filter(|attribute| !is_for_body(attribute));
+    let attributes = &system.attributes.handle;
     let returned =
         if system.role == Role::Condition { quote!(#root::ConditionFn) } else { quote!(#root::SystemFn) };
 
@@ -58,9 +87,16 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
 }
 
 fn inside(root: &TokenStream, system: &System) -> TokenStream {
-    let System { signature, body, role, .. } = system;
-    // A short name, because `cargo check` pays for each segment of each path.
-    let (private, generics) = (quote!(__ecs), &signature.generics);
+    let System { signature, role, .. } = system;
+    let generics = &signature.generics;
+    // A short name, because `cargo check` pays for each segment of each path. The types of the
+    // signature stand under it, so there is none if a macro hides which names they use.
+    let (private, alias) = if has_macro(signature) {
+        (quote!(#root::__private), None)
+    } else {
+        let alias = FreshNames::beside(quote!(#root #signature)).get("__ecs");
+        (quote!(#alias), Some(quote!(self as #alias,)))
+    };
     let title = signature.ident.unraw().to_string();
     let names: Vec<_> = system.params().map(param_name).collect();
     let types: Vec<_> = system.params().map(|param| rename_lifetimes(&param.ty, generics, "_")).collect();
@@ -88,14 +124,8 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     }
     let check = check(&private, &site, &places, is_generic(generics));
 
-    // The body is inlined into each version of the tuned loop, unless its author says otherwise.
-    let mut attributes: TokenStream =
-        system.attributes.iter().filter(|a| is_for_body(a)).map(|a| quote!(#a)).collect();
-    if attributes.is_empty() {
-        attributes = quote!(#[inline(always)]);
-    }
+    let (function, path) = body_function(system);
     let at_name = Span::call_site().located_at(signature.ident.span());
-    let inner = Signature { ident: Ident::new("__system", at_name), ..signature.clone() };
     let type_arguments = type_arguments(generics);
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
     let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
@@ -105,7 +135,7 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
             quote!(#argument)
         }
     });
-    let call = quote_spanned!(at_name=> __system::<#(#type_arguments),*>(#(#passed),*));
+    let call = quote_spanned!(at_name=> #path::<#(#type_arguments),*>(#(#passed),*));
     let build = match (role, &signature.output) {
         (Role::Condition, _) => quote!(condition),
         (Role::Parallel, _) => quote!(parallel),
@@ -115,20 +145,19 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
             quote!(system::<#returned, _>)
         }
     };
+    // The inner block keeps the body out of the scope of the `use`.
     quote! {
-        #attributes
-        #[allow(clippy::needless_pass_by_value, clippy::trivially_copy_pass_by_ref, clippy::too_many_arguments,
-            clippy::type_complexity, clippy::inline_always)]
-        #inner #body
-
-        #check
-        use #root::__private::{self as __ecs, NotAParam as _};
-        #private::build::#build(
-            &#title,
-            &[#(#names),*],
-            (#(#slots,)*),
-            #[inline(always)]
-            |(#(#arguments,)*)| #call,
-        )
+        #function
+        {
+            #check
+            use #root::__private::{#alias NotAParam as _};
+            #private::build::#build(
+                &#title,
+                &[#(#names),*],
+                (#(#slots,)*),
+                #[inline(always)]
+                |(#(#arguments,)*)| #call,
+            )
+        }
     }
 }

@@ -194,7 +194,7 @@ impl Options {
                 format!("`{name}` is `transient` or `no_save`, so it cannot require or exclude: {why}"),
             );
         }
-        // The compiler's check and the manager each get a copy of the type, and must agree.
+        // A generic type names it in its bounds too.
         for unclear in self.requires.iter().chain(&self.excludes).filter(|ty| has_macro(ty)) {
             errors.add(unclear, "a rule cannot have a macro in its type. Name it with a type alias");
         }

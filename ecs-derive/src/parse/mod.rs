@@ -1,5 +1,6 @@
 //! From tokens to checked descriptions of what the user wrote.
 
+pub mod attributes;
 pub mod described;
 pub mod options;
 pub mod structure;

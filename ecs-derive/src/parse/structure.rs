@@ -33,7 +33,8 @@ impl<'a> Structure<'a> {
             return invalid(root);
         };
         let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
-        // Generated code names each type more than once, and it must mean the same every time.
+        // Generated code names each type more than once, in one scope. Only a macro could make
+        // the same tokens mean two types there.
         if let Some(ty) = types.iter().find(|ty| has_macro(ty)) {
             let why = "cannot have a macro in its type. Name it with a type alias";
             errors.add(ty, format!("a field of a `{derive}` struct {why}"));

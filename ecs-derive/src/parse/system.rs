@@ -9,6 +9,7 @@ use syn::{
     Signature, Token, Type, Visibility, parse_quote,
 };
 
+use super::attributes::{Attributes, always_applies, any_applies};
 use crate::root;
 use crate::tokens::{Errors, source_text};
 
@@ -28,7 +29,7 @@ pub enum Role {
 }
 
 pub struct System {
-    pub attributes: Vec<Attribute>,
+    pub attributes: Attributes,
     pub visibility: Visibility,
     pub signature: Signature,
     /// Left as tokens, so that rustc and editors treat it as they would in a plain `fn`.
@@ -50,8 +51,11 @@ impl Parse for Systems {
             match input.parse().and_then(|signature| Ok((signature, body(input)?))) {
                 Ok((signature, body)) => {
                     for (conditions, signature) in configurations(signature) {
-                        let attributes = [attributes.as_slice(), &conditions].concat();
-                        systems.push(System::new(attributes, visibility.clone(), signature, body.clone()));
+                        let mut sorted = Attributes::default();
+                        attributes.iter().cloned().chain(conditions).for_each(|one| sorted.add(one));
+                        for attributes in parallel_or_not(sorted) {
+                            systems.push(System::new(attributes, visibility.clone(), signature.clone(), body.clone()));
+                        }
                     }
                 }
                 Err(error) => {
@@ -129,6 +133,18 @@ fn configurations(signature: Signature) -> Vec<(Vec<Attribute>, Signature)> {
     all
 }
 
+/// The attributes for each outcome of `#[cfg_attr(…, parallel)]`, with the `cfg` that selects it.
+fn parallel_or_not(mut attributes: Attributes) -> Vec<Attributes> {
+    if attributes.parallel.is_empty() || always_applies(&attributes.parallel) {
+        return vec![attributes];
+    }
+    let predicate = any_applies(&attributes.parallel);
+    let mut serial = Attributes { parallel: Vec::new(), ..attributes.clone() };
+    serial.add(parse_quote!(#[cfg(not(#predicate))]));
+    attributes.add(parse_quote!(#[cfg(#predicate)]));
+    vec![attributes, serial]
+}
+
 /// A type as it is written, without the wrapping of a `macro_rules!` fragment.
 pub fn bare(ty: &Type) -> &Type {
     match ty {
@@ -140,13 +156,13 @@ pub fn bare(ty: &Type) -> &Type {
 
 impl System {
     fn new(
-        mut attributes: Vec<Attribute>,
+        attributes: Attributes,
         visibility: Visibility,
         signature: Signature,
         body: TokenTree,
     ) -> Self {
         let mut errors = Errors::default();
-        let parallel = attributes.extract_if(.., |attribute| attribute.path().is_ident("parallel")).last();
+        let parallel = attributes.parallel.last().map(|parallel| &parallel.attribute);
         let returned = match &signature.output {
             ReturnType::Type(_, ty) => {
                 Some(bare(ty)).filter(|ty| !matches!(ty, Type::Tuple(unit) if unit.elems.is_empty()))

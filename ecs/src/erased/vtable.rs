@@ -41,10 +41,10 @@ impl<T: Clone> Cloner<T> {
 
 impl<T> Cloner<T> {
     /// For a unit struct, whose clone has no bytes to write. `_value` is its constructor, which proves
-    /// that making more of them is allowed.
+    /// that making more of them is allowed. One with a `Drop` stands for something, so it is not cloned.
     pub const fn unit(_value: fn() -> T) -> Self {
         assert!(size_of::<T>() == 0);
-        Self(Cloning::Call(|_, _, _| {}), PhantomData)
+        if core::mem::needs_drop::<T>() { Self::NONE } else { Self(Cloning::Call(|_, _, _| {}), PhantomData) }
     }
 
     /// This, or else `other`.

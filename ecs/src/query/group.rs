@@ -2,8 +2,8 @@
 //! its fields does, on the same code. The derive adds only how the struct is built from that tuple.
 //!
 //! The fields' types may be private, and so cannot appear in an associated type. That rules out one
-//! generic impl. Instead the derive wraps each of the tuple's associated types in a struct, named
-//! after it with `__` in front, and the macro here forwards through those.
+//! generic impl. Instead the derive wraps each of the tuple's associated types in a struct,
+//! and the macro here forwards through those.
 
 use core::marker::PhantomData;
 
@@ -47,14 +47,14 @@ pub unsafe fn fields_of_run<'w, Tuple: OncePerRun, Fields: OncePerRun>(
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __forward_to_tuple {
-    (Fetch, $Tuple:ty, in $($path:tt)+) => {
+    (Fetch, $Tuple:ty, [$Columns:ident $Cursor:ident $Slices:ident], in $($path:tt)+) => {
         const MARKS: ::core::primitive::bool = <$Tuple as $($path)+::Fetch>::MARKS;
         const IS_GROUP: ::core::primitive::bool = true;
         const WIDTH: ::core::primitive::usize = <$Tuple as $($path)+::Fetch>::WIDTH;
 
         #[inline(always)]
         unsafe fn columns(__cx: &$($path)+::RunContext) -> Self::Columns {
-            __Columns(unsafe { <$Tuple as $($path)+::Fetch>::columns(__cx) })
+            $Columns(unsafe { <$Tuple as $($path)+::Fetch>::columns(__cx) })
         }
 
         #[inline(always)]
@@ -63,7 +63,7 @@ macro_rules! __forward_to_tuple {
             __columns: &Self::Columns,
             __at: $($path)+::EntityRow,
         ) -> ::core::option::Option<Self::Cursor> {
-            unsafe { <$Tuple as $($path)+::Fetch>::cursor(__cx, &__columns.0, __at) }.map(__Cursor)
+            unsafe { <$Tuple as $($path)+::Fetch>::cursor(__cx, &__columns.0, __at) }.map($Cursor)
         }
 
         #[inline(always)]
@@ -84,12 +84,12 @@ macro_rules! __forward_to_tuple {
             __cursor: Self::Cursor,
             __len: ::core::primitive::usize,
         ) -> Self::Slices<'__w> {
-            __Slices(unsafe { <$Tuple as $($path)+::Fetch>::slices(__cursor.0, __len) })
+            $Slices(unsafe { <$Tuple as $($path)+::Fetch>::slices(__cursor.0, __len) })
         }
 
         #[inline(always)]
         fn cursor_from_slices(__slices: Self::Slices<'_>) -> Self::Cursor {
-            __Cursor(<$Tuple as $($path)+::Fetch>::cursor_from_slices(__slices.0))
+            $Cursor(<$Tuple as $($path)+::Fetch>::cursor_from_slices(__slices.0))
         }
 
         #[inline(always)]
@@ -105,14 +105,14 @@ macro_rules! __forward_to_tuple {
                     __cursor.0,
                     __len,
                     #[inline(always)]
-                    move |__cursor, __offset| __body(&__Cursor(*__cursor), __offset),
+                    move |__cursor, __offset| __body(&$Cursor(*__cursor), __offset),
                 );
             }
         }
     };
-    (OncePerRun, $Tuple:ty, in $($path:tt)+) => {
+    (OncePerRun, $Tuple:ty, [$State:ident $Fetched:ident $Borrowed:ident], in $($path:tt)+) => {
         fn init(__world: &mut $($path)+::EntityManager) -> Self::State {
-            __State(<$Tuple as $($path)+::OncePerRun>::init(__world))
+            $State(<$Tuple as $($path)+::OncePerRun>::init(__world))
         }
 
         #[inline(always)]
@@ -121,17 +121,17 @@ macro_rules! __forward_to_tuple {
             __state: *mut Self::State,
         ) -> ::core::option::Option<Self::Fetched> {
             unsafe { <$Tuple as $($path)+::OncePerRun>::fetch(__cx, &raw mut (*__state).0) }
-                .map(__Fetched)
+                .map($Fetched)
         }
 
         #[inline(always)]
         unsafe fn borrow<'__w>(__fetched: Self::Fetched) -> Self::Borrowed<'__w> {
-            __Borrowed(unsafe { <$Tuple as $($path)+::OncePerRun>::borrow(__fetched.0) })
+            $Borrowed(unsafe { <$Tuple as $($path)+::OncePerRun>::borrow(__fetched.0) })
         }
 
         #[inline(always)]
         fn fetched_from_borrow(__borrowed: Self::Borrowed<'_>) -> Self::Fetched {
-            __Fetched(<$Tuple as $($path)+::OncePerRun>::fetched_from_borrow(__borrowed.0))
+            $Fetched(<$Tuple as $($path)+::OncePerRun>::fetched_from_borrow(__borrowed.0))
         }
     };
 }

@@ -3,15 +3,17 @@
 //! It is checked once, here, and not in each user's crate. Where an option needs several bounds,
 //! one trait stands for them all, so that one error says what the option needs.
 
+use core::any::Any;
 use core::hash::Hash;
 
 use crate::access::{Access, Role, Site, Term, blame};
 use crate::event::Event;
+use crate::manager::HookFn;
 use crate::query::{QueryData, SystemParam};
 use crate::relation::Relation;
 use crate::resource::Resource;
 pub use crate::types::describe;
-use crate::types::{Component, ComponentInfo, Kind, RuleTarget, Subject};
+use crate::types::{Cast, Component, ComponentInfo, Kind, RuleTarget, Rules, Subject};
 
 macro_rules! accessors {
     ($($Kind:ident: $info:ident, $subject:ident, $Assumed:ident;)*) => {$(
@@ -39,6 +41,25 @@ accessors! {
     Resource: resource, resource_subject, AssumeResource;
     Event: event, event_subject, AssumeEvent;
     Relation: relation, relation_subject, AssumeRelation;
+}
+
+/// How a type is saved; `None` without the `serde` feature.
+pub type ErasedSaving = Option<&'static (dyn Any + Send + Sync)>;
+
+/// The options of a derive that hold types or expressions of the user's. In an impl they are
+/// resolved in the user's scope, with no item of the derive's beside them. `KIND` tells apart the
+/// derives of one type.
+pub trait UserCode<const KIND: u8> {
+    /// `requires` and `excludes`.
+    const RULES: Rules = Rules { requires: &[], excludes: &[] };
+    /// `on_add`.
+    const ON_ADD: Option<&'static HookFn> = None;
+    /// `on_remove`.
+    const ON_REMOVE: Option<&'static HookFn> = None;
+    /// `implements`.
+    const CASTS: &'static [Cast] = &[];
+    /// How it is saved, if it has `from`.
+    const SAVING: ErasedSaving = None;
 }
 
 /// Fails the build if the rules of `T`, with those of the components they lead to, contradict

@@ -110,10 +110,11 @@ impl Codec {
         })
     }
 
-    /// `codec`, or else that of a unit struct, of which `make` adds one to a queue.
-    pub const fn or_unit(codec: Option<Self>, make: fn(&mut ValueQueue) -> Option<()>) -> Option<Self> {
+    /// `codec`, or else that of a unit struct `T` with no `Drop`, of which `make` adds one to a queue.
+    pub const fn or_unit<T>(codec: Option<Self>, make: fn(&mut ValueQueue) -> Option<()>) -> Option<Self> {
         match codec {
             Some(codec) => Some(codec),
+            None if core::mem::needs_drop::<T>() => None,
             None => Some(Self {
                 encode: |_, encoder| ().serialize(encoder),
                 decoder: Decoder(Decoding::Unit(make)),
