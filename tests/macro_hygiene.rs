@@ -273,3 +273,70 @@ fn a_library_that_renames_ecs_exports_components_and_systems() -> ecs::Result<()
     assert!(world.is_empty());
     Ok(())
 }
+
+/// Items with the names that the macros use for their own.
+#[allow(non_upper_case_globals)]
+mod namesakes {
+    use ecs::prelude::*;
+
+    use super::Count;
+
+    pub mod __ecs {
+        pub struct Access;
+        pub const STEP: u32 = 3;
+    }
+    const __RULES: usize = 0;
+    const __RECORD: usize = 0;
+    const __VALID: usize = 0;
+
+    fn __describe(_: &Shy, hook: &mut ecs::Hook<'_>) {
+        hook.commands().insert_resource(Hooked);
+    }
+
+    fn __body_of_add() -> u32 {
+        10
+    }
+
+    macro_rules! hidden {
+        (type) => { Tag<{ size_of::<__ecs::Access>() }> };
+        (step) => { __ecs::STEP };
+    }
+
+    #[derive(Resource)]
+    pub struct Hooked;
+
+    #[derive(Component)]
+    pub struct Tag<const N: usize>;
+
+    #[derive(Component)]
+    #[component(excludes(Tag<{ size_of::<__ecs::Access>() + __RULES + __RECORD }>), on_add = __describe)]
+    pub struct Shy;
+
+    #[derive(Component)]
+    pub struct __Columns(pub u32);
+
+    #[derive(QueryData)]
+    struct __Fields<'a>(&'a __Columns, #[expect(dead_code)] &'a Tag<__VALID>);
+
+    system!(
+        pub fn add(count: &mut Count, data: __Fields, _: With<Tag<{ size_of::<__ecs::Access>() }>>) {
+            count.0 += hidden!(step) + __body_of_add() + data.0.0;
+        }
+
+        pub fn add_one(count: &mut Count, _: With<hidden!(type)>) {
+            count.0 += 1;
+        }
+    );
+}
+
+#[test]
+fn no_item_of_a_macro_captures_a_name_of_the_users() {
+    use namesakes::{__Columns, Hooked, Shy, Tag, add, add_one};
+
+    let mut world = EntityManager::new();
+    assert!(matches!(world.spawn((Shy, Tag::<0>)), Err(ecs::Error::Excluded { .. })));
+    world.spawn(Shy).unwrap();
+    assert!(world.has_resource::<Hooked>());
+    assert_eq!(count_after(add, (Tag::<0>, __Columns(100))), 113);
+    assert_eq!(count_after(add_one, Tag::<0>), 1);
+}

@@ -22,7 +22,7 @@ pub use crate::system::{NotAParam, Probe, SystemOutput, build};
 pub use crate::types::InstanceName;
 pub use crate::types::registry::Registration;
 pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};
-pub use crate::types::{Kind, Rules, Subject};
+pub use crate::types::{Kind, PendingComponents, Rules, Subject};
 
 /// Fails the build unless `subject` may be named by `requires` or `excludes`.
 #[track_caller]

@@ -27,7 +27,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let private = quote!(#root::__private);
-    let [infos, sink] = ["__infos", "__sink"].map(local);
+    let [infos, sink, bundle] = ["__infos", "__sink", "__bundle"].map(local);
     let accesses = quote!(&[#(<#types as #root::Bundle>::__ACCESS),*]);
 
     // A generic bundle is checked where it is spawned.
@@ -57,6 +57,10 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
             #[inline(always)]
             fn __give(self, #sink: &mut impl #private::Sink) {
                 #(<#types as #root::Bundle>::__give(self.#members, #sink);)*
+            }
+
+            unsafe fn __give_from(#bundle: *const Self, #sink: &mut #private::PendingComponents) {
+                #(unsafe { <#types as #root::Bundle>::__give_from(&raw const (*#bundle).#members, #sink) };)*
             }
         }
         #check

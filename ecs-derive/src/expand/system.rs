@@ -54,7 +54,6 @@ fn body_function(system: &System) -> (TokenStream, TokenStream) {
     // An attribute macro must see the system's own name, which in the body still means the handle.
     let own_name = &signature.ident;
     let item = quote! {
-        #[allow(non_camel_case_types)]
         enum #name {}
         impl #name { #attributes #signature #body }
     };

@@ -139,6 +139,17 @@ impl<Tag> ValueList<Tag> {
         self.take_raw(index).map(|(value, _)| unsafe { value.cast::<T>().read() })
     }
 
+    /// The same into `slot`, with fewer copies on the stack. If there is none, `slot` stays as it is.
+    #[inline]
+    pub fn take_into<T: 'static>(&mut self, index: usize, slot: &mut Option<T>) {
+        if self.entries.get(index).and_then(|entry| entry.vtable).is_some_and(Vtable::is::<T>)
+            && let Some((value, _)) = self.take_raw(index)
+        {
+            // SAFETY: the value is a `T`, as just checked, and `take_raw` passes its ownership to us.
+            *slot = Some(unsafe { value.cast::<T>().read() });
+        }
+    }
+
     pub fn take_owned(&mut self, index: usize) -> Option<Owned> {
         // SAFETY: `take_raw` returns a live value with its vtable, which the list will not use again.
         self.take_raw(index).map(|(value, vtable)| unsafe { Owned::read(value, vtable) })

@@ -115,7 +115,12 @@ impl fmt::Display for Error {
                 "the call was applied, but hooks kept queueing commands past the limit, last those of \
                  `{component}`; the rest were discarded. Look for hooks that trigger each other"
             ),
-            Self::NotCloneable { name } => write!(
+            Self::NotCloneable { name, for_snapshot: false } => write!(
+                f,
+                "`{name}` cannot be cloned; derive `Clone` (a generic type also needs the option `clone`), or \
+                 copy the other components one by one with `ComponentRef::try_clone`"
+            ),
+            Self::NotCloneable { name, for_snapshot: true } => write!(
                 f,
                 "`{name}` cannot be cloned for a snapshot; derive `Clone` (a generic type also needs the \
                  option `clone`), or leave it out with the option `transient`"

@@ -191,11 +191,13 @@ pub enum Error {
         /// The component whose hook queued the first discarded command.
         component: String,
     },
-    /// A snapshot found a type that it cannot clone.
+    /// A snapshot, or a call that copies a component, found a type that it cannot clone.
     #[non_exhaustive]
     NotCloneable {
         /// The type's name.
         name: &'static str,
+        /// Whether the entire manager was being copied, which leaves out what is `transient`.
+        for_snapshot: bool,
     },
     /// A save, load or checksum found a type that lacks serde's traits.
     #[non_exhaustive]

@@ -4,12 +4,12 @@ use super::EntityManager;
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::Result;
-use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType};
+use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType, is_bulky};
 use crate::storage::typed;
 use crate::types::{Component, ComponentInfo, component};
 
 /// Takes the value that a change displaced, so that the change itself need not know its type.
-trait TakeDisplaced {
+pub(super) trait TakeDisplaced {
     fn take_from(&mut self, _displaced: &mut ValueList<()>) {}
 }
 
@@ -17,7 +17,7 @@ impl TakeDisplaced for () {}
 
 impl<T: Component> TakeDisplaced for Option<T> {
     fn take_from(&mut self, displaced: &mut ValueList<()>) {
-        *self = displaced.take(0);
+        displaced.take_into(0, self);
     }
 }
 
@@ -39,6 +39,20 @@ impl EntityManager {
     #[doc(alias = "set_component", alias = "insert", alias = "insert_one", alias = "set")]
     #[inline]
     pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
+        if const { is_bulky::<T>() } {
+            return self.add_bulky(entity, &mut Some(value));
+        }
+        self.add_by_value(entity, value)
+    }
+
+    fn add_bulky<T: Component>(&mut self, entity: Entity, slot: &mut Option<T>) -> Result<Option<T>> {
+        let mut old = None;
+        self.add_erased(entity, slot, &mut old)?;
+        Ok(old)
+    }
+
+    #[inline(always)]
+    fn add_by_value<T: Component>(&mut self, entity: Entity, value: T) -> Result<Option<T>> {
         let tried =
             if self.frozen { Err(value) } else { typed::try_add(&mut self.state.storage, entity, value) };
         tried.or_else(|value| self.add_slow(entity, value))
@@ -52,7 +66,7 @@ impl EntityManager {
 
     /// `old` gets the value that is replaced, if it wants it.
     #[inline(never)]
-    fn add_erased(
+    pub(super) fn add_erased(
         &mut self,
         entity: Entity,
         values: &mut dyn AnyBundle,
@@ -88,6 +102,11 @@ impl EntityManager {
     #[doc(alias = "remove", alias = "remove_one", alias = "take")]
     #[inline]
     pub fn remove_component<T: Component>(&mut self, entity: Entity) -> Result<T> {
+        if const { is_bulky::<T>() } { self.remove_slow(entity) } else { self.remove_by_value(entity) }
+    }
+
+    #[inline(always)]
+    fn remove_by_value<T: Component>(&mut self, entity: Entity) -> Result<T> {
         let tried = if self.frozen { None } else { typed::try_remove(&mut self.state.storage, entity) };
         tried.map_or_else(|| self.remove_slow(entity), Ok)
     }
@@ -100,7 +119,7 @@ impl EntityManager {
     }
 
     #[inline(never)]
-    fn remove_one(
+    pub(super) fn remove_one(
         &mut self,
         entity: Entity,
         info: &'static ComponentInfo,

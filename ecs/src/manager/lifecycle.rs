@@ -2,10 +2,11 @@
 
 use alloc::vec::Vec;
 
+use super::rules::twice_in_bundle;
 use super::{EntityManager, Scratch};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
-use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType};
+use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType, is_bulky};
 use crate::support::ScopeGuard;
 use crate::types::PendingComponents;
 
@@ -29,6 +30,9 @@ impl EntityManager {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Result<Entity> {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            return self.spawn_bundle(None, BundleType::of::<B>(), &mut Some(bundle));
+        }
         self.spawn_as(None, bundle)
     }
 
@@ -45,7 +49,7 @@ impl EntityManager {
     }
 
     #[inline(never)]
-    fn spawn_bundle(
+    pub(super) fn spawn_bundle(
         &mut self,
         id: Option<Entity>,
         kind: BundleType,
@@ -107,10 +111,15 @@ impl EntityManager {
         mut bundles: impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>> {
         self.check_unfrozen()?;
-        if self.is_fast_bundle(BundleType::of::<B>())? {
+        if self.is_fast_bundle(BundleType::of::<B>())? && const { !is_bulky::<B>() } {
             return self.state.storage.spawn_batch(bundles);
         }
-        self.spawn_batch_slow(&mut |pending| Ok(bundles.next().map(|b| b.__give(pending)).is_some()))
+        self.spawn_batch_slow(&mut |pending| {
+            let mut next = bundles.next();
+            let is_some = next.is_some();
+            next.move_to(pending);
+            Ok(is_some)
+        })
     }
 
     fn spawn_batch_slow(
@@ -152,13 +161,17 @@ impl EntityManager {
     /// Makes room for `additional` entities with the components of `B`.
     ///
     /// # Errors
-    /// [`Capacity`](crate::Error::Capacity) if that many cannot exist or do not fit in memory.
+    /// [`Capacity`](crate::Error::Capacity) if that many cannot exist or do not fit in memory, or
+    /// [`Conflict`](crate::Error::Conflict) if `B` has a component twice.
     pub fn reserve<B: Bundle>(&mut self, additional: usize) -> Result<()> {
         self.reserve_bundle(BundleType::of::<B>(), additional)
     }
 
     fn reserve_bundle(&mut self, bundle: BundleType, additional: usize) -> Result<()> {
         let mut infos = bundle.infos();
+        if let Some((_, info)) = infos.iter().enumerate().find(|&(at, info)| infos[..at].contains(info)) {
+            return Err(twice_in_bundle(info));
+        }
         let mut next = 0;
         while let Some(&info) = infos.get(next) {
             self.state.register_component(info);

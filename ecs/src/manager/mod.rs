@@ -32,18 +32,18 @@ pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::storage::Storage;
-use crate::support::InstructionSet;
+use crate::support::{InstructionSet, LinkedCopy};
 use crate::types::ComponentInfo;
 
 /// Names one manager between two restores. What was looked up or promised under another epoch
 /// does not hold. It is only ever compared, so it shows in no result.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Epoch(u64);
+pub(crate) struct Epoch(u64, LinkedCopy);
 
 impl Epoch {
     pub fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(NEXT.fetch_add(1, Ordering::Relaxed), LinkedCopy::current())
     }
 }
 

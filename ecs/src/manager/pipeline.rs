@@ -68,6 +68,7 @@ impl EntityManager {
         &mut self,
         steps: impl FnOnce(&mut Self, &mut Scratch) -> Result<T>,
     ) -> Result<T> {
+        self.state.storage.assert_own_copy();
         self.check_unfrozen()?;
         self.state.storage.reclaim_if_due();
         let scratch = self.scratch.pop().unwrap_or_default();

@@ -10,6 +10,10 @@ use crate::types::{ComponentInfo, PendingComponents};
 
 type Info = &'static ComponentInfo;
 
+pub(super) fn twice_in_bundle(info: Info) -> Error {
+    Error::Conflict { message: format!("this bundle has `{}` twice, but an entity has at most one", info.name()) }
+}
+
 impl EntityManager {
     /// Completes the pending values with what they require, puts them in name order, and checks
     /// that they may go onto `entity`, or onto a new one. It lists each in `scratch.additions`.
@@ -48,9 +52,7 @@ impl EntityManager {
             let info = *pending.0.tag(next);
             self.state.register_component(info);
             if pending.infos().take(next).any(|other| other == info) {
-                let message =
-                    format!("this bundle has `{}` twice, but an entity has at most one", info.name());
-                return Err(Error::Conflict { message });
+                return Err(twice_in_bundle(info));
             }
             for (required, push_default) in info.requires() {
                 let has = entity.is_some_and(|entity| self.state.storage.has(entity, required.id()));

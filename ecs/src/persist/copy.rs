@@ -34,7 +34,7 @@ struct ClonedParts {
 }
 
 fn not_cloneable(info: Info) -> Error {
-    Error::NotCloneable { name: info.name() }
+    Error::NotCloneable { name: info.name(), for_snapshot: true }
 }
 
 fn clone_queues(queues: &Queues) -> Result<Queues> {
@@ -114,6 +114,7 @@ impl ClonedParts {
 
 impl EntityManager {
     pub(super) fn copy_from(&mut self, Self { state: source, .. }: &Self) -> Result<()> {
+        source.storage.assert_own_copy();
         self.change(|world, scratch| {
             world.state.resources.check_none_lent()?;
             source.resources.check_none_lent()?;

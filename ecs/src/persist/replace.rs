@@ -10,6 +10,7 @@ impl EntityManager {
     /// Takes the state of `loaded`, and drops its own. It keeps its settings, the resources for which
     /// `keeps` holds, and the marks of the systems and hooks that are running.
     pub(super) fn replace_state(&mut self, mut loaded: Self, keeps: impl Fn(&'static ComponentInfo) -> bool) {
+        self.state.storage.assert_own_copy();
         // A save holds the first three parts, and the last three start afresh.
         let ManagerState {
             storage: _,

@@ -106,6 +106,7 @@ impl ComponentColumns {
                 let set = self.values.set?.as_ref();
                 Some((set.changes()?, set.position(*at.entity)?))
             } else {
+                cx.storage().assert_own_copy();
                 let table = cx.storage().tables().get_unchecked(at.table.index());
                 Some((table.changes(component::index::<T>())?, at.row))
             }

@@ -22,6 +22,8 @@ use crate::types::Component;
     label = "not query data",
     note = "query data is `Entity`, `&T` or `&mut T` for a `T` with `#[derive(Component)]`, `Mut<T>`, `Has<T>`, \
             or an `Option` or tuple of these",
+    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            `world.get_all_implementing`; neither can be a component",
     note = "a filter such as `With<T>` goes second: `Query<Data, Filter>`"
 )]
 pub unsafe trait QueryData: Fetch {
@@ -37,6 +39,8 @@ pub unsafe trait QueryData: Fetch {
     message = "`{Self}` is not read-only query data",
     label = "not read-only query data",
     note = "to write components, use `world.query_mut::<…>()?`, or `iter_mut`, `get_mut` or `single_mut` on a query",
+    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            `world.get_all_implementing`; neither can be a component",
     note = "a component is read as `&T`, and needs `#[derive(Component)]`; a filter such as `With<T>` goes in \
             `.filter::<…>()`"
 )]

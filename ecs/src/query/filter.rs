@@ -18,6 +18,8 @@ use crate::types::Component;
     label = "not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Added<T>` or `Changed<T>` for a `T` with `#[derive(Component)]`, \
             `Or<(…)>`, or a tuple of these",
+    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            `world.get_all_implementing`; neither can be a component",
     note = "data such as `&T` goes first, in a tuple: `Query<(&A, &B), Filter>`"
 )]
 pub unsafe trait QueryFilter: Fetch {}

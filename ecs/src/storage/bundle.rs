@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 
 use crate::access::{Access, Role, Site, Term, blame};
+use crate::support::ScopeGuard;
 use crate::types::{Component, ComponentInfo, PendingComponents, component};
 
 /// Components that are added together: one component, a tuple of up to 16 bundles, or a struct
@@ -24,6 +25,18 @@ pub unsafe trait Bundle: Sized + Send + Sync + 'static {
     fn __list(infos: &mut Vec<&'static ComponentInfo>);
     #[doc(hidden)]
     fn __give(self, sink: &mut impl Sink);
+    /// Gives the same values with no copy on the stack.
+    ///
+    /// # Safety
+    /// `bundle` points to a live value, aligned or not, which is neither used nor dropped afterwards.
+    #[doc(hidden)]
+    unsafe fn __give_from(bundle: *const Self, pending: &mut PendingComponents);
+}
+
+/// Whether a `T` must be passed on by reference. An unoptimised build copies a value on the stack at
+/// each call that takes it, and a fast path is many calls deep.
+pub(crate) const fn is_bulky<T>() -> bool {
+    cfg!(debug_assertions) && size_of::<T>() > 1024
 }
 
 /// Takes the values of a bundle, in the order of its list.
@@ -32,7 +45,7 @@ pub trait Sink {
     fn put<T: Component>(&mut self, value: T);
 }
 
-// SAFETY: all three items name `T` alone.
+// SAFETY: all the items name `T` alone.
 #[diagnostic::do_not_recommend]
 unsafe impl<T: Component> Bundle for T {
     const __ACCESS: &'static Access = &Access::Term(Term::With, T::__SUBJECT);
@@ -45,11 +58,16 @@ unsafe impl<T: Component> Bundle for T {
     fn __give(self, sink: &mut impl Sink) {
         sink.put(self);
     }
+
+    unsafe fn __give_from(bundle: *const Self, pending: &mut PendingComponents) {
+        // SAFETY: the record is that of `T`, and `bundle` is a live `T` that is not used afterwards.
+        unsafe { pending.push_raw(bundle.cast(), component::info::<T>()) }
+    }
 }
 
 macro_rules! tuple_bundle {
     ($($B:ident $n:tt),*) => {
-        // SAFETY: all three items go through the elements in order.
+        // SAFETY: all the items go through the elements in order.
         #[allow(unused_variables, reason = "the empty tuple")]
         unsafe impl<$($B: Bundle),*> Bundle for ($($B,)*) {
             const __ACCESS: &'static Access = &Access::All(&[$($B::__ACCESS),*]);
@@ -61,6 +79,11 @@ macro_rules! tuple_bundle {
             #[inline(always)]
             fn __give(self, sink: &mut impl Sink) {
                 $(self.$n.__give(sink);)*
+            }
+
+            unsafe fn __give_from(bundle: *const Self, pending: &mut PendingComponents) {
+                // SAFETY: each element of the live tuple is given once, and the tuple is not used afterwards.
+                $(unsafe { $B::__give_from(&raw const (*bundle).$n, pending) };)*
             }
         }
     };
@@ -102,9 +125,27 @@ pub(crate) trait AnyBundle {
 
 impl<B: Bundle> AnyBundle for Option<B> {
     fn move_to(&mut self, pending: &mut PendingComponents) {
-        if let Some(bundle) = self.take() {
-            bundle.__give(pending);
+        if const { is_bulky::<B>() } {
+            move_in_place(self, pending);
+        } else {
+            move_by_value(self, pending);
         }
+    }
+}
+
+#[inline]
+fn move_by_value<B: Bundle>(slot: &mut Option<B>, pending: &mut PendingComponents) {
+    if let Some(bundle) = slot.take() {
+        bundle.__give(pending);
+    }
+}
+
+fn move_in_place<B: Bundle>(slot: &mut Option<B>, pending: &mut PendingComponents) {
+    // SAFETY: the pointer is from a mutable borrow. The write forgets the values that were given.
+    let emptied = ScopeGuard::new(slot, |slot| unsafe { core::ptr::write(&raw mut **slot, None) });
+    if let Some(bundle) = &*emptied.value {
+        // SAFETY: the bundle is live, and the guard overwrites it without dropping it, after a panic too.
+        unsafe { B::__give_from(bundle, pending) }
     }
 }
 

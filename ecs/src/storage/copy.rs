@@ -46,7 +46,7 @@ impl Storage {
             self.sparse.iter().filter(|info| !info.is_transient()).filter_map(|info| self.set(info.id()));
         let tables = self.ordered_tables().chain(sets.map(|set| &set.dense)).filter(|table| table.len() > 0);
         match tables.flat_map(Table::components).find(|info| !info.vtable.can_clone()) {
-            Some(info) => Err(Error::NotCloneable { name: info.name }),
+            Some(info) => Err(Error::NotCloneable { name: info.name, for_snapshot: true }),
             None => Ok(()),
         }
     }

@@ -73,6 +73,7 @@ impl Storage {
 
     #[cold]
     fn find_matches(&self, access: &'static Access) -> &Matches {
+        self.assert_own_copy();
         let (mut tables, mut sets) = (&self.order[..], Vec::new());
         required(access, &mut |subject| {
             if subject.sparse {

@@ -51,7 +51,7 @@ pub use version::{Version, VersionCell};
 
 use crate::entity::Entity;
 use crate::erased::{ValueMut, ValueRef};
-use crate::support::OnceMap;
+use crate::support::{OnceMap, PerCopy};
 use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
@@ -61,7 +61,7 @@ pub struct Storage {
     entities: Entities,
     tables: Vec<Table>,
     /// By type index.
-    stores: Vec<ComponentStore>,
+    stores: PerCopy<Vec<ComponentStore>>,
     /// The union of the flags of the stores.
     flags: Flags,
     /// The registered components, in name order.
@@ -90,7 +90,7 @@ impl Storage {
         Self {
             entities: Entities::new(tag),
             tables: alloc::vec![Table::new(&[], Flags::NONE)],
-            stores: Vec::new(),
+            stores: PerCopy::new(Vec::new()),
             flags: Flags::NONE,
             components: Vec::new(),
             sparse: Vec::new(),
@@ -103,6 +103,12 @@ impl Storage {
             signature: Vec::new(),
             copy_buffers: copy::CopyBuffers::default(),
         }
+    }
+
+    /// Panics if another copy of the library made it.
+    #[inline(always)]
+    pub fn assert_own_copy(&self) {
+        self.stores.assert_own_copy();
     }
 
     #[inline(always)]

@@ -91,7 +91,7 @@ impl Storage {
         }
         let tables = &self.tables;
         let exists = |id: &TableId| *id == TableId::EMPTY || !tables[id.index()].columns.is_empty();
-        for store in &mut self.stores {
+        for store in self.stores.iter_mut() {
             store.tables.retain(exists);
             for (from, edge) in (0..).map(TableId).zip(&mut store.edges) {
                 edge.take_if(|to| !exists(&from) || !exists(to));
@@ -118,7 +118,7 @@ impl Storage {
             list.shrink_to_fit();
         }
         let len = self.tables.len();
-        for store in &mut self.stores {
+        for store in self.stores.iter_mut() {
             fit(&mut store.bases, len);
             fit(&mut store.versions, len);
             fit(&mut store.edges, len);

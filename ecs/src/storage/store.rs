@@ -64,6 +64,7 @@ impl Storage {
     /// Makes the store of a component. Returns `false` if it has one already.
     #[inline]
     pub fn register(&mut self, info: Info) -> bool {
+        (info.linked_copy)().assert_current();
         let is_new = self.stores.get(info.id().index()).is_none_or(|store| store.info.is_none());
         if is_new {
             self.add_store(info);
@@ -74,7 +75,8 @@ impl Storage {
     #[cold]
     fn add_store(&mut self, info: Info) {
         let index = info.id().index();
-        self.stores.resize_with(self.stores.len().max(index + 1), ComponentStore::default);
+        let len = self.stores.len().max(index + 1);
+        self.stores.resize_with(len, ComponentStore::default);
         let store = &mut self.stores[index];
         (store.info, store.flags) = (Some(info), Flags::of(info));
         self.flags = self.flags | store.flags;

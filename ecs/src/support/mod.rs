@@ -3,6 +3,7 @@
 mod cell;
 mod cpu;
 mod guard;
+mod linked_copy;
 mod once_map;
 mod stopwatch;
 mod text;
@@ -10,6 +11,7 @@ mod text;
 pub use cell::{SyncCell, SyncWrapper};
 pub use cpu::{InstructionSet, prefetch};
 pub use guard::{ScopeGuard, drain_past_panics};
+pub use linked_copy::{LinkedCopy, PerCopy};
 pub use once_map::{OnceMap, hash_of};
 pub use stopwatch::Stopwatch;
 pub use text::{Text, refuse};

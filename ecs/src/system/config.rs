@@ -81,6 +81,7 @@ mod marker {
     message = "`{Self}` is not a system",
     label = "not a system",
     note = "declare the function inside `system!( … );`, or pass a closure `|world: &mut EntityManager| …`",
+    note = "a closure must be `Send + 'static`: `move` what it uses into it, with `Arc` for `Rc` and `Mutex` for `RefCell`",
     note = "a function that returns `bool` is a condition, for `run_if`"
 )]
 pub trait IntoSystem<Marker>: Sized {
@@ -211,7 +212,8 @@ pub struct ConditionStep(Step);
     message = "`{Self}` is not a condition",
     label = "not a condition",
     note = "a condition is a `system!` function that only reads and returns `bool`, or a closure \
-            `|world: &EntityManager| -> bool`"
+            `|world: &EntityManager| -> bool`",
+    note = "a closure must be `Send + 'static`: `move` what it uses into it, with `Arc` for `Rc` and `Mutex` for `RefCell`"
 )]
 pub trait IntoCondition<Marker> {
     /// The step that passes when the condition returns `wanted`.

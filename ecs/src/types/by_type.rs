@@ -2,20 +2,21 @@
 
 use alloc::vec::Vec;
 
+use crate::support::PerCopy;
 use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
 
 /// All its types are of one kind.
 pub struct ByType<V> {
-    values: Vec<Option<V>>,
+    values: PerCopy<Vec<Option<V>>>,
     /// In name order.
     types: Vec<Info>,
 }
 
 impl<V> Default for ByType<V> {
     fn default() -> Self {
-        Self { values: Vec::new(), types: Vec::new() }
+        Self { values: PerCopy::new(Vec::new()), types: Vec::new() }
     }
 }
 
@@ -64,7 +65,7 @@ impl<V> ByType<V> {
         for (info, value) in self.iter() {
             *slot_for(&mut values, info.id().index()) = Some(copy(info, value)?);
         }
-        Ok(Self { values, types: self.types.clone() })
+        Ok(Self { values: PerCopy::new(values), types: self.types.clone() })
     }
 }
 

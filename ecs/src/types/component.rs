@@ -10,7 +10,9 @@ use crate::support::refuse;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "add `#[derive(Component)]` to `{Self}`; if it is a resource, take it as `Res<{Self}>`"
+    note = "a struct or enum of yours becomes one with `#[derive(Component)]`; a resource is taken as `Res<R>`",
+    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            `world.get_all_implementing`; neither can be a component"
 )]
 pub unsafe trait Component: Sized + Send + Sync + 'static {
     /// The name under which it is looked up and saved: the type's identifier, unless

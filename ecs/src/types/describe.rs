@@ -8,6 +8,7 @@ use core::sync::atomic::AtomicU32;
 use super::info::{Definition, Extension, LinkRules};
 use super::{Cast, ComponentInfo, Subject, TypeIndex};
 use crate::erased::{Cloner, Debugger, Vtable};
+use crate::support::LinkedCopy;
 
 /// Builds the record of `T`, from parts that can only be those of `T`. Hooks and indexes add their
 /// methods in their own modules.
@@ -28,6 +29,7 @@ pub const fn describe<T: Send + Sync + 'static>(
         subject,
         vtable: Vtable::new(copier.or(cloner), debugger),
         index: AtomicU32::new(TypeIndex::UNASSIGNED.0),
+        linked_copy: LinkedCopy::current,
         name: subject.name,
         type_name: core::any::type_name::<T>,
         definition: Definition { file: place.file(), line: place.line(), column: place.column(), version },

@@ -9,6 +9,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Cast, Kind, PushDefault, Subject, TypeIndex};
 use crate::erased::Vtable;
+use crate::support::LinkedCopy;
 
 /// Where a type is defined. It tells apart two types that have one path.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,6 +60,8 @@ pub struct ComponentInfo {
     pub(crate) vtable: Vtable,
     /// Assigned before the record is handed out, and never changed after that.
     pub(super) index: AtomicU32,
+    /// The copy of the library that assigned the index.
+    pub(crate) linked_copy: fn() -> LinkedCopy,
     pub(crate) name: &'static str,
     pub(super) type_name: fn() -> &'static str,
     pub(crate) definition: Definition,

@@ -24,7 +24,7 @@ impl PendingComponents {
     /// # Safety
     /// `value` points to a value of the type `info`, which is not used again.
     #[inline(never)]
-    unsafe fn push_raw(&mut self, value: *const u8, info: &'static ComponentInfo) {
+    pub(crate) unsafe fn push_raw(&mut self, value: *const u8, info: &'static ComponentInfo) {
         // SAFETY: the vtable is that of the value, which the caller gives up.
         unsafe { self.0.push_raw(value, &info.vtable, info) }
     }

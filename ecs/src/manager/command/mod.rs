@@ -2,6 +2,7 @@
 
 mod queue;
 
+use alloc::boxed::Box;
 use core::fmt;
 
 pub use queue::{CommandError, CommandQueue, CommandTarget};
@@ -10,8 +11,8 @@ use crate::entity::Entity;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::resource::Resource;
-use crate::storage::bundle::{self, Bundle};
-use crate::types::Component;
+use crate::storage::bundle::{self, Bundle, BundleType, is_bulky};
+use crate::types::{Component, component};
 
 /// What a closure given to [`Commands::queue`] returns: `()` or [`ecs::Result<()>`](Result).
 #[diagnostic::on_unimplemented(message = "a queued closure returns `()` or `ecs::Result<()>`, not `{Self}`")]
@@ -63,12 +64,28 @@ impl<'w> Commands<'w> {
         self.queue.push(self.origin, target, command);
     }
 
+    /// Queues a spawn under `id`, or under a new id. Here and below, a box keeps a bulky value off
+    /// the stack while its command is queued and applied.
+    fn spawn_bulky<B: Bundle>(&mut self, id: Option<Entity>, mut bundle: Box<Option<B>>) {
+        self.push(id.map_or(CommandTarget::None, CommandTarget::New), move |world| {
+            world.spawn_bundle(id, BundleType::of::<B>(), &mut *bundle).map(drop)
+        });
+    }
+
+    fn add_bulky<B: Bundle>(&mut self, entity: Entity, mut bundle: Box<Option<B>>) {
+        self.push(CommandTarget::Existing(entity), move |world| world.add_erased(entity, &mut *bundle, &mut ()));
+    }
+
     /// Spawns an entity. Its id is valid at once for other commands, and alive once they apply.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         const { bundle::assert_distinct::<B>() };
         let id = self.queue.promise_id(self.world);
+        if const { is_bulky::<B>() } {
+            self.spawn_bulky(Some(id), Box::new(Some(bundle)));
+        } else {
         self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
+        }
         id
     }
 
@@ -81,11 +98,19 @@ impl<'w> Commands<'w> {
     /// Spawns an entity for each bundle. Their ids are not known until the commands apply.
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B> + Send + 'static) {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            let bundles = Box::new(bundles);
+            return self.push(CommandTarget::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
+        }
         self.push(CommandTarget::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
     }
 
     /// Stores a resource.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        if const { is_bulky::<R>() } {
+            let resource = Box::new(resource);
+            return self.queue(move |world| drop(world.insert_resource(*resource)));
+        }
         self.queue(move |world| drop(world.insert_resource(resource)));
     }
 
@@ -105,12 +130,18 @@ impl<'w> Commands<'w> {
     #[doc(alias = "insert", alias = "set_component")]
     #[inline]
     pub fn add_component<T: Component>(&mut self, entity: Entity, value: T) {
+        if const { is_bulky::<T>() } {
+            return self.add_bulky(entity, Box::new(Some(value)));
+        }
         self.push(CommandTarget::Existing(entity), move |world| world.add_component(entity, value).map(drop));
     }
 
     /// Adds or replaces several components.
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            return self.add_bulky(entity, Box::new(Some(bundle)));
+        }
         self.push(CommandTarget::Existing(entity), move |world| world.add_bundle(entity, bundle));
     }
 
@@ -119,6 +150,9 @@ impl<'w> Commands<'w> {
     #[inline]
     pub fn remove_component<T: Component>(&mut self, entity: Entity) {
         self.push(CommandTarget::Existing(entity), move |world| {
+            if const { is_bulky::<T>() } {
+                return world.remove_one(entity, component::info::<T>(), &mut ());
+            }
             world.remove_component::<T>(entity).map(drop)
         });
     }
@@ -153,6 +187,9 @@ impl ParCommands<'_> {
     /// Spawns an entity. Its id is not known until the commands apply.
     pub fn spawn<B: Bundle>(&mut self, bundle: B) {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            return self.0.spawn_bulky(None, Box::new(Some(bundle)));
+        }
         self.0.push(CommandTarget::None, move |world| world.spawn_as(None, bundle).map(drop));
     }
 
@@ -170,6 +207,9 @@ impl ParCommands<'_> {
     /// As [`Commands::add_components`].
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            return self.0.add_bulky(entity, Box::new(Some(bundle)));
+        }
         self.0.push(CommandTarget::Existing(entity), move |world| world.add_bundle(entity, bundle));
     }
 

@@ -1,0 +1,31 @@
+//! Mistakes for which the usual advice, a derive or a closure, would not help.
+#![allow(unused)]
+
+use std::rc::Rc;
+
+use ecs::prelude::*;
+
+trait Talk: Send + Sync {}
+
+#[derive(Component)]
+struct Health(u32);
+
+system!(
+    //~
+    fn relation_as_filter(health: &Health, _: With<ChildOf>) {}
+
+    //~
+    fn relation_in_a_query(children: Query<&Health, With<ChildOf>>) {}
+
+    //~
+    fn trait_object(talkers: Query<&dyn Talk>) {}
+);
+
+fn main() {
+    let (mut schedule, shared) = (Schedule::new(), Rc::new(1));
+    let other = shared.clone();
+    //~
+    schedule.add_system(move |_: &mut EntityManager| drop(shared.clone()));
+    //~
+    schedule.add_system((|_: &mut EntityManager| {}).run_if(move |_: &EntityManager| *other > 0));
+}
