@@ -6,7 +6,7 @@ use ecs::prelude::*;
 
 const SIZE: usize = 64 << 10;
 /// It counts the two or three that a test makes while it builds the value.
-const COPIES: usize = 8;
+const COPIES: usize = 9;
 
 #[derive(Component, Resource)]
 struct Large([u8; SIZE], #[expect(dead_code, reason = "it counts drops")] Arc<()>);
@@ -32,7 +32,7 @@ fn check(stored: usize, route: impl FnOnce(&mut EntityManager, Entity, &Arc<()>)
     world.insert_resource(Source(counter.clone()));
     let name = std::thread::current().name().unwrap_or_default().to_owned();
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name(name).stack_size((std::env::var("C").unwrap().parse::<usize>().unwrap() + 1) * SIZE);
+        let thread = std::thread::Builder::new().name(name).stack_size((COPIES + 1) * SIZE);
         thread.spawn_scoped(scope, || route(&mut world, entity, &counter)).unwrap();
     });
     assert_eq!(Arc::strong_count(&counter), 2 + stored);

@@ -334,8 +334,8 @@ fn no_item_of_a_macro_captures_a_name_of_the_users() {
     use namesakes::{__Columns, Hooked, Shy, Tag, add, add_one};
 
     let mut world = EntityManager::new();
-    assert!(matches!(world.spawn((Shy, Tag::<0>)), Err(ecs::Error::Excluded { .. })));
-    world.spawn(Shy).unwrap();
+    let shy = world.spawn(Shy).unwrap();
+    assert!(matches!(world.add_component(shy, Tag::<0>), Err(ecs::Error::Excluded { .. })));
     assert!(world.has_resource::<Hooked>());
     assert_eq!(count_after(add, (Tag::<0>, __Columns(100))), 113);
     assert_eq!(count_after(add_one, Tag::<0>), 1);

@@ -8,7 +8,9 @@ use syn::{GenericParam, Generics, ReturnType, Signature, Type};
 
 use crate::parse::attributes::{Attributes, always_applies, any_applies};
 use crate::parse::system::{Role, System, Systems, bare, param_name};
-use crate::tokens::{FreshNames, Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments};
+use crate::tokens::{
+    FreshNames, Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments,
+};
 
 pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
     let systems = systems.iter().map(|system| handle(&root, system));

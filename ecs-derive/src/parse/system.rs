@@ -54,7 +54,12 @@ impl Parse for Systems {
                         let mut sorted = Attributes::default();
                         attributes.iter().cloned().chain(conditions).for_each(|one| sorted.add(one));
                         for attributes in parallel_or_not(sorted) {
-                            systems.push(System::new(attributes, visibility.clone(), signature.clone(), body.clone()));
+                            systems.push(System::new(
+                                attributes,
+                                visibility.clone(),
+                                signature.clone(),
+                                body.clone(),
+                            ));
                         }
                     }
                 }
@@ -155,12 +160,7 @@ pub fn bare(ty: &Type) -> &Type {
 }
 
 impl System {
-    fn new(
-        attributes: Attributes,
-        visibility: Visibility,
-        signature: Signature,
-        body: TokenTree,
-    ) -> Self {
+    fn new(attributes: Attributes, visibility: Visibility, signature: Signature, body: TokenTree) -> Self {
         let mut errors = Errors::default();
         let parallel = attributes.parallel.last().map(|parallel| &parallel.attribute);
         let returned = match &signature.output {

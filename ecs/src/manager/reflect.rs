@@ -51,7 +51,8 @@ impl<'w> ComponentRef<'w> {
     /// # Errors
     /// [`Error::NotCloneable`].
     pub fn try_clone(&self) -> Result<BoxedComponent> {
-        let value = self.value.try_clone().ok_or(Error::NotCloneable { name: self.name(), for_snapshot: false })?;
+        let value =
+            self.value.try_clone().ok_or(Error::NotCloneable { name: self.name(), for_snapshot: false })?;
         Ok(BoxedComponent { info: self.info, value })
     }
 }

@@ -11,7 +11,9 @@ use crate::types::{ComponentInfo, PendingComponents};
 type Info = &'static ComponentInfo;
 
 pub(super) fn twice_in_bundle(info: Info) -> Error {
-    Error::Conflict { message: format!("this bundle has `{}` twice, but an entity has at most one", info.name()) }
+    Error::Conflict {
+        message: format!("this bundle has `{}` twice, but an entity has at most one", info.name()),
+    }
 }
 
 impl EntityManager {

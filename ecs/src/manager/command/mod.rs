@@ -73,7 +73,9 @@ impl<'w> Commands<'w> {
     }
 
     fn add_bulky<B: Bundle>(&mut self, entity: Entity, mut bundle: Box<Option<B>>) {
-        self.push(CommandTarget::Existing(entity), move |world| world.add_erased(entity, &mut *bundle, &mut ()));
+        self.push(CommandTarget::Existing(entity), move |world| {
+            world.add_erased(entity, &mut *bundle, &mut ())
+        });
     }
 
     /// Spawns an entity. Its id is valid at once for other commands, and alive once they apply.
@@ -84,7 +86,7 @@ impl<'w> Commands<'w> {
         if const { is_bulky::<B>() } {
             self.spawn_bulky(Some(id), Box::new(Some(bundle)));
         } else {
-        self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
+            self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
         }
         id
     }
@@ -100,7 +102,8 @@ impl<'w> Commands<'w> {
         const { bundle::assert_distinct::<B>() };
         if const { is_bulky::<B>() } {
             let bundles = Box::new(bundles);
-            return self.push(CommandTarget::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
+            return self
+                .push(CommandTarget::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
         }
         self.push(CommandTarget::None, move |world| world.spawn_each(bundles.into_iter()).map(drop));
     }

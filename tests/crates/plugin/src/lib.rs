@@ -1,6 +1,6 @@
 //! Calls on a manager that either copy of `ecs` can make.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook, take_hook};
 
 use ecs::prelude::*;
 use ecs::{BoxedComponent, Snapshot};
@@ -86,6 +86,10 @@ pub fn take_route(route: usize, shared: &mut Shared) -> Option<&'static str> {
     own.send(Gold(0));
     own.relate(entity, Gold(0), entity).unwrap();
 
-    let panic = catch_unwind(AssertUnwindSafe(|| ROUTES[route].1(shared))).err()?;
-    Some(panic.downcast_ref().copied().unwrap_or("another panic"))
+    // The test harness cannot capture what another copy of `std` prints.
+    let printer = take_hook();
+    set_hook(Box::new(|_| {}));
+    let result = catch_unwind(AssertUnwindSafe(|| ROUTES[route].1(shared)));
+    set_hook(printer);
+    Some(result.err()?.downcast_ref().copied().unwrap_or("another panic"))
 }
