@@ -70,6 +70,9 @@ pub fn resource(input: TokenStream) -> TokenStream {
 ///
 /// `#[event(…)]` takes `name`, `transient`, `clone`, `debug` and `crate`, which mean what they do
 /// for a [`Component`]. A restore empties the queue of a transient event.
+///
+/// `keep = 100` sets how many events stay in the queue after they were read, for readers that start
+/// late. The default is the last 16,384.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn event(input: TokenStream) -> TokenStream {
     expand::described::expand(Kind::Event, &parse_macro_input!(input)).into()

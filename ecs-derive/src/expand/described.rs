@@ -278,6 +278,7 @@ impl Described<'_> {
         if !aliases.is_empty() {
             settings.extend(quote!(.aliases(&[#(#aliases),*])));
         }
+        settings.extend(options.keep.map(|count| quote!(.keep(#count))));
         if options.has("transient") {
             settings.extend(quote!(.transient()));
         }

@@ -35,7 +35,7 @@ impl Kind {
             Self::Resource => {
                 &["name", "alias", "transient", "no_save", "version", "from", "clone", "debug", "serde", "crate"]
             }
-            Self::Event => &["name", "transient", "clone", "debug", "crate"],
+            Self::Event => &["name", "keep", "transient", "clone", "debug", "crate"],
             Self::Relation => &[
                 "single", "acyclic", "cascade", "name", "alias", "no_save", "version", "from", "clone", "debug", "serde",
                 "crate",
@@ -54,6 +54,8 @@ pub struct Options {
     pub implements: Vec<Path>,
     pub on_add: Option<Expr>,
     pub on_remove: Option<Expr>,
+    /// How many read events stay in the queue.
+    pub keep: Option<u32>,
     pub version: Option<LitInt>,
     /// Older versions, each with the type that it was saved as.
     pub from: Vec<(LitInt, Type)>,
@@ -86,6 +88,12 @@ fn name(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
         ));
     }
     Ok(name)
+}
+
+fn count(meta: &ParseNestedMeta<'_>) -> Result<u32> {
+    let count: LitInt = value("100", meta)?;
+    let message = format!("write a number of events, from 0 to {}", u32::MAX);
+    count.base10_parse().map_err(|_| syn::Error::new_spanned(count, message))
 }
 
 struct Migration(LitInt, Type);
@@ -133,6 +141,7 @@ impl Options {
             "implements" => self.implements.extend(list(option, meta)?),
             "on_add" => self.on_add = Some(value("function", meta)?),
             "on_remove" => self.on_remove = Some(value("function", meta)?),
+            "keep" => self.keep = Some(count(meta)?),
             "version" => self.version = Some(value("2", meta)?),
             "from" => self
                 .from

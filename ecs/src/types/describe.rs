@@ -39,6 +39,7 @@ pub const fn describe<T: Send + Sync + 'static>(
         transient: false,
         unit: false,
         unique: false,
+        keep: None,
         casts: &[],
         link_rules: LinkRules { single: false, acyclic: false, cascade: false },
         on_add: Extension::NONE,
@@ -65,6 +66,12 @@ impl<T> Describe<T> {
     /// It is a struct with no fields.
     pub const fn unit(mut self) -> Self {
         self.0.unit = true;
+        self
+    }
+
+    /// `keep`.
+    pub const fn keep(mut self, count: u32) -> Self {
+        self.0.keep = Some(count);
         self
     }
 

@@ -73,6 +73,8 @@ pub struct ComponentInfo {
     pub(crate) unit: bool,
     /// Whether its index refuses equal values.
     pub(crate) unique: bool,
+    /// How many read events stay in its queue, if it says.
+    pub(crate) keep: Option<u32>,
     pub(crate) casts: &'static [Cast],
     pub(crate) link_rules: LinkRules,
     pub(crate) on_add: Extension,
