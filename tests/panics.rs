@@ -166,6 +166,7 @@ wrappers! {
     #[derive(Relation)] #[relation(single, cascade)] Part;
     #[derive(Resource)] Score;
     #[derive(Event)] Ping;
+    #[derive(Event)] #[event(keep = 1)] Brief;
 }
 
 /// It spawns something, which for a number above 0 has a hook too.
@@ -197,6 +198,11 @@ system!(
     fn read(mut pings: EventReader<Ping>, mut changed: Query<&mut Tracked, Changed<Tracked>>) {
         pings.read().for_each(|_| enter(Call::Body));
         changed.for_each(|_| enter(Call::Body));
+    }
+
+    fn skim(mut briefs: EventReader<Brief>, mut commands: Commands) {
+        briefs.read().for_each(|brief| _ = brief.0.get());
+        commands.clear_events::<Ping>();
     }
 
     fn roll_back(world: &mut EntityManager, mut kept: Local<Value>) -> ecs::Result<()> {
@@ -330,6 +336,15 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.try_clone()),
     (InParts, |s| _ = s.world.clear()),
     (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+    // More than a block of events, so that the snapshot shares some, and the reader clones them.
+    (InParts, |s| (0..66).for_each(|n| s.world.send(Brief(v(n))))),
+    (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
+    (InParts, |s| _ = s.world.run(skim)),
+    (InParts, |s| _ = s.world.run(skim)),
+    (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+    (AllOrNothing, |s| s.snapshot = Snapshot::default()),
+    (AllOrNothing, |s| s.world.clear_events::<Brief>()),
+    (AllOrNothing, |s| s.world.shrink_to_fit()),
 ];
 
 /// Runs `work` with the fuse, and returns whether that made it panic.

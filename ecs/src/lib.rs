@@ -67,7 +67,7 @@ pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, Sy
 pub use entity::Entity;
 #[cfg(feature = "serde")]
 pub use error::SaveError;
-pub use error::{BoxError, Error, Failure, Report, Result};
+pub use error::{BoxError, Error, Failure, MissedEvents, Report, Result};
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use index::{Indexed, Lookup, Ordered};
 pub use manager::{

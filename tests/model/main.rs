@@ -6,6 +6,7 @@
 mod calls;
 mod compare;
 mod driver;
+mod events;
 mod model;
 mod steps;
 mod types;

@@ -9,7 +9,7 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub use report::{Failure, Report};
+pub use report::{Failure, MissedEvents, Report};
 #[cfg(feature = "serde")]
 pub use save::SaveError;
 

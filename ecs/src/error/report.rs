@@ -17,11 +17,17 @@ struct Lists {
     skipped: Vec<String>,
     rejected: Vec<Failure>,
     failures: Vec<Failure>,
+    missed: Vec<MissedEvents>,
 }
 
 impl Report {
-    pub(crate) fn new(skipped: Vec<String>, rejected: Vec<Failure>, failures: Vec<Failure>) -> Self {
-        Self(Some(Box::new(Lists { skipped, rejected, failures })))
+    pub(crate) fn new(
+        skipped: Vec<String>,
+        rejected: Vec<Failure>,
+        failures: Vec<Failure>,
+        missed: Vec<MissedEvents>,
+    ) -> Self {
+        Self(Some(Box::new(Lists { skipped, rejected, failures, missed })))
     }
 
     /// The names of the systems that did not run because the manager was frozen.
@@ -41,6 +47,13 @@ impl Report {
     pub fn failures(&self) -> &[Failure] {
         self.0.as_ref().map_or(&[], |lists| &lists.failures)
     }
+
+    /// The systems that ran and found that events or removals had been dropped before they read them.
+    /// This does not make the tick fail.
+    #[must_use]
+    pub fn missed(&self) -> &[MissedEvents] {
+        self.0.as_ref().map_or(&[], |lists| &lists.missed)
+    }
 }
 
 impl fmt::Debug for Report {
@@ -49,6 +62,7 @@ impl fmt::Debug for Report {
             .field("skipped", &self.skipped())
             .field("rejected", &self.rejected())
             .field("failures", &self.failures())
+            .field("missed", &self.missed())
             .finish()
     }
 }
@@ -74,7 +88,50 @@ impl fmt::Display for Report {
                     more => write!(f, "\n- and {more} more"),
                 }
             }
+        }?;
+        self.missed().iter().take(SHOWN).try_for_each(|missed| write!(f, "\n{missed}"))?;
+        match self.missed().len().saturating_sub(SHOWN) {
+            0 => Ok(()),
+            more => write!(f, "\nand {more} more readers missed events"),
         }
+    }
+}
+
+/// Events of one type that were dropped before one system had read them.
+#[derive(Clone, Debug)]
+pub struct MissedEvents {
+    pub(crate) system: &'static str,
+    pub(crate) event: &'static str,
+    pub(crate) removals: bool,
+    pub(crate) count: u64,
+}
+
+impl MissedEvents {
+    /// The system that missed them.
+    #[must_use]
+    pub fn system(&self) -> &str {
+        self.system
+    }
+
+    /// The name of the event type, or for `Removed<T>` that of `T`.
+    #[must_use]
+    pub fn event(&self) -> &str {
+        self.event
+    }
+
+    /// How many it missed, as its reader's `missed()` says.
+    #[must_use]
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+}
+
+impl fmt::Display for MissedEvents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { system, event, count, removals } = self;
+        let (noun, plural) =
+            (if *removals { "removal" } else { "event" }, if *count == 1 { "" } else { "s" });
+        write!(f, "system `{system}` missed {count} `{event}` {noun}{plural}")
     }
 }
 

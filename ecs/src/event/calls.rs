@@ -4,8 +4,8 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::Event;
-use super::store::ReadPosition;
-use crate::manager::{Commands, EntityManager, Epoch, ParCommands};
+use super::store::Cursor;
+use crate::manager::{Commands, EntityManager, ParCommands};
 
 /// Events. They can be sent while the manager is frozen.
 impl EntityManager {
@@ -22,15 +22,20 @@ impl EntityManager {
         cursor: &'c mut EventCursor<E>,
     ) -> impl Iterator<Item = &'w E> + use<'w, 'c, E> {
         let queue = self.state.events.queue::<E>(E::__INFO.index());
-        if cursor.epoch.replace(self.epoch) != Some(self.epoch) {
-            cursor.cursor.rewind_to(queue);
-        }
-        cursor.missed = queue.map_or(0, |queue| queue.catch_up(&cursor.cursor));
-        queue
-            .inspect(|queue| queue.note_read(None))
-            .map(|queue| queue.unread(&cursor.cursor))
-            .into_iter()
-            .flatten()
+        let (unread, missed) = match queue {
+            Some(queue) => Some(queue.poll(&mut cursor.cursor)).unzip(),
+            None => {
+                cursor.cursor = Cursor::default();
+                (None, None)
+            }
+        };
+        cursor.missed = missed.unwrap_or(0);
+        unread.into_iter().flatten()
+    }
+
+    /// Drops every event of this type, read or not. No reader counts them as missed.
+    pub fn clear_events<E: Event>(&mut self) {
+        self.state.events.queue_mut::<E>(E::__INFO.get()).clear();
     }
 }
 
@@ -39,6 +44,11 @@ impl Commands<'_> {
     pub fn send<E: Event>(&mut self, event: E) {
         self.queue(move |world| world.send(event));
     }
+
+    /// Drops every event of this type that was sent before the command applies.
+    pub fn clear_events<E: Event>(&mut self) {
+        self.queue(EntityManager::clear_events::<E>);
+    }
 }
 
 impl ParCommands<'_> {
@@ -46,15 +56,19 @@ impl ParCommands<'_> {
     pub fn send<E: Event>(&mut self, event: E) {
         self.0.send(event);
     }
+
+    /// As [`Commands::clear_events`].
+    pub fn clear_events<E: Event>(&mut self) {
+        self.0.clear_events::<E>();
+    }
 }
 
 /// How far a reader outside any system has come. A new one starts at the oldest event.
 ///
-/// It serves one manager. After a restore or a load, it sees every event sent from then on.
+/// It serves one manager. After a restore or a load it goes on from the last event that the manager's
+/// new history shares with the one that it had read, so it also sees every event sent from then on.
 pub struct EventCursor<E> {
-    cursor: ReadPosition,
-    /// When it last read. Events are numbered anew after a restore.
-    epoch: Option<Epoch>,
+    cursor: Cursor,
     missed: u64,
     event: PhantomData<fn() -> E>,
 }
@@ -75,7 +89,7 @@ impl<E> EventCursor<E> {
 
 impl<E> Default for EventCursor<E> {
     fn default() -> Self {
-        Self { cursor: ReadPosition::default(), epoch: None, missed: 0, event: PhantomData }
+        Self { cursor: Cursor::default(), missed: 0, event: PhantomData }
     }
 }
 
@@ -87,6 +101,9 @@ impl<E> Clone for EventCursor<E> {
 
 impl<E> fmt::Debug for EventCursor<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("EventCursor").field("next", &self.cursor).field("missed", &self.missed).finish()
+        f.debug_struct("EventCursor")
+            .field("next", &self.cursor.position.get())
+            .field("missed", &self.missed)
+            .finish()
     }
 }

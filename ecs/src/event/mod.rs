@@ -13,14 +13,20 @@ use crate::types::{InfoSource, Subject};
 /// A message from one system, or from outside, to any number of readers. Derive it: see
 /// [the derive](macro@crate::Event).
 ///
-/// Each reader sees each event once, in order, also those sent before its first run. Old events
-/// are dropped at the end of a tick, but never the last 16,384, those of that tick, or those still
-/// unread by a system that has read within 1,024 ticks. `missed` says what a reader lost. Each
-/// run of a schedule, or of `world.run`, is a tick, unless it is inside another. Once an
-/// [`EventCursor`] has read a type, the events of the last 16 ticks stay too. A type that nobody has
-/// ever read is also cut to its last 1,048,576 whenever it reaches twice that.
+/// Each reader sees each event once, in order, also those sent before its first run. Each run of a
+/// schedule, or of `world.run`, is a tick, unless it is inside another. Old events are dropped at the
+/// end of a tick, but never
+/// - the last 16,384. `#[event(keep = N)]` keeps the last `N` that have been read instead, and those
+///   of the last 16,384 that no reader has reached;
+/// - those of that tick, or of the last 16 ticks once an [`EventCursor`] has read the type;
+/// - those still unread by a system that has run within 1,024 ticks. If it has left events unread for
+///   that long without calling `read`, only the last 1,048,576 wait for it.
 ///
-/// A snapshot clones the events that are kept; `#[event(transient)]` leaves them out.
+/// A queue that has never had a reader is also cut to its last 1,048,576 (or `N`, if that is more)
+/// whenever it reaches twice that. So is one that gets that many within one tick, as far as a cursor
+/// has read it and no system waits. `missed` says what a reader lost.
+///
+/// A snapshot has the events that are kept; `#[event(transient)]` leaves them out.
 ///
 /// # Safety
 /// Do not implement it by hand. Systems trust its hidden items to describe this very type.

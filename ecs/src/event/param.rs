@@ -47,27 +47,26 @@ pub struct EventReader<'w, E> {
 }
 
 impl<'w, E> EventReader<'w, E> {
-    pub(crate) fn new(queue: &'w Queue<E>, reader: usize) -> Self {
-        Self { queue, reader, missed: queue.catch_up(queue.reader(reader)) }
+    pub(crate) fn new(queue: &'w Queue<E>, reader: usize, system: &'static str) -> Self {
+        Self { queue, reader, missed: queue.begin_run(reader, system) }
     }
 
     /// The events that this system has not seen, oldest first. Those that the iterator does not
-    /// get to stay unread.
+    /// get to, also because of a panic, stay unread.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> + use<'_, 'w, E> {
-        self.queue.note_read(Some(self.reader));
-        self.queue.unread(self.queue.reader(self.reader))
+        self.queue.read(self.reader)
     }
 
     /// Counts every event as read.
     pub fn clear(&mut self) {
-        self.read().for_each(drop);
+        self.queue.skip(self.reader);
     }
 
     /// How many events are unread.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.queue.unread_count(self.queue.reader(self.reader))
+        self.queue.unread_count(self.reader)
     }
 
     /// Whether no event is unread.
@@ -76,7 +75,8 @@ impl<'w, E> EventReader<'w, E> {
         self.len() == 0
     }
 
-    /// How many events were dropped unread since this system last ran.
+    /// How many events were dropped unread since this system last ran. The tick's
+    /// [`Report`](crate::Report::missed) has them too.
     #[must_use]
     pub fn missed(&self) -> u64 {
         self.missed
@@ -177,9 +177,9 @@ unsafe impl<E: Event> OncePerRun for EventReader<'_, E> {
     }
 
     #[inline(always)]
-    unsafe fn get<'w>(_: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
+    unsafe fn get<'w>(cx: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
         // SAFETY: the queue stays in place during the run, and nothing sends to it.
-        EventReader::new(unsafe { queue.as_ref() }, reader)
+        EventReader::new(unsafe { queue.as_ref() }, reader, cx.name)
     }
 }
 
@@ -203,8 +203,8 @@ unsafe impl<T: Component> OncePerRun for Removed<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn get<'w>(_: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
+    unsafe fn get<'w>(cx: &RunContext, &(queue, reader): &Self::Fetched) -> Self::Item<'w> {
         // SAFETY: the queue stays in place during the run, and nothing sends to it.
-        Removed(EventReader::new(unsafe { queue.as_ref() }, reader), PhantomData)
+        Removed(EventReader::new(unsafe { queue.as_ref() }, reader, cx.name), PhantomData)
     }
 }

@@ -65,12 +65,12 @@ impl ManagerState {
     }
 
     /// Drops old events, and now and then frees empty tables. A tick that is `nested` in another does
-    /// not count as one.
+    /// not count as one. Returns whether systems have missed events that are not yet reported.
     #[inline]
-    pub fn end_tick(&mut self, nested: bool) {
-        self.events.end_tick(nested);
-        self.removals.end_tick(nested);
+    pub fn end_tick(&mut self, nested: bool) -> bool {
+        let missed = self.events.end_tick(nested) | self.removals.end_tick(nested);
         self.storage.end_tick();
+        missed
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -79,8 +79,8 @@ impl ManagerState {
             indexes,
             links,
             resources: _,
-            events: _,
-            removals: _,
+            events,
+            removals,
             systems: _,
             clock: _,
             hook_commands,
@@ -88,6 +88,8 @@ impl ManagerState {
         if hook_commands.is_empty() {
             *hook_commands = CommandQueue::default();
         }
+        events.shrink_to_fit();
+        removals.shrink_to_fit();
         storage.shrink_to_fit();
         links.for_each_mut(|_, links| links.shrink_to_fit());
         indexes.for_each_mut(|_, index| index.shrink_to_fit());

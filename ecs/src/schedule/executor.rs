@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::{StepLayout, Timing};
-use crate::error::{Error, Failure, Report};
+use crate::error::{Error, Failure, MissedEvents, Report};
 use crate::manager::{CommandError, EntityManager, Epoch};
 use crate::query::Workers;
 use crate::support::Stopwatch;
@@ -25,6 +25,7 @@ struct ReportEntries {
     skipped: Vec<(usize, String)>,
     rejected: Vec<Failure>,
     failures: Vec<(usize, Failure)>,
+    missed: Vec<MissedEvents>,
 }
 
 impl ReportEntries {
@@ -34,7 +35,7 @@ impl ReportEntries {
             entries.sort_by_key(|entry| entry.0);
             entries.into_iter().map(|entry| entry.1).collect()
         }
-        Report::new(in_order(self.skipped), self.rejected, in_order(self.failures))
+        Report::new(in_order(self.skipped), self.rejected, in_order(self.failures), self.missed)
     }
 }
 
@@ -108,7 +109,9 @@ impl<'a> Executor<'a> {
         }
         self.flush(usize::MAX);
         let nested = self.world.in_tick.is_held();
-        self.world.state.end_tick(nested);
+        if self.world.state.end_tick(nested) {
+            self.record_missed(nested);
+        }
         self.ended = true;
         self.entries.take().map_or_else(Report::default, |entries| entries.into_report())
     }
@@ -164,6 +167,18 @@ impl<'a> Executor<'a> {
         if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
             commands.record(stopwatch.elapsed());
         }
+    }
+
+    /// Records the events that systems missed. A `nested` tick leaves those of the outer tick's systems.
+    #[cold]
+    fn record_missed(&mut self, nested: bool) {
+        let position =
+            |system: &str| self.layout.order.iter().position(|&at| self.steps[at].label.name == system);
+        let missed = &mut self.entries.get_or_insert_default().missed;
+        for queues in [&mut self.world.state.events, &mut self.world.state.removals] {
+            queues.take_missed(|system| !nested || position(system).is_some(), missed);
+        }
+        missed.sort_by_key(|missed| position(missed.system()));
     }
 
     #[cold]

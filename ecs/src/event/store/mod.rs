@@ -1,15 +1,22 @@
 //! The event queues of a manager, and those of removed components.
+#![deny(unsafe_code)]
 
+mod block;
+mod history;
+mod log;
 mod queue;
+mod unread;
 
 use alloc::boxed::Box;
+use alloc::vec::Vec;
 use core::any::Any;
 
-use queue::AnyQueue;
-pub use queue::{Queue, ReadPosition};
+use queue::{AnyQueue, Retention};
+pub use queue::{Cursor, Queue};
 
 use crate::entity::Entity;
-use crate::erased::Vtable;
+use crate::erased::{Cloner, Debugger, Vtable};
+use crate::error::MissedEvents;
 use crate::support::SyncCell;
 use crate::types::{ByType, ComponentInfo, Kind, TypeIndex};
 
@@ -26,23 +33,38 @@ impl Queues {
     /// Returns the queue for `info`, and creates it if there is none.
     #[inline]
     pub fn queue_mut<E: Send + Sync + 'static>(&mut self, info: &'static ComponentInfo) -> &mut Queue<E> {
-        let queue =
-            self.get_or_insert(info, || {
-                let vtable = match info.kind() {
-                    Kind::Event => Some(&info.vtable).filter(|_| !info.is_transient()),
-                    _ => Some(
-                        const {
-                            &Vtable::new::<Entity>(crate::erased::Cloner::COPY, crate::erased::Debugger::NONE)
-                        },
-                    ),
-                };
-                SyncCell::new(Box::new(Queue::<E>::new(vtable)))
-            });
+        let queue = self.get_or_insert(info, || SyncCell::new(new_queue::<E>(info)));
         (&mut **queue.get_mut() as &mut dyn Any).downcast_mut().expect("a type has one kind of queue")
     }
 
+    /// Drops old events, and returns whether a system has missed events that are not yet reported.
     #[inline]
-    pub fn end_tick(&mut self, nested: bool) {
-        self.for_each_mut(|_, queue| queue.get_mut().end_tick(nested));
+    pub fn end_tick(&mut self, nested: bool) -> bool {
+        let mut missed = false;
+        self.for_each_mut(|_, queue| missed |= queue.get_mut().end_tick(nested));
+        missed
     }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.for_each_mut(|_, queue| queue.get_mut().shrink_to_fit());
+    }
+
+    /// Moves the unreported losses of the systems for which `wanted` holds into `missed`.
+    pub fn take_missed(&mut self, wanted: impl Fn(&str) -> bool, missed: &mut Vec<MissedEvents>) {
+        self.for_each_mut(|info, queue| {
+            queue.get_mut().report_missed(&mut |system, count| {
+                let (event, removals) = (info.name(), info.kind() != Kind::Event);
+                wanted(system).then(|| missed.push(MissedEvents { system, event, removals, count })).is_some()
+            });
+        });
+    }
+}
+
+#[cold]
+fn new_queue<E: Send + Sync + 'static>(info: &'static ComponentInfo) -> Box<dyn AnyQueue> {
+    let (vtable, transient) = match info.kind() {
+        Kind::Event => (&info.vtable, info.is_transient()),
+        _ => (const { &Vtable::new::<Entity>(Cloner::COPY, Debugger::NONE) }, false),
+    };
+    Box::new(Queue::<E>::new(vtable, Retention { keep: info.keep, transient }))
 }
