@@ -165,9 +165,12 @@ fn an_entity_costs_its_components_and_sixteen_bytes() -> Result<()> {
     let grown = cost(|| world.spawn_batch((0..COUNT).map(|_| body())).map(drop)).1;
     assert_eq!(grown / COUNT, size_of_val(&body()) as isize + 16);
     world.clear()?;
-    let before = BYTES.get();
-    world.shrink_to_fit();
-    assert!((before - BYTES.get()) / COUNT >= size_of_val(&body()) as isize);
+    let freed = -cost(|| {
+        world.shrink_to_fit();
+        Ok(())
+    })
+    .1;
+    assert!(freed / COUNT >= size_of_val(&body()) as isize);
     Ok(())
 }
 
