@@ -137,3 +137,23 @@ fn a_save_keeps_its_next_ids_though_a_value_holds_one_from_before_a_rollback() -
     }
     Ok(())
 }
+
+/// Its `Serialize` panics, which a merge calls to find out what equal ids would lose.
+#[derive(Component, Deserialize)]
+struct Unwritable(#[expect(dead_code)] Vec<Entity>);
+
+impl Serialize for Unwritable {
+    fn serialize<S: serde::Serializer>(&self, _: S) -> Result<S::Ok, S::Error> {
+        std::panic::resume_unwind(Box::new(()))
+    }
+}
+
+#[test]
+fn a_panic_while_absent_ids_are_compared_changes_nothing() -> ecs::Result<()> {
+    let mut world = game::world(0)?;
+    let (before, text) = (world.checksum()?, level(r#""Name": "lost", "Unwritable": ["1v1", "2v1"]"#));
+    let merge = std::panic::AssertUnwindSafe(|| world.merge(text.as_bytes()));
+    assert!(std::panic::catch_unwind(merge).is_err());
+    assert_eq!((world.checksum()?, world.check_invariants()), (before, Ok(())));
+    Ok(())
+}
