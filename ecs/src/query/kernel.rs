@@ -48,7 +48,7 @@ macro_rules! version {
         #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
         unsafe fn $name<'w, $($R: Fetch, $O: OncePerRun,)* Body>(
             len: usize,
-            body: &mut Body,
+            mut body: Body,
             $($R: $R::Slices<'w>, $O: $O::Borrowed<'w>,)*
         ) where
             Body: FnMut(&($($R::Cursor,)*), usize, &($($O::Fetched,)*)),
@@ -122,10 +122,10 @@ macro_rules! kernel {
                         // A few rows are done before a call would have got going.
                         match if len < 32 { InstructionSet::Baseline } else { set } {
                             #[cfg(target_arch = "x86_64")]
-                            InstructionSet::Avx2 => avx2::<$($R, $O,)* _>(len, &mut body, $($R, $O),*),
+                            InstructionSet::Avx2 => avx2::<$($R, $O,)* _>(len, body, $($R, $O),*),
                             #[cfg(target_arch = "x86_64")]
-                            InstructionSet::Avx512 => avx512::<$($R, $O,)* _>(len, &mut body, $($R, $O),*),
-                            _ => baseline::<$($R, $O,)* _>(len, &mut body, $($R, $O),*),
+                            InstructionSet::Avx512 => avx512::<$($R, $O,)* _>(len, body, $($R, $O),*),
+                            _ => baseline::<$($R, $O,)* _>(len, body, $($R, $O),*),
                         }
                     }
                 }

@@ -10,13 +10,14 @@ use core::sync::atomic::Ordering::Relaxed;
 use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items};
 use crate::access::{Access, Term};
-use crate::storage::{ChangeLog, WriteStamp};
+use crate::storage::{ChangeLog, ChangeTick, WriteStamp};
 use crate::types::Component;
 
 /// Marks a row of a change log, or one after it, as written.
 #[derive(Clone, Copy)]
 pub struct ChangeMarker {
-    log: NonNull<ChangeLog>,
+    /// `None` if there is nothing to mark.
+    log: Option<NonNull<ChangeLog>>,
     row: usize,
     stamp: WriteStamp,
     /// The tick of `row`, once the rows that may be marked have been announced to the log.
@@ -24,15 +25,23 @@ pub struct ChangeMarker {
 }
 
 impl ChangeMarker {
+    const NONE: Self = Self {
+        log: None,
+        row: 0,
+        stamp: WriteStamp { now: ChangeTick::NEVER, shared: false },
+        announced: None,
+    };
+
     /// # Safety
     /// The run that made it is under way, and has the row.
     #[inline(always)]
     unsafe fn mark(self, offset: usize) {
         // SAFETY: the log outlives the run, and has a tick for each row of its column.
         unsafe {
-            match self.announced {
-                Some(ticks) => ticks.add(offset).as_ref().store(self.stamp.now.0, Relaxed),
-                None => self.log.as_ref().mark(self.row + offset, self.stamp),
+            match (self.announced, self.log) {
+                (Some(ticks), _) => ticks.add(offset).as_ref().store(self.stamp.now.0, Relaxed),
+                (None, Some(log)) => log.as_ref().mark(self.row + offset, self.stamp),
+                (None, None) => {}
             }
         }
     }
@@ -48,7 +57,7 @@ unsafe fn write_cursor<T: Component>(
     cx: &RunContext,
     columns: ComponentColumns,
     at: EntityRow,
-) -> Option<(NonNull<T>, Option<ChangeMarker>)> {
+) -> Option<(NonNull<T>, ChangeMarker)> {
     // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
     unsafe {
         let value = columns.find_mut(at)?;
@@ -56,10 +65,10 @@ unsafe fn write_cursor<T: Component>(
             let (changes, row) = columns.changes::<T>(cx, at)?;
             Some((
                 value,
-                Some(ChangeMarker { log: (&changes.changed).into(), row, stamp: cx.stamp, announced: None }),
+                ChangeMarker { log: Some((&changes.changed).into()), row, stamp: cx.stamp, announced: None },
             ))
         } else {
-            Some((value, None))
+            Some((value, ChangeMarker::NONE))
         }
     }
 }
@@ -77,7 +86,7 @@ unsafe impl<T: Component> Fetch for &mut T {
     component_columns!();
     const WIDTH: usize = 1;
     const MARKS: bool = T::__SUBJECT.tracked;
-    type Cursor = (NonNull<T>, Option<ChangeMarker>);
+    type Cursor = (NonNull<T>, ChangeMarker);
     type Slices<'w> = &'w mut [T];
 
     #[inline(always)]
@@ -94,10 +103,10 @@ unsafe impl<T: Component> Fetch for &mut T {
 
     #[inline(always)]
     unsafe fn announce_writes((_, marker): &mut Self::Cursor, offsets: Range<usize>) {
-        if let Some(marker) = marker {
+        if let Some(log) = marker.log {
             let rows = marker.row + offsets.start..marker.row + offsets.end;
             // SAFETY: the cursor's run is under way, and the log outlives it.
-            let ticks = unsafe { marker.log.as_ref() }.expect(rows.clone(), marker.stamp.now);
+            let ticks = unsafe { log.as_ref() }.expect(rows.clone(), marker.stamp.now);
             marker.announced = Some(NonNull::from(&ticks[marker.row..rows.end]).cast());
         }
     }
@@ -106,10 +115,8 @@ unsafe impl<T: Component> Fetch for &mut T {
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> &'w mut T {
         // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         unsafe {
-            if const { T::__SUBJECT.tracked }
-                && let Some(marker) = &cursor.1
-            {
-                marker.mark(offset);
+            if const { T::__SUBJECT.tracked } {
+                cursor.1.mark(offset);
             }
             &mut *cursor.0.as_ptr().add(offset)
         }
@@ -119,8 +126,8 @@ unsafe impl<T: Component> Fetch for &mut T {
     unsafe fn slices<'w>((values, marker): Self::Cursor, len: usize) -> &'w mut [T] {
         // SAFETY: the rows are in the column and its log, and nothing else borrows them during `'w`.
         unsafe {
-            if let Some(marker) = marker {
-                marker.log.as_ref().mark_all(marker.row..marker.row + len, marker.stamp.now);
+            if let Some(log) = marker.log {
+                log.as_ref().mark_all(marker.row..marker.row + len, marker.stamp.now);
             }
             slice::from_raw_parts_mut(values.as_ptr(), len)
         }
@@ -128,7 +135,7 @@ unsafe impl<T: Component> Fetch for &mut T {
 
     #[inline(always)]
     fn cursor_from_slices(slice: &mut [T]) -> Self::Cursor {
-        (NonNull::from(slice).cast(), None)
+        (NonNull::from(slice).cast(), ChangeMarker::NONE)
     }
 }
 
@@ -144,7 +151,7 @@ unsafe impl<T: Component> SliceData for &mut T {}
 /// A plain `&mut T` marks everything that it visits.
 pub struct Mut<'w, T> {
     value: &'w mut T,
-    marker: Option<ChangeMarker>,
+    marker: ChangeMarker,
 }
 
 impl<'w, T> Mut<'w, T> {
@@ -177,7 +184,8 @@ impl<T> Deref for Mut<'_, T> {
 impl<T> DerefMut for Mut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        if let Some(marker) = self.marker.take() {
+        if self.marker.log.is_some() {
+            let marker = core::mem::replace(&mut self.marker, ChangeMarker::NONE);
             // SAFETY: the run outlasts its items.
             unsafe { marker.mark(0) };
         }
@@ -203,7 +211,7 @@ unsafe impl<T: Component> Param for Mut<'_, T> {
 unsafe impl<T: Component> Fetch for Mut<'_, T> {
     component_columns!();
     no_slices!();
-    type Cursor = (NonNull<T>, Option<ChangeMarker>);
+    type Cursor = (NonNull<T>, ChangeMarker);
 
     #[inline(always)]
     unsafe fn cursor(cx: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<Self::Cursor> {
@@ -219,9 +227,11 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
 
     #[inline(always)]
     unsafe fn item<'w>((values, marker): &Self::Cursor, offset: usize) -> Mut<'w, T> {
-        let marker = marker
-            .filter(|_| T::__SUBJECT.tracked)
-            .map(|marker| ChangeMarker { row: marker.row + offset, ..marker });
+        let marker = if const { T::__SUBJECT.tracked } {
+            ChangeMarker { row: marker.row + offset, ..*marker }
+        } else {
+            ChangeMarker::NONE
+        };
         // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         Mut { value: unsafe { values.add(offset).as_mut() }, marker }
     }

@@ -75,7 +75,7 @@ impl Storage {
             let from = source.set(info.id()).map(|set| &set.dense);
             let Some(set) = &mut self.stores[info.id().index()].set else { continue };
             let rows = from.map_or(0, Table::len);
-            if rows > set.dense.capacity {
+            if rows > set.dense.capacity() {
                 set.dense.grow(rows - set.dense.len())?;
             }
             set.dense.clone_columns(from, spare, columns)?;
@@ -133,7 +133,7 @@ impl Table {
         into: &mut Vec<Cloned>,
     ) -> Result<()> {
         let rows = source.map_or(0, Self::len);
-        assert!(rows <= self.capacity);
+        assert!(rows <= self.capacity());
         for (position, column) in self.columns.iter().enumerate() {
             if needs_clone(column, self.len(), rows) {
                 let layout = column.data.layout();

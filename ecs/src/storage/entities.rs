@@ -72,12 +72,19 @@ impl Entities {
     /// Where a live entity is, if the number of its table is below `limit`.
     #[inline(always)]
     pub fn locate_below(&self, entity: Entity, limit: usize) -> Option<Location> {
+        self.locate_among(entity, limit.min(TableId::LIMIT))
+    }
+
+    /// The same for a `limit` that is known not to pass [`TableId::LIMIT`].
+    #[inline(always)]
+    pub(super) fn locate_among(&self, entity: Entity, limit: usize) -> Option<Location> {
+        debug_assert!(limit <= TableId::LIMIT);
         let slot = *self.slots.get(entity.index() as usize)?;
         // The generation and the tag cancel if they match, and leave the table.
         let stamp = u64::from(entity.stamp() ^ u32::from(self.tag) << 24);
         let table = (slot >> ROW_BITS).wrapping_sub(stamp << TABLE_BITS);
         let row = slot as usize & ((1 << ROW_BITS) - 1);
-        let found = table < limit.min(1 << TABLE_BITS) as u64;
+        let found = table < limit as u64;
         if found { Some(Location { table: TableId(table as u32), row }) } else { None }
     }
 

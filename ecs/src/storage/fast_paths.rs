@@ -6,7 +6,7 @@
 
 use core::ptr::NonNull;
 
-use super::{Flags, Storage};
+use super::{Flags, Storage, TableId};
 use crate::entity::Entity;
 use crate::types::TypeIndex;
 
@@ -23,7 +23,8 @@ impl Storage {
         sparse: bool,
     ) -> Option<NonNull<T>> {
         let store = self.stores.get(id.index())?;
-        let at = self.entities.locate_below(entity, if sparse { usize::MAX } else { store.bases.len() })?;
+        let at =
+            self.entities.locate_among(entity, if sparse { TableId::LIMIT } else { store.bases.len() })?;
         let (base, row) = if sparse {
             let set = store.set.as_ref()?;
             (set.base(), set.position(entity)?)

@@ -147,13 +147,13 @@ impl Storage {
 
 impl Table {
     fn check_columns(&self, clock: ChangeTick) -> Result<(), String> {
-        ensure!(self.len() <= self.capacity, "a table has more rows than room");
+        ensure!(self.len() <= self.capacity(), "a table has more rows than room");
         ensure!(self.components().is_sorted_by(|a, b| a.order(b).is_lt()), "columns are not in name order");
         for column in &self.columns {
             let (info, name) = (column.info, column.info.name);
             let layout = info.vtable.layout();
             ensure!(column.id == info.id() && column.size == layout.size(), "`{name}` is misdescribed");
-            ensure!(column.data.layout().size() >= self.capacity * column.size, "`{name}` lacks room");
+            ensure!(column.data.layout().size() >= self.capacity() * column.size, "`{name}` lacks room");
             ensure!(column.data.as_ptr().addr() % layout.align().max(64) == 0, "`{name}` is misaligned");
             ensure!(column.changes.is_some() == info.is_tracked(), "`{name}` has the wrong logs");
             let Some(changes) = &column.changes else { continue };

@@ -62,7 +62,7 @@ impl Storage {
         self.reclaimer = Reclaimer::new(in_use);
         if self.order.len() - in_use > KEPT_EMPTY {
             self.free_tables(|table| {
-                let version = Some(table.rows_version());
+                let version = table.rows_version();
                 core::mem::replace(&mut table.version_at_last_sweep, version) == version && !table.reserved
             });
         }

@@ -133,7 +133,7 @@ impl Storage {
             }
             let write =
                 |bundle: B, row| bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
-            let spare_rows = table.len()..table.capacity;
+            let spare_rows = table.len()..table.capacity();
             write(first, spare_rows.start + *written);
             *written += 1;
             for row in spare_rows.start + *written..spare_rows.end {

@@ -68,13 +68,14 @@ pub struct Table {
     /// The version of `entities`: of which entity is in which row.
     pub(super) version: VersionCell,
     pub(super) columns: Box<[Column]>,
-    pub(super) capacity: usize,
+    /// At most [`MAX_ROWS`]. With 32 bits a table takes 64 bytes, which makes finding one a shift.
+    capacity: u32,
     /// The union of the flags of its components.
     pub(super) flags: Flags,
     /// Whether `reserve` made room in it, so that it is kept while it is empty.
     pub(super) reserved: bool,
     /// Its version at the last sweep for empty tables.
-    pub(super) version_at_last_sweep: Option<Version>,
+    pub(super) version_at_last_sweep: Version,
 }
 
 impl Table {
@@ -93,7 +94,7 @@ impl Table {
             version: VersionCell::default(),
             flags,
             reserved: false,
-            version_at_last_sweep: None,
+            version_at_last_sweep: Version::NONE,
         }
     }
 
@@ -133,8 +134,13 @@ impl Table {
     }
 
     #[inline(always)]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity as usize
+    }
+
+    #[inline(always)]
     pub(super) fn spare(&self) -> usize {
-        self.capacity - self.len()
+        self.capacity() - self.len()
     }
 
     /// Its components in name order, which is the order of its columns.
@@ -202,7 +208,7 @@ impl Table {
         if needed > MAX_ROWS {
             return Err(Error::Capacity { what: "more than 67,108,864 entities in one table" });
         }
-        self.set_capacity(needed.max(2 * self.capacity).clamp(4, MAX_ROWS), written)
+        self.set_capacity(needed.max(2 * self.capacity()).clamp(4, MAX_ROWS), written)
             .or_else(|| self.set_capacity(needed, written))
             .ok_or(Error::Capacity { what: "that many entities in memory" })
     }
@@ -225,7 +231,7 @@ impl Table {
                 changes.resize(capacity);
             }
         }
-        self.capacity = capacity;
+        self.capacity = capacity as u32;
         Some(())
     }
 

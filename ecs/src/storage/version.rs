@@ -18,6 +18,11 @@ pub struct Version(u64);
 
 const WRITTEN: u64 = 0;
 
+impl Version {
+    /// One that no contents have.
+    pub const NONE: Self = Self(WRITTEN);
+}
+
 /// The version of one column, or of one list of rows. A new one counts as written.
 #[derive(Default)]
 pub struct VersionCell(AtomicU64);

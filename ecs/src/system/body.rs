@@ -16,6 +16,7 @@ use crate::query::{
     RunContext, Selection,
 };
 use crate::storage::{Chunk, Chunks, Matches, TableId};
+use crate::support::InstructionSet;
 
 /// A system's function and parameters, behind a type that names neither.
 pub(super) trait Body: Send + Sync {
@@ -73,6 +74,7 @@ struct Prepared<'r, P: ParamList, F> {
     function: &'r F,
     fetched: FetchedOf<P>,
     columns: (ColumnsOf<P>, ()),
+    instruction_set: InstructionSet,
     /// `None` for a system that runs once.
     matches: Option<(&'r Matches, Chunks<'r>)>,
 }
@@ -92,7 +94,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
             } else {
                 None
             };
-            Some(Self { function, fetched, columns, matches })
+            Some(Self { function, fetched, columns, instruction_set: cx.world().instruction_set(), matches })
         }
     }
 
@@ -123,7 +125,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
             if const { RowsOf::<P>::DENSE } {
                 let entities = EntityRow::in_table_of(chunk, chunk.start).entity;
                 P::run_kernel(
-                    cx.world().instruction_set(),
+                    self.instruction_set,
                     RowsOf::<P>::dense_cursor(cx, &self.columns.0, chunk),
                     self.fetched,
                     chunk.len,
