@@ -81,9 +81,10 @@ impl fmt::Display for Report {
             }
             [only] => only.fmt(f),
             several => {
-                write!(f, "there were {} failures:", several.len())?;
+                let count = |failures: &[Failure]| failures.iter().map(Failure::count).sum::<usize>();
+                write!(f, "there were {} failures:", count(several))?;
                 several.iter().take(SHOWN).try_for_each(|failure| write!(f, "\n- {failure}"))?;
-                match several.len().saturating_sub(SHOWN) {
+                match several.get(SHOWN..).map_or(0, count) {
                     0 => Ok(()),
                     more => write!(f, "\n- and {more} more"),
                 }
@@ -207,7 +208,7 @@ impl fmt::Display for Failure {
         write!(f, ": {}", self.error)?;
         match self.count - 1 {
             0 => Ok(()),
-            more => write!(f, " (and on {more} more, {} in all)", more + Self::KEPT),
+            more => write!(f, " (and on {more} more)"),
         }
     }
 }
