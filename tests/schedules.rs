@@ -295,3 +295,40 @@ fn groups_that_start_alike_have_conditions_of_their_own() -> Result<()> {
     assert_eq!(take_log(&mut world), ["a", "b", "a", "c", "a"]);
     Ok(())
 }
+
+system!(
+    fn fail_each(_: &Position) -> Result<(), &'static str> {
+        Err("on purpose")
+    }
+);
+
+#[test]
+fn a_kept_schedule_counts_each_failure_once_in_every_tick() -> Result<()> {
+    for (threads, uses) in [(1, 1), (2, 1), (1, 3), (2, 3)] {
+        let (mut world, mut schedule) = (EntityManager::new(), Schedule::new());
+        world.spawn_batch((0..50).map(Position))?;
+        (0..uses).for_each(|_| _ = schedule.add_system(fail_each));
+        schedule.threads(threads);
+        for _ in 0..3 {
+            let error = schedule.run(&mut world).unwrap_err();
+            assert_eq!(
+                error.report().unwrap().failures().iter().map(|f| f.count()).sum::<usize>(),
+                50 * uses
+            );
+            let text = error.to_string();
+            assert_mentions(&text, &[&format!("there were {} failures:", 50 * uses), "(and on 42 more)"]);
+            assert_eq!(text.matches(&(50 * uses).to_string()).count(), 1, "{text}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_last_line_of_a_long_report_counts_all_that_is_not_shown() -> Result<()> {
+    let mut world = EntityManager::new();
+    world.spawn_batch((0..20).map(Position))?;
+    let text = world.run((fail_each, fail_each, fail_each, fail)).unwrap_err().to_string();
+    assert_mentions(&text, &["there were 61 failures:"]);
+    assert_eq!(text.lines().last(), Some("- and 21 more"));
+    Ok(())
+}

@@ -38,7 +38,7 @@ impl<T> AssertSync<T> {
 #[cfg(not(feature = "parallel"))]
 impl Workers {
     #[expect(clippy::unnecessary_wraps, reason = "with threads it can fail")]
-    pub fn start(_threads: usize) -> Result<Self> {
+    pub fn start(_threads: usize, _stack_size: Option<usize>) -> Result<Self> {
         Ok(Self::None)
     }
 
@@ -56,15 +56,37 @@ impl Workers {
     }
 }
 
+/// What a main thread usually has, or more if the standard library's variable asks for it.
+#[cfg(feature = "parallel")]
+fn default_stack_size() -> usize {
+    let asked = std::env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok());
+    asked.unwrap_or(0).max(8 << 20)
+}
+
+/// The size of the current rayon pool. Where asking would start the global pool, with rayon's small
+/// stacks, it is started here with larger ones.
+#[cfg(feature = "parallel")]
+fn current_threads() -> usize {
+    static GLOBAL_POOL: std::sync::Once = std::sync::Once::new();
+    if rayon_core::current_thread_index().is_none() {
+        // It fails if the program has started that pool itself, whose settings then hold.
+        GLOBAL_POOL.call_once(|| {
+            _ = rayon_core::ThreadPoolBuilder::new().stack_size(default_stack_size()).build_global()
+        });
+    }
+    rayon_core::current_num_threads()
+}
+
 #[cfg(feature = "parallel")]
 impl Workers {
-    /// `threads` of them, or with 0 as many as there are cores.
-    pub fn start(threads: usize) -> Result<Self> {
+    /// `threads` of them, or with 0 as many as rayon chooses.
+    pub fn start(threads: usize, stack_size: Option<usize>) -> Result<Self> {
         if threads == 1 || cfg!(target_family = "wasm") {
             return Ok(Self::None);
         }
         let builder = rayon_core::ThreadPoolBuilder::new()
             .num_threads(threads)
+            .stack_size(stack_size.unwrap_or_else(default_stack_size))
             .thread_name(|n| alloc::format!("ecs-{n}"));
         let refused = |error| crate::error::Error::Unsupported {
             message: alloc::format!("cannot start threads: {error}"),
@@ -101,7 +123,7 @@ impl Workers {
         let threads = match self {
             _ if left < 2 => 1,
             Self::Pool(pool) => pool.current_num_threads(),
-            _ => rayon_core::current_num_threads(),
+            _ => current_threads(),
         };
         if threads == 1 {
             return work(0, done..rows);

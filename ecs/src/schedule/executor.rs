@@ -129,7 +129,7 @@ impl<'a> Executor<'a> {
             return order.iter().for_each(|&index| self.run_any_step(index, true));
         }
         for &index in order {
-            if self.steps[index].is_barrier() {
+            if self.steps.get(index).is_none_or(Step::is_barrier) {
                 self.run_any_step(index, false);
             } else {
                 self.run_step::<false>(index, false);
@@ -194,10 +194,14 @@ impl<'a> Executor<'a> {
     /// [`run_step`](Self::run_step) out of line, for the rarer cases: that keeps the main loop short.
     #[inline(never)]
     fn run_any_step(&mut self, index: usize, timed: bool) {
-        if self.steps[index].is_barrier() {
-            self.run_step::<true>(index, timed);
-        } else {
-            self.run_step::<false>(index, timed);
+        match self.steps.get(index) {
+            Some(step) if step.is_barrier() => self.run_step::<true>(index, timed),
+            Some(_) => self.run_step::<false>(index, timed),
+            // An inserted flush.
+            None => {
+                self.flush(self.layout.positions[index]);
+                self.bind();
+            }
         }
     }
 
@@ -258,7 +262,7 @@ impl<'a> Executor<'a> {
     /// Runs the steps side by side if their last times show a gain, and else one by one.
     #[inline(never)]
     fn run_wave(&mut self, wave: &mut Wave, due: &mut [bool]) {
-        let costs = wave.steps().iter().map(|&index| self.steps[index].cost);
+        let costs = wave.steps().iter().filter_map(|&index| Some(self.steps.get(index)?.cost));
         let saving = costs.clone().sum::<Duration>() - costs.max().unwrap_or_default();
         if saving < MIN_PARALLEL_SAVING {
             return wave.steps().iter().for_each(|&index| self.run_any_step(index, true));

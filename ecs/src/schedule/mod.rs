@@ -1,7 +1,10 @@
 //! Systems in order, run a tick at a time.
 
+mod constraints;
 mod describe;
+mod dot;
 mod executor;
+mod flushes;
 mod order;
 mod profile;
 
@@ -33,7 +36,7 @@ struct ExecutionPlan {
 
 /// The part of a plan that no tick changes.
 struct StepLayout {
-    /// The steps in serial order.
+    /// The steps in serial order. An index past the last step is an inserted flush.
     order: Vec<usize>,
     /// For each step, its position in that order and the key of its state.
     positions: Vec<usize>,
@@ -44,7 +47,7 @@ impl ExecutionPlan {
     fn new(steps: &mut [Step], threaded: bool) -> Result<Self> {
         steps.iter_mut().try_for_each(Step::verify)?;
         let order = Order::of(steps)?;
-        let mut positions = alloc::vec![0; steps.len()];
+        let mut positions = alloc::vec![0; order.predecessors.len()];
         order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
         Ok(Self {
             waves: if threaded {
@@ -83,8 +86,10 @@ pub struct Schedule {
     plan: Option<ExecutionPlan>,
     pending: TickCommands,
     workers: Workers,
-    /// Threads that were asked for and not yet started.
     threads: Option<usize>,
+    stack_size: Option<usize>,
+    /// Whether one of those two has been set since the workers were started.
+    restart_workers: bool,
     /// How long the last tick took, if there are threads.
     last_tick: Duration,
     /// If profiled: one for each step, and one for commands.
@@ -107,6 +112,8 @@ impl Schedule {
             pending: TickCommands::default(),
             workers: Workers::Current,
             threads: None,
+            stack_size: None,
+            restart_workers: false,
             last_tick: Duration::MAX,
             timings: Vec::new(),
         }
@@ -121,19 +128,34 @@ impl Schedule {
 
     /// Applies the commands queued so far at this point. They are also applied before a system or
     /// condition that takes the whole manager, and at the end of the tick.
+    ///
+    /// What is added after the flush sees the commands of what was added before it, unless `before`
+    /// and `after` force the opposite order. If that takes a flush at a second point, there is one.
     #[doc(alias = "apply_deferred", alias = "barrier")]
     pub fn flush(&mut self) -> &mut Self {
         self.steps.push(Step::flush());
         self.changed()
     }
 
-    /// Gives the schedule `count` threads of its own, or with 0 one for each core.
+    /// Gives the schedule `count` threads of its own, or with 0 one for each core, unless the
+    /// environment variable `RAYON_NUM_THREADS` gives another number.
     ///
     /// Systems that do not conflict then run side by side when they are heavy enough to gain, and
     /// `#[parallel]` systems and `par_for_each` use these threads. The result is always that of the
     /// serial order. With 1, or without the `parallel` feature, all stays on the calling thread.
     pub fn threads(&mut self, count: usize) -> &mut Self {
-        self.threads = Some(count);
+        (self.threads, self.restart_workers) = (Some(count), true);
+        self.changed()
+    }
+
+    /// Sets the stack of each of the schedule's threads. The default is 8 MiB, or the environment
+    /// variable `RUST_MIN_STACK` if that is more. The calling thread keeps the stack that it has.
+    ///
+    /// Without [`threads`](Self::threads), systems stay on the calling thread, but `#[parallel]` systems
+    /// and `par_for_each` get threads with this stack, as many as `threads(0)` gives, in place of the
+    /// current rayon pool.
+    pub fn stack_size(&mut self, bytes: usize) -> &mut Self {
+        (self.stack_size, self.restart_workers) = (Some(bytes), true);
         self.changed()
     }
 
@@ -150,8 +172,8 @@ impl Schedule {
         let commands = self.timings.last()?;
         let order =
             Order::of(&self.steps).map_or_else(|_| (0..self.steps.len()).collect(), |order| order.steps);
-        let systems =
-            order.into_iter().filter(|&step| !self.steps[step].is_flush()).map(|step| &self.timings[step]);
+        let is_system = |&index: &usize| self.steps.get(index).is_some_and(|step| !step.is_flush());
+        let systems = order.into_iter().filter(is_system).map(|step| &self.timings[step]);
         Some(Profile(systems.chain([commands]).cloned().collect()))
     }
 
@@ -169,18 +191,19 @@ impl Schedule {
     ///
     /// # Errors
     /// [`Error::TickFailed`] once the tick has ended, if systems or commands failed. Before anything
-    /// runs: [`Error::Conflict`], [`Error::ScheduleCycle`] or [`Error::UnknownSystem`].
+    /// runs: [`Error::Conflict`], [`Error::ScheduleCycle`], [`Error::UnknownSystem`], or
+    /// [`Error::Unsupported`] if its threads cannot be started.
     ///
     /// # Panics
-    /// If a system does, on whichever thread. Pending commands are then discarded; the manager is
-    /// consistent, and the schedule can run again.
+    /// If a system does, on whichever thread. Systems running beside it finish first. Pending commands
+    /// are then discarded; the manager is consistent, and the schedule can run again.
     #[doc(alias = "execute", alias = "tick", alias = "progress")]
     pub fn run(&mut self, world: &mut EntityManager) -> Result<Report> {
-        if let Some(threads) = self.threads {
-            self.workers = Workers::start(threads)?;
-            self.threads = None;
+        if self.restart_workers {
+            self.workers = Workers::start(self.threads.unwrap_or(0), self.stack_size)?;
+            self.restart_workers = false;
         }
-        let threaded = self.workers.has_pool();
+        let threaded = self.workers.has_pool() && self.threads.is_some();
         let plan = match &mut self.plan {
             Some(plan) => plan,
             none => none.insert(ExecutionPlan::new(&mut self.steps, threaded)?),

@@ -1,121 +1,101 @@
 //! The order of a schedule's steps, and whose state each one uses.
+//!
+//! The order is made in stages: sort by the [`Constraints`], hold back what would miss commands that a
+//! flush promises ([`Sections`]), put each condition before its first system, and insert the flushes that
+//! are then needed.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::error::{Error, Result};
+use super::constraints::{Constraints, Sort};
+use super::flushes::Sections;
+use crate::error::Result;
 use crate::manager::StateKey;
 use crate::support::hash_of;
 use crate::system::Step;
 
+/// Its nodes are those of the [`Constraints`], and then the flushes that were inserted.
 pub struct Order {
-    /// Indices into the list of steps, in the order in which they run.
+    /// Indices into the list of steps, in the order in which they run. One that is past the end of the
+    /// list is an inserted flush.
     pub steps: Vec<usize>,
-    /// For each step, those that `before` and `after` put ahead of it.
+    /// For each node, the steps and junctions that `before` and `after` put ahead of it.
     pub predecessors: Vec<Vec<usize>>,
 }
 
 impl Order {
-    /// The order in which the steps were added, except that one with `before` moves up, one with
-    /// `after` moves down, and a condition comes just before the first system that it guards.
     pub fn of(steps: &[Step]) -> Result<Self> {
-        let predecessors = constraints(steps)?;
-        let mut waiting: Vec<usize> = predecessors.iter().map(Vec::len).collect();
-        let mut successors = alloc::vec![Vec::new(); steps.len()];
-        for (later, earlier) in predecessors.iter().enumerate() {
-            earlier.iter().for_each(|&earlier| successors[earlier].push(later));
+        let graph = Constraints::of(steps)?;
+        let mut nodes = preferred_order(steps, &graph)?;
+        let sections = Sections::of(steps);
+        if let Some(sections) = &sections {
+            nodes = sections.reorder(steps, &graph, &nodes)?;
         }
-        let rank = ranks(steps, &predecessors);
-        let is_ready = |&index: &usize| waiting[index] == 0 && !steps[index].is_condition;
-        let mut ready: BTreeSet<_> =
-            (0..steps.len()).filter(is_ready).map(|index| (rank[index], index)).collect();
-        let (mut order, mut placed) = (Vec::with_capacity(steps.len()), alloc::vec![false; steps.len()]);
-        while let Some((_, index)) = ready.pop_first() {
-            let start = order.len();
-            let chain = core::iter::successors(Some(index), |&step| steps[step].condition);
-            order.extend(chain.take_while(|&step| !core::mem::replace(&mut placed[step], true)));
-            order[start..].reverse();
-            for &later in &successors[index] {
-                waiting[later] -= 1;
-                if waiting[later] == 0 {
-                    ready.insert((rank[later], later));
-                }
-            }
+        let (mut order, mut predecessors) = (with_conditions(steps, &nodes), graph.predecessors);
+        if let Some(sections) = &sections {
+            order = sections.insert_flushes(steps, &order, || {
+                predecessors.push(Vec::new());
+                predecessors.len() - 1
+            });
         }
-        match waiting.iter().position(|&count| count > 0) {
-            Some(stuck) => {
-                Err(Error::ScheduleCycle { systems: cycle(steps, &predecessors, &waiting, stuck) })
-            }
-            None => Ok(Self { steps: order, predecessors }),
-        }
+        Ok(Self { steps: order, predecessors })
     }
 }
 
-fn named<'a>(steps: &'a [Step], id: core::any::TypeId) -> impl Iterator<Item = usize> + 'a {
-    (0..steps.len()).filter(move |&index| steps[index].label.id == id && !steps[index].is_condition)
-}
-
-fn constraints(steps: &[Step]) -> Result<Vec<Vec<usize>>> {
-    let mut predecessors = alloc::vec![Vec::new(); steps.len()];
-    for (index, step) in steps.iter().enumerate() {
-        let before = step.before.iter().map(|label| (label, true));
-        for (label, goes_first) in before.chain(step.after.iter().map(|label| (label, false))) {
-            let mut others: Vec<_> = named(steps, label.id).collect();
-            if others.is_empty() {
-                return Err(Error::UnknownSystem {
-                    system: (*step.label.name).into(),
-                    other: (*label.name).into(),
-                });
-            }
-            if others.len() > 1 {
-                others.retain(|&other| other != index);
-            }
-            for other in others {
-                if goes_first { predecessors[other].push(index) } else { predecessors[index].push(other) }
-            }
-        }
+/// The order in which the steps were added, except that one with `before` moves up, and one with
+/// `after` moves down.
+fn preferred_order(steps: &[Step], graph: &Constraints) -> Result<Vec<usize>> {
+    let (rank, mut ready) = (ranks(steps, graph), BTreeSet::new());
+    let mut sort = Sort::new(graph, steps, |step| _ = ready.insert((rank[step], step)));
+    while let Some((_, step)) = ready.pop_first() {
+        sort.place(step, &mut |later| _ = ready.insert((rank[later], later)));
     }
-    Ok(predecessors)
+    sort.finish(steps)
 }
 
 /// The preferred position of each step: where it was added, or if it is to go `before` an earlier
-/// one, there, along with whatever it has to follow. Nothing moves down past a flush: what it has
-/// to follow moves up instead.
-fn ranks(steps: &[Step], predecessors: &[Vec<usize>]) -> Vec<usize> {
-    let move_up = |rank: &mut [usize], mut moving: Vec<usize>, place: usize| {
-        while let Some(step) = moving.pop() {
-            if rank[step] > place {
-                rank[step] = place;
-                moving.extend(&predecessors[step]);
+/// one, there, along with whatever it has to follow. Rather than move a step down past a flush, what it
+/// has to follow moves up.
+///
+/// Both loops go through the places in ascending order, so each moves a node at most once.
+fn ranks(steps: &[Step], graph: &Constraints) -> Vec<usize> {
+    let mut moving = Vec::new();
+    let mut move_up = |rank: &mut [usize], nodes: &[usize], place: usize| {
+        moving.extend_from_slice(nodes);
+        while let Some(node) = moving.pop() {
+            if rank[node] > place {
+                rank[node] = place;
+                moving.extend(&graph.predecessors[node]);
             }
         }
     };
-    let mut rank: Vec<usize> = (0..steps.len()).collect();
-    for target in 0..steps.len() {
-        let goes_before =
-            |&&other: &&usize| steps[other].before.iter().any(|label| label.id == steps[target].label.id);
+    // A junction starts behind every step, so a move passes through it.
+    let mut rank: Vec<usize> = (0..graph.predecessors.len()).collect();
+    for (target, ahead) in graph.put_before.iter().enumerate() {
         let place = rank[target];
-        move_up(&mut rank, predecessors[target].iter().filter(goes_before).copied().collect(), place);
+        move_up(&mut rank, ahead, place);
     }
+    let constrained = (0..steps.len()).filter(|&step| !graph.predecessors[step].is_empty());
+    let mut by_rank: BTreeSet<_> = constrained.map(|step| (rank[step], step)).collect();
     for flush in (1..steps.len()).filter(|&index| steps[index].is_flush()) {
-        let ahead = (0..steps.len()).filter(|&step| rank[step] < flush);
-        let needed = ahead.flat_map(|step| &predecessors[step]).copied().collect();
-        move_up(&mut rank, needed, flush - 1);
+        while let Some(&(_, step)) = by_rank.first().filter(|&&(place, _)| place < flush) {
+            by_rank.pop_first();
+            move_up(&mut rank, &graph.predecessors[step], flush - 1);
+        }
     }
     rank
 }
 
-/// Every step that is still waiting waits for another, so going back from one ends in a loop.
-fn cycle(steps: &[Step], predecessors: &[Vec<usize>], waiting: &[usize], mut step: usize) -> Vec<String> {
-    let mut path = Vec::new();
-    while !path.contains(&step) {
-        path.push(step);
-        step = predecessors[step].iter().copied().find(|&earlier| waiting[earlier] > 0).unwrap_or(step);
+/// The steps among `nodes`, with each condition just before the first system that it guards.
+fn with_conditions(steps: &[Step], nodes: &[usize]) -> Vec<usize> {
+    let (mut order, mut placed) = (Vec::with_capacity(steps.len()), alloc::vec![false; steps.len()]);
+    for &index in nodes.iter().filter(|&&node| node < steps.len()) {
+        let start = order.len();
+        let chain = core::iter::successors(Some(index), |&step| steps[step].condition);
+        order.extend(chain.take_while(|&step| !core::mem::replace(&mut placed[step], true)));
+        order[start..].reverse();
     }
-    let start = path.iter().position(|&other| other == step).unwrap_or(0);
-    path[start + 1..].reverse();
-    path[start..].iter().map(|&step| steps[step].label.name.clone().into()).collect()
+    order
 }
 
 /// A system's state goes by its type and by which use of that type it is. A condition's belongs to

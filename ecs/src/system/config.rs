@@ -28,6 +28,11 @@ impl SystemConfig {
     /// Moves its steps to the end of `steps`.
     pub(crate) fn append_to(self, steps: &mut Vec<Step>) {
         let offset = steps.len();
+        if offset == 0 {
+            // Nothing is copied, so a group that is built up as `(group, system)` grows in linear time.
+            *steps = self.steps;
+            return;
+        }
         steps.extend(self.steps);
         steps[offset..]
             .iter_mut()

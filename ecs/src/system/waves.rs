@@ -44,14 +44,23 @@ fn uses(step: &Step, visit: &mut dyn FnMut(u64, bool)) {
 impl Wave {
     /// Puts each step of `order` into the first wave after everything earlier that it conflicts
     /// with, or that is among its `predecessors`. So the waves give the result of that order.
+    ///
+    /// An index past the last step is a flush in `order`. Among `predecessors` it is a junction, which
+    /// stands for its own predecessors.
     pub fn arrange(steps: &[Step], order: &[usize], predecessors: &[Vec<usize>]) -> Vec<Self> {
         let (mut waves, mut after_barrier) = (Vec::<Self>::new(), 0);
-        let mut wave_of = alloc::vec![None; steps.len()];
+        let mut wave_of = alloc::vec![None; predecessors.len()];
         // For each thing: the first wave that may read it, and the first that may write it.
         let mut earliest = HashMap::<u64, [usize; 2]>::new();
+        let flush = Step::flush();
         for &index in order {
-            let step = &steps[index];
+            let step = steps.get(index).unwrap_or(&flush);
             assert!(wave_of[index].is_none(), "a step comes once");
+            for &other in &predecessors[index] {
+                if wave_of[other].is_none() {
+                    wave_of[other] = predecessors[other].iter().filter_map(|&member| wave_of[member]).max();
+                }
+            }
             let earlier =
                 predecessors[index].iter().chain(&step.condition).filter_map(|&other| wave_of[other]);
             let mut wave = if step.is_barrier() {
