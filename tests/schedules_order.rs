@@ -55,7 +55,7 @@ system!(
     }
 
     fn alone(world: &mut EntityManager) {
-        world.get_resource::<Trace>().unwrap().note(ALONE, &world.query::<&Mark>());
+        world.get_resource::<Trace>().unwrap().note(ALONE, world.query::<&Mark>());
     }
 
     fn look<const ENTRY: usize>(marks: Query<&Mark>, trace: Res<Trace>) -> bool {
