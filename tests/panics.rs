@@ -166,8 +166,12 @@ wrappers! {
     #[derive(Relation)] #[relation(single, cascade)] Part;
     #[derive(Resource)] Score;
     #[derive(Event)] Ping;
-    #[derive(Event)] #[event(keep = 1)] Brief;
 }
+
+/// So large that a few fill a block of their queue.
+#[derive(Event, Clone)]
+#[event(keep = 1)]
+struct Brief(Value, #[expect(dead_code, reason = "only its size counts")] [u8; 5_000]);
 
 /// It spawns something, which for a number above 0 has a hook too.
 fn hook(hooked: &Hooked, hook: &mut Hook) {
@@ -337,7 +341,7 @@ const SCENARIO: &[Step] = &[
     (InParts, |s| _ = s.world.clear()),
     (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
     // More than a block of events, so that the snapshot shares some, and the reader clones them.
-    (InParts, |s| (0..66).for_each(|n| s.world.send(Brief(v(n))))),
+    (InParts, |s| (0..7).for_each(|n| s.world.send(Brief(v(n), [0; _])))),
     (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
     (InParts, |s| _ = s.world.run(skim)),
     (InParts, |s| _ = s.world.run(skim)),

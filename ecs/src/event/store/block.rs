@@ -4,8 +4,8 @@
 //! block's events are either borrowed by readers or shared with copies, and never both. Whichever
 //! comes second gets clones.
 
-use alloc::collections::VecDeque;
 use alloc::sync::Arc;
+use alloc::vec::Vec;
 use core::sync::atomic::AtomicU8;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -20,7 +20,7 @@ const BORROWED: u8 = 1;
 const SHARED: u8 = 2;
 
 /// The memory of a block. It is used again once its events are dropped.
-pub type Buffer<E> = Arc<VecDeque<E>>;
+pub type Buffer<E> = Arc<Vec<E>>;
 
 pub struct Block<E> {
     /// The number of the event after its last.
@@ -28,7 +28,7 @@ pub struct Block<E> {
     events: Buffer<E>,
     claim: AtomicU8,
     /// The clones that readers got because `events` was shared. They take the place of `events`.
-    clones: OnceMap<(), VecDeque<E>, 1>,
+    clones: OnceMap<(), Vec<E>, 1>,
 }
 
 impl<E> Block<E> {
@@ -42,7 +42,7 @@ impl<E> Block<E> {
     }
 
     /// The events, for a reader. Those before number `first` may be missing.
-    pub fn borrow(&self, first: u64, cloner: &EventCloner<E>) -> &VecDeque<E> {
+    pub fn borrow(&self, first: u64, cloner: &EventCloner<E>) -> &[E] {
         if cloner.vtable.is_copy() || self.claim(BORROWED) {
             return &self.events;
         }
@@ -57,7 +57,7 @@ impl<E> Block<E> {
         if clones.is_none() && (cloner.vtable.is_copy() || self.claim(SHARED)) {
             return Self { claim: AtomicU8::new(SHARED), ..Self::new(self.end, self.events.clone()) };
         }
-        Self::new(self.end, Arc::new(clone_last(clones.unwrap_or(&self.events), self.end - first, cloner)))
+        Self::new(self.end, Arc::new(clone_last(clones.unwrap_or(&*self.events), self.end - first, cloner)))
     }
 
     /// Records that no reader borrows the events any longer, which `&mut self` proves.
@@ -73,13 +73,14 @@ impl<E> Block<E> {
         }
     }
 
-    /// Drops the events before `number`, unless a copy holds them too.
+    /// Drops the events before `number`, if they need it and no copy holds them too.
     pub fn drop_before(&mut self, number: u64) {
         let stay = self.end - number;
-        if self.events.len() as u64 > stay
+        if core::mem::needs_drop::<E>()
+            && self.events.len() as u64 > stay
             && let Some(events) = Arc::get_mut(&mut self.events)
         {
-            keep_last(events, stay as usize);
+            events.drain(..events.len() - stay as usize);
         }
     }
 
@@ -116,16 +117,9 @@ impl<E> EventCloner<E> {
 }
 
 /// Clones the last `count` events, or all if there are fewer.
-pub fn clone_last<E>(events: &VecDeque<E>, count: u64, cloner: &EventCloner<E>) -> VecDeque<E> {
+pub fn clone_last<E>(events: &[E], count: u64, cloner: &EventCloner<E>) -> Vec<E> {
     let start = (events.len() as u64).saturating_sub(count) as usize;
     let clone =
         |event| (cloner.clone)(cloner.vtable, event).expect("only events that can be cloned are copied");
-    events.range(start..).map(clone).collect()
-}
-
-/// Drops all but the last `count` events.
-pub fn keep_last<E>(events: &mut VecDeque<E>, count: usize) {
-    // Rotate the old events to the back, because `truncate` keeps the rest intact if a `Drop` panics.
-    events.rotate_right(count);
-    events.truncate(count);
+    events[start..].iter().map(clone).collect()
 }

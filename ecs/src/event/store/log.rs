@@ -1,19 +1,19 @@
 //! The events of a queue, by number: full [`Block`]s, and then a tail that is being filled.
 //!
 //! A copy shares the blocks and clones the tail. It has its blocks end at the same numbers, so it
-//! goes on exactly like the original. Events before `first` count as dropped, though they stay in
-//! memory while a copy shares their block.
+//! goes on exactly like the original. Events before `first` count as dropped, though they can stay in
+//! memory as long as their block does: if a copy shares it, or if they need no dropping.
 
-use alloc::collections::{VecDeque, vec_deque};
+use alloc::collections::VecDeque;
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::block::{Block, Buffer, EventCloner, clone_last, keep_last};
+use super::block::{Block, Buffer, EventCloner, clone_last};
 
 pub struct Log<E> {
-    tail: VecDeque<E>,
+    tail: Vec<E>,
     /// The number of the first event in `tail`.
     tail_first: u64,
     blocks: VecDeque<Block<E>>,
@@ -43,7 +43,7 @@ impl<E> Log<E> {
     /// An empty log, whose first event will get the number `first`.
     pub fn new(first: u64, cloner: EventCloner<E>) -> Self {
         Self {
-            tail: VecDeque::new(),
+            tail: Vec::new(),
             tail_first: first,
             blocks: VecDeque::new(),
             first,
@@ -78,7 +78,7 @@ impl<E> Log<E> {
     /// Adds an event to the tail, which [`make_room`](Self::make_room) keeps within a block's length.
     #[inline]
     pub fn push(&mut self, event: E) {
-        self.tail.push_back(event);
+        self.tail.push(event);
     }
 
     /// An empty log that goes on numbering where this one ends.
@@ -90,7 +90,7 @@ impl<E> Log<E> {
     pub fn reserve(&mut self, count: usize) {
         let blocks = count / Self::BLOCK_LEN;
         self.blocks.reserve(blocks);
-        self.spare.resize_with(blocks, || Arc::new(VecDeque::with_capacity(Self::BLOCK_LEN)));
+        self.spare.resize_with(blocks, || Arc::new(Vec::with_capacity(Self::BLOCK_LEN)));
     }
 
     /// Frees the buffers that were not needed since the last call, but leaves room for `count` events.
@@ -118,16 +118,16 @@ impl<E> Log<E> {
 
     /// Returns the events from `number` to the end of their block. It is at least `first`, and below
     /// `end`.
-    pub fn run_from(&self, number: u64) -> vec_deque::Iter<'_, E> {
+    pub fn run_from(&self, number: u64) -> &[E] {
         if number >= self.tail_first {
-            return self.tail.range((number - self.tail_first) as usize..);
+            return &self.tail[(number - self.tail_first) as usize..];
         }
         self.borrowed_from.fetch_min(number, Relaxed);
-        // Every block spans `BLOCK_LEN` numbers or fewer, and only the oldest can span fewer.
+        // The ends of the blocks are `BLOCK_LEN` apart.
         let newer = (self.tail_first - 1 - number) / Self::BLOCK_LEN as u64;
         let block = &self.blocks[self.blocks.len() - 1 - newer as usize];
         let events = block.borrow(self.first, &self.cloner);
-        events.range(events.len() - (block.end - number) as usize..)
+        &events[events.len() - (block.end - number) as usize..]
     }
 
     /// Lets copies share the blocks that readers have borrowed.
@@ -151,9 +151,9 @@ impl<E> Log<E> {
         if let Some(block) = self.blocks.front_mut() {
             block.drop_before(self.first);
         } else if self.tail_first < self.first {
-            let stay = self.len() as usize;
+            let count = (self.first - self.tail_first) as usize;
             self.tail_first = self.first;
-            keep_last(&mut self.tail, stay);
+            self.tail.drain(..count);
         }
     }
 

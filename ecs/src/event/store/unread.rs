@@ -1,6 +1,6 @@
 //! A reader's position, and the iterator that moves it.
 
-use alloc::collections::vec_deque;
+use core::slice;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -45,7 +45,7 @@ impl Clone for Counter {
 pub struct Unread<'q, 'p, E> {
     log: &'q Log<E>,
     /// The rest of the block that `next` is in. It may be empty before the end of the log.
-    run: vec_deque::Iter<'q, E>,
+    run: slice::Iter<'q, E>,
     next: u64,
     position: &'p Counter,
     /// The furthest that any reader of this kind has come in the queue.
@@ -56,7 +56,7 @@ impl<'q, 'p, E> Unread<'q, 'p, E> {
     /// `position` is between the first and the end of `log`.
     #[inline]
     pub(super) fn new(log: &'q Log<E>, position: &'p Counter, furthest: &'q Counter) -> Self {
-        Self { log, run: vec_deque::Iter::default(), next: position.get(), position, furthest }
+        Self { log, run: slice::Iter::default(), next: position.get(), position, furthest }
     }
 }
 
@@ -73,7 +73,7 @@ impl<'q, E> Iterator for Unread<'q, '_, E> {
             if self.next == self.log.end() {
                 return None;
             }
-            self.run = self.log.run_from(self.next);
+            self.run = self.log.run_from(self.next).iter();
         }
     }
 
@@ -86,7 +86,7 @@ impl<'q, E> Iterator for Unread<'q, '_, E> {
     #[inline]
     fn fold<B, F: FnMut(B, &'q E) -> B>(mut self, mut folded: B, mut f: F) -> B {
         while self.next != self.log.end() {
-            folded = self.log.run_from(self.next).fold(folded, |folded, event| {
+            folded = self.log.run_from(self.next).iter().fold(folded, |folded, event| {
                 self.next += 1;
                 f(folded, event)
             });
