@@ -2,6 +2,9 @@
 
 #[path = "../../tests/saves/game.rs"]
 mod game;
+#[expect(dead_code, reason = "only its types are needed")]
+#[path = "../../tests/saves/terrain.rs"]
+mod terrain;
 
 use ecs::{EntityManager, Error, Format, Loader};
 
@@ -61,10 +64,7 @@ fn check_sound(mut world: EntityManager) {
     world.check_invariants().unwrap();
     for format in [Format::Binary, Format::Json] {
         let (mut bytes, mut again) = (Vec::new(), game::empty(world.tag()));
-        if let Err(error) = world.save(&mut bytes, format) {
-            assert!(error.to_string().contains("JSON cannot hold the number"), "{error}");
-            continue;
-        }
+        world.save(&mut bytes, format).unwrap();
         again.load_from(&bytes[..]).unwrap();
         assert_eq!(again.checksum().unwrap(), world.checksum().unwrap());
     }

@@ -178,7 +178,7 @@ fn a_forged_binary_save_loads_as_a_sound_manager_or_not_at_all() -> ecs::Result<
 
 #[test]
 fn a_newer_format_is_refused_as_that() {
-    assert_refused(r#"{"zones": 1, "entities": 2, "types": 3, "format": 2}"#, &["format 2, newer"]);
+    assert_refused(r#"{"zones": 1, "entities": 2, "types": 3, "format": 3}"#, &["format 3, newer"]);
     let bytes = saved(&EntityManager::new(), Format::Binary);
     assert_refused(edited(&bytes, b"\x1a\n\x01", b"\x1a\n\x02"), &["format 2, newer"]);
 }

@@ -6,12 +6,14 @@ mod built_in_paths;
 mod by_name;
 mod files;
 mod fixtures;
+mod format_2;
 mod game;
 mod instance_names;
 mod limits;
 mod merging;
 mod refactoring;
 mod round_trip;
+mod terrain;
 mod values;
 
 use ecs::prelude::*;

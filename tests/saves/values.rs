@@ -45,11 +45,11 @@ fn assert_refused<T: Value>(value: T, formats: &[Format], why: &str) {
 }
 
 #[test]
-fn nan_and_infinity_survive_in_binary_and_are_refused_in_json() -> ecs::Result<()> {
-    assert!(through(&f32::NAN, Format::Binary)?.is_nan());
-    assert_eq!(through(&Some(f64::NEG_INFINITY), Format::Binary)?, Some(f64::NEG_INFINITY));
-    assert_refused(f32::NAN, &[Format::Json], "NaN");
-    assert_refused(Some(f64::INFINITY), &[Format::Json], "Format::Binary");
+fn nan_and_infinity_survive() -> ecs::Result<()> {
+    for format in FORMATS {
+        assert!(through(&f32::NAN, format)?.is_nan());
+    }
+    assert_survives([Some(f64::NEG_INFINITY), Some(f64::INFINITY)]);
     Ok(())
 }
 
@@ -76,10 +76,10 @@ fn map_entries_are_saved_in_one_order() -> ecs::Result<()> {
 }
 
 #[test]
-fn compound_keys_survive_in_binary_and_are_refused_in_json() -> ecs::Result<()> {
+fn compound_keys_survive() -> ecs::Result<()> {
     let grid = BTreeMap::from([((vec![1_u8], vec![]), true), ((vec![], vec![1_u8]), false)]);
     assert_eq!(through(&grid, Format::Binary)?, grid);
-    assert_refused(grid, &[Format::Json], "key of a map");
+    assert_eq!(through(&grid, Format::Json)?, grid);
     assert_survives(BTreeMap::from([(true, ()), (false, ())]));
     Ok(())
 }

@@ -4,6 +4,8 @@ use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserializer, Serialize};
 
 use super::encoder::{EncodeError, Encoder};
+use super::fingerprint::Fingerprint;
+use super::json::{JsonDeserializer, JsonError};
 use super::strict::{Strict, UnitVisitor};
 use crate::entity::Entity;
 use crate::erased::{ValueQueue, ValueRef};
@@ -12,7 +14,6 @@ use crate::relation::Relation;
 use crate::resource::Resource;
 use crate::types::{Component, ComponentInfo, Detect, PendingComponents};
 
-pub type JsonDeserializer<'de> = serde_json::Deserializer<serde_json::de::StrRead<'de>>;
 pub type BinaryDeserializer<'de> = rmp_serde::Deserializer<rmp_serde::decode::ReadRefReader<'de, [u8]>>;
 type AnySource<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
 
@@ -25,7 +26,7 @@ pub struct Decoder(Decoding);
 #[derive(Clone, Copy)]
 enum Decoding {
     Serde {
-        json: fn(Strict<'_, &mut JsonDeserializer<'_>>, &mut ValueQueue) -> serde_json::Result<()>,
+        json: fn(Strict<'_, &mut JsonDeserializer<'_>>, &mut ValueQueue) -> Result<(), JsonError>,
         binary: fn(
             Strict<'_, &mut BinaryDeserializer<'_>>,
             &mut ValueQueue,
@@ -67,7 +68,7 @@ impl Decoder {
         &self,
         source: Strict<'_, &mut JsonDeserializer<'_>>,
         queue: &mut ValueQueue,
-    ) -> serde_json::Result<()> {
+    ) -> Result<(), JsonError> {
         match self.0 {
             Decoding::Serde { json, .. } => json(source, queue),
             Decoding::Unit(make) => decode_unit(source, make, queue),
@@ -99,6 +100,8 @@ impl Decoder {
 pub struct Codec {
     pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), EncodeError>,
     pub(super) decoder: Decoder,
+    /// `None` for a unit struct without serde's traits, which has nothing to compare.
+    pub(super) fingerprint: Option<fn(ValueRef<'_>) -> Fingerprint>,
 }
 
 impl Codec {
@@ -107,6 +110,7 @@ impl Codec {
         Some(Self {
             encode: |value, encoder| value.downcast::<T>().expect("it is this type's").serialize(encoder),
             decoder: Decoder::of::<T, T>(),
+            fingerprint: Some(|value| Fingerprint::of(value.downcast::<T>().expect("it is this type's"))),
         })
     }
 
@@ -118,6 +122,7 @@ impl Codec {
             None => Some(Self {
                 encode: |_, encoder| ().serialize(encoder),
                 decoder: Decoder(Decoding::Unit(make)),
+                fingerprint: None,
             }),
         }
     }

@@ -6,6 +6,8 @@ use core::ops::Range;
 use serde::{Serialize, ser};
 
 use super::encoder::{EncodeError, Encoder, length, refuse};
+use super::json::{ESCAPE, MAP_KEY};
+use super::json_number::{self, NUMBER};
 
 #[derive(Clone, Copy)]
 pub enum Container {
@@ -45,6 +47,8 @@ pub struct Compound<'a> {
     written: usize,
     /// Whether this is the value of an enum variant, whose enclosing map must be closed with it.
     in_variant: bool,
+    /// Whether it is only serde_json's wrapper of a number, of which nothing is written.
+    bare: bool,
 }
 
 impl<'a> Compound<'a> {
@@ -63,7 +67,20 @@ impl<'a> Compound<'a> {
             container.header(&mut encoder.out, announced)?;
         }
         let header = start..encoder.out.len();
-        Ok(Self { encoder, container, header, announced, written: 0, in_variant: false })
+        Ok(Self { encoder, container, header, announced, written: 0, in_variant: false, bare: false })
+    }
+
+    /// Opens the struct [`NUMBER`].
+    pub fn bare(encoder: &'a mut Encoder) -> Self {
+        Self {
+            encoder,
+            container: Container::Map,
+            header: 0..0,
+            announced: 0,
+            written: 0,
+            in_variant: false,
+            bare: true,
+        }
     }
 
     /// Opens a container as the only value of a variant's map. Closing it closes both.
@@ -81,14 +98,18 @@ impl<'a> Compound<'a> {
     }
 
     #[inline(always)]
-    pub fn key(&mut self, name: &str) -> Result<(), EncodeError> {
+    pub fn key(&mut self, name: &'static str) -> Result<(), EncodeError> {
         self.separate()?;
-        self.encoder.hash_shape(b'k', name.len() << 8 | usize::from(name.bytes().next().unwrap_or(0)));
+        // Its address and length tell a name from every other, at no cost for each byte.
+        self.encoder.hash_shape(b'k', name.as_ptr().addr() ^ name.len().rotate_right(16));
         if !self.encoder.is_json() {
             return self.encoder.text(name);
         }
         // A field's name is a constant, so this is decided when the type is compiled.
-        if name.bytes().all(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)) {
+        if name.as_bytes().first() == Some(&ESCAPE) && self.encoder.extended {
+            self.encoder.json(&[&name[..1], name].concat());
+            self.encoder.put(": ");
+        } else if name.bytes().all(|byte| !matches!(byte, b'"' | b'\\' | ..0x20)) {
             self.encoder.put("\"");
             self.encoder.put(name);
             self.encoder.put("\": ");
@@ -106,6 +127,9 @@ impl<'a> Compound<'a> {
 
     #[inline(always)]
     pub fn close(self) -> Result<(), EncodeError> {
+        if self.bare {
+            return Ok(());
+        }
         let encoder = self.encoder;
         encoder.depth -= 1 + usize::from(self.in_variant);
         encoder.hash_shape(b')', 0);
@@ -145,6 +169,9 @@ macro_rules! compounds {
             where
                 T: Serialize + ?Sized,
             {
+                $(if self.bare && $key == NUMBER {
+                    return json_number::write(value, self.encoder);
+                })?
                 self.$before($($key)?)?;
                 self.value(value)
             }
@@ -171,11 +198,13 @@ pub struct SortedMap<'a> {
     map: Compound<'a>,
     /// Where each entry starts, where its key ends, and where it ends.
     entries: Vec<[usize; 3]>,
+    /// Whether it has a key that is not a text, and so becomes a list of pairs in JSON's format 2.
+    pairs: bool,
 }
 
 impl<'a> SortedMap<'a> {
     pub fn new(map: Compound<'a>) -> Self {
-        Self { map, entries: Vec::new() }
+        Self { map, entries: Vec::new(), pairs: false }
     }
 
     fn end_key(&mut self, start: usize) -> Result<(), EncodeError> {
@@ -183,15 +212,15 @@ impl<'a> SortedMap<'a> {
         if encoder.is_json() {
             match encoder.out.get(start) {
                 Some(b'"') => {}
-                Some(b'0'..=b'9' | b'-' | b't' | b'f') => {
+                Some(b'0'..=b'9' | b'-' | b't' | b'f') if !encoder.extended => {
+                    // Inside a tagged enum or a flattened struct, serde will not take it for a number.
+                    encoder.extension_helps = true;
                     encoder.out.insert(start, b'"');
                     encoder.put("\"");
                 }
                 _ => {
-                    return refuse(
-                        "in JSON the key of a map is a text, a number, a boolean or a plain variant; save \
-                         as `Format::Binary`, or hold a list of pairs",
-                    );
+                    encoder.require_extended()?;
+                    self.pairs = true;
                 }
             }
             encoder.put(": ");
@@ -222,19 +251,42 @@ impl ser::SerializeMap for SortedMap<'_> {
     fn end(mut self) -> Result<(), EncodeError> {
         let encoder = &mut *self.map.encoder;
         let key = |&[start, end, _]: &[usize; 3]| &encoder.out[start..end];
-        if !self.entries.is_sorted_by(|a, b| key(a) < key(b)) {
-            self.entries.sort_unstable_by_key(key);
-            if self.entries.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
-                return refuse("a map has two entries whose keys are saved alike");
+        let sorted = self.entries.is_sorted_by(|a, b| key(a) < key(b));
+        let is_reserved = |entry: &[usize; 3]| key(entry).starts_with(&[b'"', ESCAPE]);
+        let escapes = encoder.extended && !self.pairs && self.entries.iter().any(is_reserved);
+        if sorted && !self.pairs && !escapes {
+            return self.map.close();
+        }
+        self.entries.sort_unstable_by_key(key);
+        if self.entries.windows(2).any(|pair| key(&pair[0]) == key(&pair[1])) {
+            return refuse("a map has two entries whose keys are saved alike");
+        }
+        let base = self.map.header.end;
+        let unsorted = encoder.out.split_off(base);
+        if self.pairs {
+            encoder.json(MAP_KEY);
+            encoder.put(": [");
+        }
+        for (position, [start, key_end, end]) in self.entries.into_iter().enumerate() {
+            if position > 0 && encoder.is_json() {
+                encoder.put(", ");
             }
-            let base = self.map.header.end;
-            let unsorted = encoder.out.split_off(base);
-            for (position, [start, _, end]) in self.entries.into_iter().enumerate() {
-                if position > 0 && encoder.is_json() {
-                    encoder.put(", ");
-                }
-                encoder.out.extend_from_slice(&unsorted[start - base..end - base]);
+            let entry = &unsorted[start - base..end - base];
+            if self.pairs {
+                let (key, value) = entry.split_at(key_end - start);
+                let parts: [&[u8]; 5] = [b"[", &key[..key.len() - ": ".len()], b", ", value, b"]"];
+                parts.into_iter().for_each(|part| encoder.out.extend_from_slice(part));
+            } else if escapes
+                && let [b'"', rest @ ..] = entry
+                && rest.first() == Some(&ESCAPE)
+            {
+                encoder.out.extend([b'"', ESCAPE].iter().chain(rest));
+            } else {
+                encoder.out.extend_from_slice(entry);
             }
+        }
+        if self.pairs {
+            encoder.put("]");
         }
         self.map.close()
     }

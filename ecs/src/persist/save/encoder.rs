@@ -13,6 +13,7 @@ use serde::{Serialize, Serializer};
 
 use super::Loader;
 use super::compound::{Compound, Container, SortedMap};
+use super::json_number::{self, NUMBER, ROUNDS_TWICE};
 
 const NIL: u8 = 0xc0;
 /// The one byte that MessagePack never uses.
@@ -58,11 +59,25 @@ pub struct Encoder {
     /// A hash of the structure of what was written, without its numbers and strings. A save reads back
     /// the first value of each shape, to check that it loads.
     pub shape: u64,
+    /// Whether a map of unknown length was written, which is how serde writes a flattened struct.
+    pub flattened: bool,
+    /// Whether JSON is written in format 2.
+    pub extended: bool,
+    /// Whether the value has a part that format 2 writes more exactly, so that a failure may be format 1's.
+    pub extension_helps: bool,
 }
 
 impl Encoder {
     pub fn new(purpose: Purpose) -> Self {
-        Self { out: Vec::new(), purpose, depth: 0, shape: 0 }
+        Self {
+            out: Vec::new(),
+            purpose,
+            depth: 0,
+            shape: 0,
+            flattened: false,
+            extended: false,
+            extension_helps: false,
+        }
     }
 
     #[inline(always)]
@@ -130,15 +145,17 @@ impl Encoder {
     }
 
     /// Opens the map whose one entry is a variant.
-    fn variant(&mut self, index: u32, name: &str) -> Result<Compound<'_>, EncodeError> {
+    fn variant(&mut self, index: u32, name: &'static str) -> Result<Compound<'_>, EncodeError> {
         self.hash_shape(b'v', index as usize);
         let mut map = Compound::open(self, Container::Map, 1)?;
         map.key(name)?;
         Ok(map)
     }
 
-    fn not_finite(value: f64) -> Result<(), EncodeError> {
-        refuse(&format!("JSON cannot hold the number {value}; save as `Format::Binary`, which can"))
+    /// Fails unless JSON is written in format 2. The writer then starts again in that format.
+    pub fn require_extended(&mut self) -> Result<(), EncodeError> {
+        self.extension_helps = true;
+        if self.extended { Ok(()) } else { refuse("it needs format 2") }
     }
 
     /// Writes a 128-bit integer.
@@ -176,10 +193,10 @@ macro_rules! floats {
                 let mut bytes = [rmp::Marker::$marker.to_u8(); 1 + size_of::<$float>()];
                 bytes[1..].copy_from_slice(&bits.to_be_bytes());
                 self.out.extend_from_slice(&bytes);
-            } else if value.is_finite() {
+            } else if value.is_finite() && f64::from(value.abs()) != f64::from(ROUNDS_TWICE) {
                 self.json(&value);
             } else {
-                return Encoder::not_finite(value.into());
+                return json_number::write_awkward(value.into(), self);
             }
             Ok(())
         }
@@ -280,6 +297,7 @@ impl<'a> Serializer for &'a mut Encoder {
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<(), EncodeError> {
         let start = self.out.len();
+        self.hash_shape(b'o', 0);
         self.nested(value)?;
         match (self.purpose, &self.out[start..]) {
             (Purpose::Checksum, [NIL, ..]) => self.out.push(UNUSED),
@@ -324,7 +342,7 @@ impl<'a> Serializer for &'a mut Encoder {
         self,
         _: &str,
         index: u32,
-        name: &str,
+        name: &'static str,
         value: &T,
     ) -> Result<(), EncodeError> {
         let mut map = self.variant(index, name)?;
@@ -351,13 +369,15 @@ impl<'a> Serializer for &'a mut Encoder {
         self,
         _: &str,
         index: u32,
-        name: &str,
+        name: &'static str,
         len: usize,
     ) -> Result<Compound<'a>, EncodeError> {
         self.variant(index, name)?.open_last(Container::List, len)
     }
 
     fn serialize_map(self, len: Option<usize>) -> Result<SortedMap<'a>, EncodeError> {
+        self.flattened |= len.is_none();
+        self.hash_shape(b'm', len.is_none().into());
         Compound::open(self, Container::Map, len.unwrap_or(0)).map(SortedMap::new)
     }
 
@@ -366,6 +386,9 @@ impl<'a> Serializer for &'a mut Encoder {
         if name == "$serde_json::private::RawValue" {
             return refuse("a `RawValue` would not load as it was; hold a `serde_json::Value`");
         }
+        if name == NUMBER {
+            return Ok(Compound::bare(self));
+        }
         Compound::open(self, Container::Map, len)
     }
 
@@ -373,7 +396,7 @@ impl<'a> Serializer for &'a mut Encoder {
         self,
         _: &str,
         index: u32,
-        name: &str,
+        name: &'static str,
         len: usize,
     ) -> Result<Compound<'a>, EncodeError> {
         self.variant(index, name)?.open_last(Container::Map, len)

@@ -1,7 +1,7 @@
 //! Saves and checksums: the manager's methods. `docs/save-format.md` specifies the bytes.
 //!
 //! To write, `outline` lists what the save holds, `json` or `binary` lays it out, and `encoder` writes
-//! each value. `saver` checks the limits.
+//! each value. `output` reads values back and compares them by `fingerprint`, and `saver` checks the limits.
 //!
 //! To read, `loader` detects the format, and `json` or `binary` parses it. Each value goes through
 //! `strict` into `staging`. Then `validate` checks ids and links, and `commit` fills a manager.
@@ -18,10 +18,13 @@ mod compound;
 mod encoder;
 mod error;
 mod file;
+mod fingerprint;
 mod id_map;
 mod json;
+mod json_number;
 mod loader;
 mod outline;
+mod output;
 mod saver;
 mod staging;
 mod strict;
@@ -53,7 +56,7 @@ type Info = &'static ComponentInfo;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
-    /// Text to read, diff and edit. It cannot hold NaN, infinity, or a map whose keys are compound.
+    /// Text to read, diff and edit.
     Json,
     /// MessagePack with an integrity check: smaller and faster.
     Binary,

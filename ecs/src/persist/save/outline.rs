@@ -1,26 +1,17 @@
 //! What a save holds, in which order and under which names: the part that both writers share.
 
-use alloc::format;
-use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use hashbrown::HashSet;
-
-use super::codec::{BinaryDeserializer, Codec, JsonDeserializer, Saving, Typed};
-use super::encoder::{Encoder, Purpose};
+use super::codec::{Codec, Saving, Typed};
 use super::error::{ErrorContext, SaveResult, invalid};
-use super::strict::StrictState;
-use super::{Info, Loader, json, staging};
+use super::{Info, staging};
 use crate::entity::Entity;
-use crate::erased::{ValueQueue, ValueRef};
+use crate::erased::ValueRef;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
 use crate::storage::{SparseSet, Table};
 use crate::types::Kind;
-
-/// Past this many shapes of one type, no more are remembered.
-const MAX_SHAPES: usize = 4096;
 
 /// A type of which the save has a value.
 pub struct Entry {
@@ -28,7 +19,7 @@ pub struct Entry {
     /// Its name, or its path if another type of the save has that name.
     pub key: &'static str,
     pub saving: &'static Saving,
-    codec: &'static Codec,
+    pub codec: &'static Codec,
 }
 
 /// Where the values of a run's component are.
@@ -166,69 +157,5 @@ impl<'w> Outline<'w> {
     pub fn resource(&self, entry: &Entry) -> ValueRef<'w> {
         let value = self.world.state.resources.get(entry.info.id()).and_then(|slot| slot.value.as_ref());
         value.expect("the outline lists only those that are held").as_ref()
-    }
-}
-
-/// The shapes of one type's values that are known to load.
-#[derive(Default)]
-struct Proven {
-    last: Option<u64>,
-    all: HashSet<u64>,
-}
-
-/// Writes values, and reads the first of each shape back. serde has many ways to write what it
-/// cannot read, such as a `u128` in an untagged enum or a skipped field with no default, and they
-/// show in the shape; reading every value back would triple the time of a save.
-pub struct Output<'a> {
-    pub encoder: Encoder,
-    types: &'a [Entry],
-    proven: Vec<Proven>,
-}
-
-impl<'a> Output<'a> {
-    pub fn new(outline: &'a Outline<'_>, purpose: Purpose) -> Self {
-        let proven = outline.types.iter().map(|_| Proven::default()).collect();
-        Self { encoder: Encoder::new(purpose), types: &outline.types, proven }
-    }
-
-    #[inline]
-    pub fn value(&mut self, position: usize, value: ValueRef<'_>) -> SaveResult {
-        let (entry, start) = (&self.types[position], self.encoder.out.len());
-        self.encoder.shape = 0;
-        if let Err(error) = (entry.codec.encode)(value, &mut self.encoder) {
-            return invalid(error.0).for_type(entry.key);
-        }
-        if self.encoder.purpose == Purpose::Checksum || self.proven[position].last == Some(self.encoder.shape)
-        {
-            return Ok(());
-        }
-        self.prove(position, start)
-    }
-
-    #[inline(never)]
-    fn prove(&mut self, position: usize, start: usize) -> SaveResult {
-        let (entry, proven, shape) = (&self.types[position], &mut self.proven[position], self.encoder.shape);
-        proven.last = Some(shape);
-        if proven.all.contains(&shape) {
-            return Ok(());
-        }
-        if proven.all.len() < MAX_SHAPES {
-            proven.all.insert(shape);
-        }
-        let (bytes, decoder) = (&self.encoder.out[start..], &entry.codec.decoder);
-        let (mut strict, mut queue) =
-            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(&entry.info.vtable));
-        let read = if self.encoder.is_json() {
-            let mut source: JsonDeserializer<'_> =
-                json::deserializer(str::from_utf8(bytes).expect("JSON is text"));
-            decoder.json(strict.wrap(&mut source), &mut queue).map_err(|error| json::message(&error))
-        } else {
-            let mut source = BinaryDeserializer::from_read_ref(bytes);
-            decoder.binary(strict.wrap(&mut source), &mut queue).map_err(|error| error.to_string())
-        };
-        read.or_else(|why| {
-            invalid(format!("its `Deserialize` does not accept what its `Serialize` writes: {why}"))
-                .for_type(entry.key)
-        })
     }
 }

@@ -19,14 +19,12 @@ use crate::manager::EntityManager;
 use crate::types::Kind;
 use crate::types::registry;
 
-/// The format number of JSON and binary saves.
-pub const FORMAT: u32 = 1;
-
-pub fn check_format(format: u64) -> SaveResult {
-    match format.checked_sub(FORMAT.into()) {
-        Some(0) => Ok(()),
+/// Fails unless `format` is from 1 to `newest`.
+pub fn check_format(format: u64, newest: u32) -> SaveResult {
+    match format.checked_sub(1) {
+        Some(earlier) if earlier < newest.into() => Ok(()),
         Some(_) => {
-            invalid(format!("the save has format {format}, newer than this program's format {FORMAT}"))
+            invalid(format!("the save has format {format}, newer than this program's format {newest}"))
         }
         None => invalid(format!("there is no format {format}; formats count from 1")),
     }

@@ -12,6 +12,9 @@ use crate::types::Kind;
 /// changes them, so the damage is detected.
 const MAGIC: [u8; 8] = *b"\x89ECS\r\n\x1a\n";
 
+/// The format number. Format 2 changed only JSON.
+const FORMAT: u32 = 1;
+
 /// The kinds of type. A save stores a kind as its position here.
 const KINDS: [Kind; 3] = [Kind::Component, Kind::Relation, Kind::Resource];
 

@@ -8,7 +8,7 @@ use rmp::decode;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{KINDS, MAGIC};
+use super::{FORMAT, KINDS, MAGIC};
 use crate::entity::Entity;
 use crate::persist::save::codec::BinaryDeserializer;
 use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
@@ -24,7 +24,7 @@ pub fn read(bytes: &[u8], staging: &mut StagingArea<'_>) -> SaveResult {
     });
     let Some((hashed, &hash, &format, body)) = parts else { return invalid(DAMAGED) };
     // The format comes before the hash, since a later format may use another hash.
-    check_format(u32::from_le_bytes(format).into())?;
+    check_format(u32::from_le_bytes(format).into(), FORMAT)?;
     if xxh3_64(hashed) != u64::from_le_bytes(hash) {
         return invalid(DAMAGED);
     }

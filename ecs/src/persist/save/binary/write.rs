@@ -5,13 +5,13 @@ use alloc::vec::Vec;
 use rmp::Marker;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{KINDS, MAGIC};
+use super::{FORMAT, KINDS, MAGIC};
 use crate::entity::Entity;
 use crate::persist::save::compound::Container;
 use crate::persist::save::encoder::{EncodeError, Purpose, length};
 use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
-use crate::persist::save::outline::{Outline, Output};
-use crate::persist::save::staging::FORMAT;
+use crate::persist::save::outline::Outline;
+use crate::persist::save::output::Output;
 use crate::types::Kind;
 
 pub fn write(outline: &Outline<'_>) -> SaveResult<Vec<u8>> {

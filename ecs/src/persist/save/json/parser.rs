@@ -1,6 +1,6 @@
-//! Steps through the objects and lists of a save, and hands each value to serde_json.
+//! Steps through the objects and lists of a save, and hands each scalar to serde_json.
 //!
-//! The outer levels are walked here, and not by a visitor, because a visitor is given a
+//! The outer levels are walked by calls, and not by a visitor, because a visitor is given a
 //! deserializer of unknown type: each component could then be read only through trait objects.
 
 use alloc::borrow::Cow;
@@ -11,20 +11,14 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::entity::Entity;
-use crate::persist::save::codec::JsonDeserializer;
 use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
+use crate::persist::save::json_number::Whole;
 use crate::persist::save::strict::unknown_key;
 
-/// A deserializer for one value. serde_json's depth limit is off, since `Strict` has one that can be
-/// set.
-pub fn deserializer(text: &str) -> JsonDeserializer<'_> {
-    let mut deserializer = JsonDeserializer::from_str(text);
-    deserializer.disable_recursion_limit();
-    deserializer
-}
+type Scalars<'t> = serde_json::Deserializer<serde_json::de::StrRead<'t>>;
 
 /// The error's message without its line and column, which count from the value and not from the file.
-pub fn message(error: &serde_json::Error) -> String {
+fn message(error: &serde_json::Error) -> String {
     let mut text = error.to_string();
     let place = format!(" at line {} column {}", error.line(), error.column());
     text.truncate(text.strip_suffix(&place).map_or(text.len(), str::len));
@@ -53,7 +47,7 @@ impl<'t> JsonParser<'t> {
 
     /// The next byte that is not white space.
     #[inline]
-    fn peek(&mut self) -> Option<u8> {
+    pub fn peek(&mut self) -> Option<u8> {
         loop {
             match self.text.as_bytes().get(self.at) {
                 Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
@@ -67,6 +61,27 @@ impl<'t> JsonParser<'t> {
     pub fn offset(&mut self) -> usize {
         self.peek();
         self.at
+    }
+
+    /// Where the last byte that was consumed is.
+    pub fn last_offset(&self) -> usize {
+        self.text.floor_char_boundary(self.at.saturating_sub(1))
+    }
+
+    /// Consumes the next token if it is a number that is whole but has a fraction or an exponent, such as
+    /// `3.0` or `1e6`, and returns it.
+    #[inline]
+    pub fn whole_float(&mut self) -> Option<Whole> {
+        let start = self.offset();
+        let mut rest = self.text.as_bytes()[start..].iter();
+        if !matches!(rest.find(|byte| !matches!(byte, b'0'..=b'9' | b'-')), Some(b'.' | b'e' | b'E')) {
+            return None;
+        }
+        let mut ahead = *self;
+        ahead.skip().ok()?;
+        let whole = Whole::parse(&self.text[start..ahead.at])?;
+        *self = ahead;
+        Some(whole)
     }
 
     /// Consumes the next token if it is `byte`, and returns whether it was.
@@ -85,13 +100,15 @@ impl<'t> JsonParser<'t> {
             '}' | ']' if before.trim_end().ends_with(',') => "JSON allows no trailing comma",
             '\'' | '“' | '”' | '‘' | '’' => "JSON takes only straight double quotes",
             '\u{a0}' => "this is a no-break space, which JSON does not allow here",
-            _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has no NaN or infinity",
+            _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => {
+                r#"JSON has no NaN or infinity; with `"format": 2`, write {"$float": "NaN"}, "inf" or "-inf""#
+            }
             _ => return None,
         })
     }
 
     #[cold]
-    fn expected<T>(&mut self, what: &str) -> SaveResult<T> {
+    pub fn expected<T>(&mut self, what: &str) -> SaveResult<T> {
         let at = self.offset();
         invalid(match (self.common_mistake(at), self.text[at..].chars().next()) {
             (Some(common_mistake), _) => common_mistake.into(),
@@ -110,6 +127,7 @@ impl<'t> JsonParser<'t> {
         }
     }
 
+    #[inline]
     pub fn list(&mut self) -> SaveResult<OpenContainer> {
         if self.eat(b'[') {
             Ok(OpenContainer { closer: b']', started: false, seen: 0 })
@@ -205,13 +223,13 @@ impl<'t> JsonParser<'t> {
         self.string("an entity id in quotes, such as \"12v1\"")?.parse::<Entity>().at_offset(offset)
     }
 
-    /// Calls `read` to deserialize the next value, and moves past it.
+    /// Calls `read` to deserialize the next value with serde_json, and moves past it.
     #[inline]
     pub fn value<T>(
         &mut self,
-        read: impl FnOnce(&mut JsonDeserializer<'t>) -> serde_json::Result<T>,
+        read: impl FnOnce(&mut Scalars<'t>) -> serde_json::Result<T>,
     ) -> SaveResult<T> {
-        let (start, mut deserializer) = (self.at, deserializer(&self.text[self.at..]));
+        let (start, mut deserializer) = (self.at, Scalars::from_str(&self.text[self.at..]));
         match read(&mut deserializer) {
             Ok(value) => {
                 self.at = self
@@ -239,7 +257,7 @@ impl<'t> JsonParser<'t> {
         invalid(text).at_offset(offset)
     }
 
-    pub fn parse<T: Deserialize<'t>>(&mut self) -> SaveResult<T> {
+    fn parse<T: Deserialize<'t>>(&mut self) -> SaveResult<T> {
         self.value(|deserializer| T::deserialize(deserializer))
     }
 

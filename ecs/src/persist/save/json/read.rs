@@ -5,9 +5,11 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
+use serde::de::DeserializeOwned;
 
-use super::KINDS;
 use super::parser::{JsonParser, repeated};
+use super::value::JsonDeserializer;
+use super::{FORMAT, KINDS};
 use crate::entity::Entity;
 use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 use crate::persist::save::staging::{DeclaredType, LinkList, StagingArea, check_format};
@@ -26,6 +28,8 @@ struct TypeEntry<'t> {
 
 struct JsonReader<'a, 'w, 't> {
     parser: JsonParser<'t>,
+    /// Whether the save has format 2.
+    extended: bool,
     staging: &'a mut StagingArea<'w>,
     types: HashMap<(u8, JsonStr<'t>), TypeEntry<'t>>,
     /// The keys of the previous entity with their columns, which the next entity most likely repeats.
@@ -39,9 +43,16 @@ pub fn read(text: &str, staging: &mut StagingArea<'_>) -> SaveResult {
         return invalid("the save is empty");
     }
     let start = JsonParser::new(text);
-    let mut reader =
-        JsonReader { parser: start, staging, types: HashMap::new(), recent: Vec::new(), columns: Vec::new() };
-    if let Some(types) = find_header(start)? {
+    let (extended, types) = find_header(start)?;
+    let mut reader = JsonReader {
+        parser: start,
+        extended,
+        staging,
+        types: HashMap::new(),
+        recent: Vec::new(),
+        columns: Vec::new(),
+    };
+    if let Some(types) = types {
         reader.parser = types;
         reader.types()?;
         reader.parser = start;
@@ -50,16 +61,15 @@ pub fn read(text: &str, staging: &mut StagingArea<'_>) -> SaveResult {
 }
 
 /// Checks `format` and finds `types`, which say how to read the rest. We write both first, so this
-/// goes through the whole text only if it was edited.
-fn find_header(mut parser: JsonParser<'_>) -> SaveResult<Option<JsonParser<'_>>> {
-    let (mut object, mut has_format, mut types) = (parser.object()?, false, None);
-    while !(has_format && types.is_some()) {
+/// goes through the whole text only if it was edited. Returns whether the format is 2, and the place of `types`.
+fn find_header(mut parser: JsonParser<'_>) -> SaveResult<(bool, Option<JsonParser<'_>>)> {
+    let (mut object, mut format, mut types) = (parser.object()?, None, None);
+    while !(format.is_some() && types.is_some()) {
         // A syntax error is left to the main pass, which knows the entity and the component.
         let Ok(Some((key, _))) = parser.key(&mut object) else { break };
         if key == "format" {
             let offset = parser.offset();
-            check_format(parser.parse()?).at_offset(offset)?;
-            has_format = true;
+            check_format(*format.insert(integer(&mut parser)?), FORMAT).at_offset(offset)?;
             continue;
         }
         if key == "types" {
@@ -69,7 +79,12 @@ fn find_header(mut parser: JsonParser<'_>) -> SaveResult<Option<JsonParser<'_>>>
             break;
         }
     }
-    Ok(types)
+    Ok((format >= Some(2), types))
+}
+
+/// Reads an integer, which a script may have written as `1.0`.
+fn integer<T: DeserializeOwned>(parser: &mut JsonParser<'_>) -> SaveResult<T> {
+    JsonDeserializer::new(*parser, false).read(parser, |source| T::deserialize(source))
 }
 
 fn missing<T>(key: &str) -> SaveResult<T> {
@@ -86,7 +101,7 @@ impl<'t> JsonReader<'_, '_, 't> {
                 while let Some(field) = reader.parser.field(&mut fields, &["path", "version"])? {
                     match field {
                         "path" => declared.path = Some(reader.parser.string("a path in quotes")?),
-                        _ => declared.version = Some(reader.parser.parse()?),
+                        _ => declared.version = Some(integer(&mut reader.parser)?),
                     }
                 }
                 reader.types.insert((kind as u8, key.clone()), declared);
@@ -126,7 +141,8 @@ impl<'t> JsonReader<'_, '_, 't> {
         let Some(column) = column else { return self.parser.skip() };
         let StagingArea { strict, contents, .. } = &mut *self.staging;
         let (decoder, queue) = (contents.columns[column].decoder, &mut contents.values[column]);
-        self.parser.value(|deserializer| decoder.json(strict.wrap(deserializer), queue))?;
+        JsonDeserializer::new(self.parser, self.extended)
+            .read(&mut self.parser, |source| decoder.json(strict.wrap(source), queue))?;
         self.staging.note_skipped_fields(key);
         Ok(())
     }
@@ -175,8 +191,8 @@ impl<'t> JsonReader<'_, '_, 't> {
         let mut object = self.parser.object()?;
         while let Some(key) = self.parser.field(&mut object, &["tag", "slots", "free"])? {
             match key {
-                "tag" => self.staging.contents.tag = Some(self.parser.parse()?),
-                "slots" => self.staging.contents.slots = self.parser.parse()?,
+                "tag" => self.staging.contents.tag = Some(integer(&mut self.parser)?),
+                "slots" => self.staging.contents.slots = integer(&mut self.parser)?,
                 _ => self.staging.contents.free = self.ids()?,
             }
         }

@@ -2,12 +2,12 @@
 
 use alloc::vec::Vec;
 
-use super::KINDS;
+use super::{FORMAT, KINDS};
 use crate::entity::Entity;
 use crate::persist::save::encoder::{Encoder, Purpose};
 use crate::persist::save::error::{ErrorContext, SaveResult};
-use crate::persist::save::outline::{Outline, Output};
-use crate::persist::save::staging::FORMAT;
+use crate::persist::save::outline::Outline;
+use crate::persist::save::output::Output;
 use crate::types::Kind;
 
 /// An object or a list with a line for each element.
@@ -72,38 +72,49 @@ fn ids(encoder: &mut Encoder, entities: &[Entity]) {
     encoder.put("]");
 }
 
+/// Writes format 1 if that holds every value, and else format 2.
 pub fn write(outline: &Outline<'_>) -> SaveResult<Vec<u8>> {
     let mut output = Output::new(outline, Purpose::Json);
+    let mut written = save(outline, &mut output);
+    if written.is_err() && output.encoder.extension_helps {
+        output = Output::new(outline, Purpose::Json);
+        output.encoder.extended = true;
+        written = save(outline, &mut output);
+    }
+    written.map(|()| output.encoder.out)
+}
+
+fn save(outline: &Outline<'_>, output: &mut Output<'_>) -> SaveResult {
     let mut save = Block::open(&mut output.encoder, 0, "{}");
     save.key(&mut output.encoder, "format");
-    output.encoder.json(&FORMAT);
+    output.encoder.json(&if output.encoder.extended { FORMAT } else { 1 });
     types(outline, &mut output.encoder, &mut save);
-    resources(outline, &mut output, &mut save)?;
-    entities(outline, &mut output, &mut save)?;
-    relations(outline, &mut output, &mut save)?;
+    resources(outline, output, &mut save)?;
+    entities(outline, output, &mut save)?;
+    relations(outline, output, &mut save)?;
 
-    let mut encoder = output.encoder;
+    let encoder = &mut output.encoder;
     let orders = outline.orders();
     if !orders.is_empty() {
-        let mut block = save.child(&mut encoder, "order", "{}");
+        let mut block = save.child(encoder, "order", "{}");
         for (position, entities) in orders {
-            block.key(&mut encoder, outline.types[position].key);
-            ids(&mut encoder, entities);
+            block.key(encoder, outline.types[position].key);
+            ids(encoder, entities);
         }
-        block.close(&mut encoder);
+        block.close(encoder);
     }
     let allocator = outline.world.state.storage.entities();
-    save.key(&mut encoder, "allocator");
+    save.key(encoder, "allocator");
     encoder.put("{\"tag\": ");
     encoder.json(&allocator.tag());
     encoder.put(", \"slots\": ");
     encoder.json(&allocator.slot_count());
     encoder.put(", \"free\": ");
-    ids(&mut encoder, allocator.free());
+    ids(encoder, allocator.free());
     encoder.put("}");
-    save.close(&mut encoder);
+    save.close(encoder);
     encoder.put("\n");
-    Ok(encoder.out)
+    Ok(())
 }
 
 fn types(outline: &Outline<'_>, encoder: &mut Encoder, save: &mut Block) {
