@@ -23,9 +23,11 @@ system!(
 
 fn main() {
     let (mut schedule, shared) = (Schedule::new(), Rc::new(1));
-    let other = shared.clone();
     //~
     schedule.add_system(move |_: &mut EntityManager| drop(shared.clone()));
+}
+
+fn condition(schedule: &mut Schedule, other: Rc<u32>) {
     //~
     schedule.add_system((|_: &mut EntityManager| {}).run_if(move |_: &EntityManager| *other > 0));
 }
