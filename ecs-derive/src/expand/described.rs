@@ -7,7 +7,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
@@ -132,12 +132,12 @@ impl Described<'_> {
             constants.extend(quote!(const CASTS: &'static [#private::Cast] = &[#(#casts),*];));
         }
         if !options.from.is_empty() {
-            let saving = saving::value(self.kind, options, self.is_free_unit());
+            let saving = saving::value(self.kind, options, self.is_free_unit(), |at| Ident::new("Self", at));
             constants.extend(quote!(const SAVING: #private::build::ErasedSaving = #saving;));
         }
-        let (parameters, arguments, bounds) = generics.split_for_impl();
-        let (name, user_trait) = (&self.input.ident, self.user_trait());
         (!constants.is_empty()).then(|| {
+            let (parameters, arguments, bounds) = generics.split_for_impl();
+            let (name, user_trait) = (&self.input.ident, self.user_trait());
             quote! {
                 #[automatically_derived]
                 impl #parameters #user_trait for #name #arguments #bounds { #constants }
@@ -191,10 +191,19 @@ impl Described<'_> {
         })
     }
 
+    /// The type as its record names it, with errors reported `at` a place. Unless the type is
+    /// generic, the record is built in a function of its own, which has no `Self`.
+    fn own_type(&self, at: Span) -> Ident {
+        let mut name = if self.generic { Ident::new("Self", at) } else { self.input.ident.clone() };
+        name.set_span(name.span().located_at(at));
+        name
+    }
+
     fn record(&self) -> TokenStream {
         // A short name, because `cargo check` pays for each segment of each path.
         let Self { options, own_trait, private: full, input: DeriveInput { ident, generics, .. }, .. } = self;
         let private = FreshNames::beside(quote!(#ident #generics #full)).get("__ecs");
+        let this = self.own_type(Span::call_site());
         let fields = match &self.input.data {
             Data::Struct(data) => Some(&data.fields),
             _ => None,
@@ -206,32 +215,32 @@ impl Described<'_> {
         let unit = fields.is_some_and(Fields::is_empty);
         let clone = match options.flag("clone") {
             Some(at) => {
-                let own = quote_spanned!(at.span()=> Self);
+                let own = self.own_type(at.span());
                 quote!(#private::Cloner::<#own>::CLONE)
             }
-            None => quote!(#private::Detect::<Self>::CLONE),
+            None => quote!(#private::Detect::<#this>::CLONE),
         };
         let debug = match options.flag("debug") {
             Some(at) => {
-                let own = quote_spanned!(at.span()=> Self);
+                let own = self.own_type(at.span());
                 quote!(#private::Debugger::<#own>::DEBUG)
             }
-            None => quote!(#private::Detect::<Self>::DEBUG),
+            None => quote!(#private::Detect::<#this>::DEBUG),
         };
-        let as_unit = self.is_free_unit().then(|| quote!(.or(#private::Cloner::unit(|| Self {}))));
+        let as_unit = self.is_free_unit().then(|| quote!(.or(#private::Cloner::unit(|| #this {}))));
         let version = version();
         let mut record = quote! {
             #private::build::describe(
-                <Self as #own_trait>::__SUBJECT, #version, &[#(#names),*],
-                #private::Detect::<Self>::COPY, #clone #as_unit, #debug,
+                <#this as #own_trait>::__SUBJECT, #version, &[#(#names),*],
+                #private::Detect::<#this>::COPY, #clone #as_unit, #debug,
             )
         };
         record.extend(self.settings(unit));
         if !options.from.is_empty() {
             let user_trait = self.user_trait();
-            record.extend(quote!(.saving(<Self as #user_trait>::SAVING)));
+            record.extend(quote!(.saving(<#this as #user_trait>::SAVING)));
         } else if self.kind != Kind::Event {
-            let saving = saving::value(self.kind, options, self.is_free_unit());
+            let saving = saving::value(self.kind, options, self.is_free_unit(), |at| self.own_type(at));
             record.extend(quote!(.saving(#saving)));
         }
         if self.generic {
@@ -242,12 +251,11 @@ impl Described<'_> {
                     let __described = #record;
                     unsafe { __described.finish() }
                 };
-                &unsafe { #private::InfoSource::generic::<Self>(#private::Kind::#kind, __describe) }
+                &unsafe { #private::InfoSource::generic::<#this>(#private::Kind::#kind, __describe) }
             });
         }
         // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
         let (name, assumed) = (&self.input.ident, format_ident!("Assume{}", format!("{:?}", self.kind)));
-        let record = replace_self(record, name);
         let key = self.index_types().map(|(key, _)| quote!(+ #private::build::#key));
         let call = match options.flag("index") {
             Some(at) => quote_spanned!(at.span()=> __describe()),
@@ -268,6 +276,7 @@ impl Described<'_> {
     /// The calls on `Describe` for the options that are given.
     fn settings(&self, unit: bool) -> TokenStream {
         let (options, user_trait) = (&self.options, self.user_trait());
+        let this = self.own_type(Span::call_site());
         let Options { aliases, implements, .. } = options;
         let (unique, links) =
             (options.has("unique"), ["single", "acyclic", "cascade"].map(|flag| options.has(flag)));
@@ -283,16 +292,16 @@ impl Described<'_> {
             settings.extend(quote!(.transient()));
         }
         if options.on_add.is_some() {
-            settings.extend(quote!(.on_add(<Self as #user_trait>::ON_ADD.unwrap())));
+            settings.extend(quote!(.on_add(<#this as #user_trait>::ON_ADD.unwrap())));
         }
         if options.on_remove.is_some() {
-            settings.extend(quote!(.on_remove(<Self as #user_trait>::ON_REMOVE.unwrap())));
+            settings.extend(quote!(.on_remove(<#this as #user_trait>::ON_REMOVE.unwrap())));
         }
         if options.has("index") {
             settings.extend(quote!(.index(#unique)));
         }
         if !implements.is_empty() {
-            settings.extend(quote!(.casts(<Self as #user_trait>::CASTS)));
+            settings.extend(quote!(.casts(<#this as #user_trait>::CASTS)));
         }
         if self.kind == Kind::Relation {
             settings.extend(quote!(.link_rules(#(#links),*)));

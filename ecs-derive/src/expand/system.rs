@@ -31,7 +31,7 @@ fn may_be_tied(ty: &Type, generics: &Generics) -> bool {
 }
 
 /// The user's function as an item, and the path that calls it.
-fn body_function(system: &System) -> (TokenStream, TokenStream) {
+fn body_function(system: &System, fresh: &FreshNames) -> (TokenStream, TokenStream) {
     let System { signature, body, attributes: Attributes { codegen, macros, .. }, .. } = system;
     // The body is inlined into each version of the tuned loop, unless its author says otherwise.
     let inline = if codegen.is_empty() {
@@ -47,7 +47,7 @@ fn body_function(system: &System) -> (TokenStream, TokenStream) {
     };
     // A macro in the body could expand to any name, so this one is not a name that it would choose.
     let wanted = format!("__body_of_{}", signature.ident.unraw());
-    let mut name = FreshNames::beside(quote!(#(#macros)* #signature #body)).get(&wanted);
+    let mut name = fresh.get(&wanted);
     name.set_span(Span::call_site().located_at(signature.ident.span()));
     if macros.is_empty() {
         let inner = Signature { ident: name.clone(), ..signature.clone() };
@@ -88,14 +88,16 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
 }
 
 fn inside(root: &TokenStream, system: &System) -> TokenStream {
-    let System { signature, role, .. } = system;
+    let System { signature, role, body, attributes: Attributes { macros, .. }, .. } = system;
+    let signature_tokens = quote!(#signature);
+    let fresh = FreshNames::beside(quote!(#root #(#macros)* #signature_tokens #body));
     let generics = &signature.generics;
     // A short name, because `cargo check` pays for each segment of each path. The types of the
     // signature stand under it, so there is none if a macro hides which names they use.
-    let (private, alias) = if has_macro(signature) {
+    let (private, alias) = if has_macro(signature_tokens) {
         (quote!(#root::__private), None)
     } else {
-        let alias = FreshNames::beside(quote!(#root #signature)).get("__ecs");
+        let alias = fresh.get("__ecs");
         (quote!(#alias), Some(quote!(self as #alias,)))
     };
     let title = signature.ident.unraw().to_string();
@@ -125,7 +127,7 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     }
     let check = check(&private, &site, &places, is_generic(generics));
 
-    let (function, path) = body_function(system);
+    let (function, path) = body_function(system, &fresh);
     let at_name = Span::call_site().located_at(signature.ident.span());
     let type_arguments = type_arguments(generics);
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
