@@ -62,7 +62,7 @@ pub mod __private;
 mod macros;
 pub mod prelude;
 
-pub use component::Name;
+pub use component::{Disabled, Name};
 pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
 pub use entity::Entity;
 #[cfg(feature = "serde")]

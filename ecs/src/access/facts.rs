@@ -109,6 +109,48 @@ impl Access {
         }
     }
 
+    /// Whether one of the entity's own terms is about `Disabled`. If none is, no disabled entity matches.
+    pub(crate) const fn names_disabled(&self) -> bool {
+        match *self {
+            Self::Term(_, subject) => subject.is_disabled(),
+            Self::All(mut parts) | Self::Any(mut parts) => {
+                while let [first, rest @ ..] = parts {
+                    if first.names_disabled() {
+                        return true;
+                    }
+                    parts = rest;
+                }
+                false
+            }
+            Self::Optional(inner) => inner.names_disabled(),
+            Self::Entity
+            | Self::Query(_)
+            | Self::Set(_)
+            | Self::Shared(..)
+            | Self::Local
+            | Self::Commands
+            | Self::ParCommands
+            | Self::Manager
+            | Self::ManagerMut => false,
+        }
+    }
+
+    /// Whether it is certain that each match has a value in a table column that it names. It
+    /// only saves a test, so what it does not know counts as no.
+    pub(crate) const fn requires_a_column(&self) -> bool {
+        if let Self::Term(Term::Read | Term::Write | Term::With, subject) = *self {
+            return !subject.sparse;
+        }
+        let Self::All(mut parts) = *self else { return false };
+        while let [first, rest @ ..] = parts {
+            if first.requires_a_column() {
+                return true;
+            }
+            parts = rest;
+        }
+        false
+    }
+
     pub(crate) const fn shape(&self) -> Shape {
         match self.count_terms(true) {
             (_, 0, 0) => Shape::Tables,

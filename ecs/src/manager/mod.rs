@@ -4,6 +4,7 @@
 
 mod command;
 mod components;
+mod disable;
 mod hook;
 mod invariants;
 mod lifecycle;

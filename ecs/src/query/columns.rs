@@ -35,7 +35,9 @@ impl ComponentColumns {
         let values = if const { T::__SUBJECT.sparse } {
             Values { set: storage.set(index).map(NonNull::from) }
         } else {
-            Values { bases: storage.bases(index) }
+            Values {
+                bases: if cx.hides_disabled { storage.enabled_bases(index) } else { storage.bases(index) },
+            }
         };
         Self { values, versions: storage.versions(index).as_ptr() }
     }

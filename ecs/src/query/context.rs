@@ -24,6 +24,8 @@ pub struct RunContext {
     /// Null outside a system.
     pub(crate) commands: *mut CommandQueue,
     pub(crate) name: &'static &'static str,
+    /// Whether columns are looked up as if the tables of disabled entities had none. Each query sets it.
+    pub(crate) hides_disabled: bool,
 }
 
 impl RunContext {
@@ -37,6 +39,7 @@ impl RunContext {
             workers: NonNull::from(const { &Workers::Current }),
             commands: core::ptr::null_mut(),
             name: &"",
+            hides_disabled: false,
         }
     }
 

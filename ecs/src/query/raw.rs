@@ -54,7 +54,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// The run of `cx` may use the query's access, which has passed the analysis if it writes.
     #[inline(always)]
     pub(super) unsafe fn new(cx: RunContext) -> Self {
-        let mut query = Self::unfetched(cx);
+        let mut query =
+            Self::unfetched(RunContext { hides_disabled: Selection::<D, F>::HIDES_DISABLED, ..cx });
         if Self::FITS {
             // SAFETY: `FITS` says that the room is large enough and aligned.
             unsafe { query.columns.as_mut_ptr().cast::<(D::Columns, F::Columns)>().write(query.look_up()) };
@@ -195,7 +196,14 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         // SAFETY: a location names a table that exists, and a row in it.
         unsafe {
             let at = self.storage().entities().locate_below(entity, D::table_limit(&columns.0))?;
-            let entities = self.storage().tables().get_unchecked(at.table.index()).entities();
+            let table = self.storage().tables().get_unchecked(at.table.index());
+            // A query that requires a column finds none in the table of a disabled entity.
+            if const { Selection::<D, F>::HIDES_DISABLED && !Selection::<D, F>::ACCESS.requires_a_column() }
+                && table.is_disabled()
+            {
+                return None;
+            }
+            let entities = table.entities();
             let at = EntityRow { table: at.table, row: at.row, entity: entities.as_ptr().add(at.row) };
             F::cursor(&self.cx, &columns.1, at)?;
             D::cursor(&self.cx, &columns.0, at)

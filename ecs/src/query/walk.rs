@@ -17,6 +17,7 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
     pub const ACCESS: &'static Access = <(D, F)>::ACCESS;
     /// Whether every candidate matches.
     pub const DENSE: bool = !matches!(Self::ACCESS.shape(), Shape::Rows);
+    pub const HIDES_DISABLED: bool = !Self::ACCESS.names_disabled();
     const SPARSE: bool = Self::ACCESS.facts().has(Facts::SPARSE);
     const TRACKS: bool = Self::ACCESS.facts().has(Facts::TRACKS);
 

@@ -20,6 +20,8 @@ impl Flags {
     pub const HOOKED: Self = Self(1 << 3);
     /// It is on either side of a `requires` or `excludes`.
     pub const RULED: Self = Self(1 << 4);
+    /// It is `Disabled`.
+    pub const DISABLED: Self = Self(1 << 5);
 
     /// Something must be told when it is added or removed.
     pub const WATCHED: Self = Self(Self::TRACKED.0 | Self::INDEXED.0 | Self::HOOKED.0);
@@ -33,6 +35,7 @@ impl Flags {
         [
             (Self::DROPS, info.vtable.needs_drop()),
             (Self::TRACKED, info.is_tracked()),
+            (Self::DISABLED, info.subject.is_disabled()),
             (Self::INDEXED, info.new_index.is_some()),
             (Self::HOOKED, info.on_add.is_some() || info.on_remove.is_some()),
         ]

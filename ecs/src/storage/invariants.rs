@@ -113,6 +113,11 @@ impl Storage {
             let column = table.position(id).map(|position| table.columns[position].data.as_ptr());
             let base = store.bases.get(index).copied().filter(|base| !base.is_null());
             ensure!(base == column, "`{name}` has a stale pointer to its column in table {index}");
+            let enabled = store.enabled_bases.get(index).copied().filter(|base| !base.is_null());
+            ensure!(
+                enabled == column.filter(|_| !table.is_disabled()),
+                "`{name}` is not hidden as table {index} is"
+            );
             let Some(&Some(to)) = store.edges.get(index) else { continue };
             let ends = [TableId(index as u32), to];
             ensure!(

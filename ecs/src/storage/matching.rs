@@ -15,6 +15,8 @@ use crate::types::{Subject, TypeIndex};
 /// Where the matches of one query can be. It is kept up to date as tables come and go.
 pub struct Matches {
     access: &'static Access,
+    /// Whether it names `Disabled`.
+    sees_disabled: bool,
     /// The tables that may hold a match, in iteration order.
     tables: Vec<TableId>,
     /// Sparse components that every match has.
@@ -88,23 +90,22 @@ impl Storage {
         if let Some((subject, _)) = logs.first() {
             sets.retain(|&set| set == subject.index());
         }
-        let matches = Matches {
+        let mut matches = Matches {
             access,
-            tables: tables
-                .iter()
-                .copied()
-                .filter(|&table| may_match(access, &self.tables[table.index()]))
-                .collect(),
+            sees_disabled: access.names_disabled(),
+            tables: Vec::new(),
             sets: sets.into(),
             logs: logs.iter().map(|&(subject, term)| (subject.index(), term)).collect(),
         };
+        matches.tables =
+            tables.iter().copied().filter(|table| matches.includes(&self.tables[table.index()])).collect();
         self.matches.insert(core::ptr::from_ref(access).addr(), matches)
     }
 
     /// Whether each query lists exactly the tables that it can match, in iteration order.
     pub(super) fn matches_are_current(&self) -> bool {
         self.matches.values().all(|matches| {
-            let expected = self.order.iter().filter(|id| may_match(matches.access, &self.tables[id.index()]));
+            let expected = self.order.iter().filter(|id| matches.includes(&self.tables[id.index()]));
             matches.tables.iter().eq(expected)
         })
     }
@@ -112,7 +113,7 @@ impl Storage {
     /// Adds a new table to the queries that it matches.
     pub(super) fn add_to_matches(&mut self, table: TableId) {
         self.matches.for_each_mut(|matches| {
-            if may_match(matches.access, &self.tables[table.index()]) {
+            if matches.includes(&self.tables[table.index()]) {
                 insert_in_order(&mut matches.tables, table, &self.tables);
             }
         });
@@ -133,6 +134,10 @@ fn may_match(access: &Access, table: &Table) -> bool {
 }
 
 impl Matches {
+    fn includes(&self, table: &Table) -> bool {
+        (self.sees_disabled || !table.is_disabled()) && may_match(self.access, table)
+    }
+
     pub(super) fn retain_tables(&mut self, keep: impl Fn(&TableId) -> bool) {
         self.tables.retain(keep);
     }
@@ -140,17 +145,21 @@ impl Matches {
     /// The matching tables, for a query that requires no sparse component.
     #[inline(always)]
     pub fn table_chunks<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
-        Chunks { ids: self.tables.iter(), tables: &storage.tables }
+        Chunks { ids: self.tables.iter(), tables: &storage.tables, hiding: None }
     }
 
     /// The smallest sparse set that every match is in, or else the matching tables.
     #[inline]
     pub fn chunks<'w>(&'w self, storage: &'w Storage) -> Chunks<'w> {
-        let sets = self.sets.iter().map(|&id| storage.set(id).map(|set| &set.dense));
-        match sets.min_by_key(|dense| dense.map_or(0, Table::len)) {
+        let sets = self.sets.iter().map(|&id| storage.set(id));
+        match sets.min_by_key(|set| set.map_or(0, |set| set.dense.len())) {
             None => self.table_chunks(storage),
-            Some(None) => Chunks { ids: [].iter(), tables: &[] },
-            Some(Some(dense)) => Chunks { ids: [TableId::EMPTY].iter(), tables: slice::from_ref(dense) },
+            Some(None) => Chunks { ids: [].iter(), tables: &[], hiding: None },
+            Some(Some(set)) => Chunks {
+                ids: [TableId::EMPTY].iter(),
+                tables: slice::from_ref(&set.dense),
+                hiding: (!self.sees_disabled && storage.may_hold_disabled(set)).then_some((storage, 0)),
+            },
         }
     }
 
@@ -184,12 +193,14 @@ pub struct Chunk<'w> {
     pub len: usize,
 }
 
-/// Entire tables, leaving out the empty ones.
+/// The rows that may match: entire tables, leaving out the empty ones, or those of one sparse set.
 #[derive(Clone)]
 pub struct Chunks<'w> {
     /// Positions in `tables`.
     ids: slice::Iter<'w, TableId>,
     tables: &'w [Table],
+    /// For a sparse set whose disabled entities are left out: its storage, and the next row.
+    hiding: Option<(&'w Storage, usize)>,
 }
 
 impl<'w> Iterator for Chunks<'w> {
@@ -197,6 +208,11 @@ impl<'w> Iterator for Chunks<'w> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Chunk<'w>> {
+        if let Some((storage, row)) = &mut self.hiding {
+            let chunk = storage.enabled_rows(&self.tables[0], *row)?;
+            *row = chunk.start + chunk.len;
+            return Some(chunk);
+        }
         loop {
             let id = *self.ids.next()?;
             // SAFETY: the ids are positions in `tables`, since a freed table leaves every list of matches.
@@ -220,8 +236,13 @@ impl<'w> Chunks<'w> {
             let (first, end) = (passed, passed + chunk.len);
             passed = end;
             let (start, stop) = (rows.start.max(first), rows.end.min(end));
-            (first < rows.end)
-                .then(|| (start < stop).then(|| Chunk { start: start - first, len: stop - start, ..chunk }))
+            (first < rows.end).then(|| {
+                (start < stop).then(|| Chunk {
+                    start: chunk.start + start - first,
+                    len: stop - start,
+                    ..chunk
+                })
+            })
         })
         .flatten()
     }

@@ -15,6 +15,7 @@ pub(crate) mod bundle;
 mod changes;
 mod clock;
 mod copy;
+mod disabled;
 mod entities;
 mod fast_paths;
 mod flags;
@@ -68,6 +69,8 @@ pub struct Storage {
     components: Vec<Info>,
     /// Those of them that have a sparse set.
     sparse: Vec<Info>,
+    /// The index of `Disabled`, once that is registered.
+    disabled: Option<TypeIndex>,
     /// Every table that is not vacant, in iteration order.
     order: Vec<TableId>,
     /// The positions in `tables` that a new table can take.
@@ -94,6 +97,7 @@ impl Storage {
             flags: Flags::NONE,
             components: Vec::new(),
             sparse: Vec::new(),
+            disabled: None,
             order: alloc::vec![TableId::EMPTY],
             vacant: BTreeSet::new(),
             by_signature: HashMap::from_iter([(Box::default(), TableId::EMPTY)]),

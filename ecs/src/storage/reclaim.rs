@@ -80,7 +80,7 @@ impl Storage {
             table.write_signature(&mut self.signature);
             self.by_signature.remove(&self.signature[..]);
             for component in &self.signature {
-                self.stores[component.index()].set_base(id, core::ptr::null_mut());
+                self.stores[component.index()].set_base(id, core::ptr::null_mut(), false);
             }
             *table = Table::vacant();
             self.vacant.insert(id);
@@ -120,6 +120,7 @@ impl Storage {
         let len = self.tables.len();
         for store in self.stores.iter_mut() {
             fit(&mut store.bases, len);
+            fit(&mut store.enabled_bases, len);
             fit(&mut store.versions, len);
             fit(&mut store.edges, len);
             store.tables.shrink_to_fit();

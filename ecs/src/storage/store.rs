@@ -14,6 +14,8 @@ type Info = &'static ComponentInfo;
 pub struct ComponentStore {
     /// By table: the start of its column, or null.
     pub(super) bases: Vec<*mut u8>,
+    /// The same, but null for the tables of disabled entities. A look-up through it needs no other test.
+    pub(super) enabled_bases: Vec<*mut u8>,
     /// By table: the version of its column. It is as long as `bases`. That of a sparse set stands
     /// at [`TableId::EMPTY`], a table with no column.
     pub(super) versions: Vec<VersionCell>,
@@ -37,12 +39,14 @@ unsafe impl Send for ComponentStore {}
 unsafe impl Sync for ComponentStore {}
 
 impl ComponentStore {
-    pub(super) fn set_base(&mut self, table: TableId, base: *mut u8) {
+    pub(super) fn set_base(&mut self, table: TableId, base: *mut u8, disabled: bool) {
         if self.bases.len() <= table.index() {
             self.bases.resize(table.index() + 1, core::ptr::null_mut());
+            self.enabled_bases.resize(table.index() + 1, core::ptr::null_mut());
             self.versions.resize_with(table.index() + 1, VersionCell::default);
         }
         self.bases[table.index()] = base;
+        self.enabled_bases[table.index()] = if disabled { core::ptr::null_mut() } else { base };
     }
 
     /// Notes a write to the value of an entity in `table`.
@@ -81,9 +85,12 @@ impl Storage {
         (store.info, store.flags) = (Some(info), Flags::of(info));
         self.flags = self.flags | store.flags;
         insert_in_order(&mut self.components, info);
+        if info.subject.is_disabled() {
+            self.disabled = Some(info.id());
+        }
         if info.is_sparse() {
             store.set = Some(SparseSet::new(info));
-            store.set_base(TableId::EMPTY, core::ptr::null_mut());
+            store.set_base(TableId::EMPTY, core::ptr::null_mut(), false);
             insert_in_order(&mut self.sparse, info);
         }
     }

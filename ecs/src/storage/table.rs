@@ -110,6 +110,12 @@ impl Table {
         &mut self.entities
     }
 
+    /// Whether its entities are disabled.
+    #[inline(always)]
+    pub(crate) fn is_disabled(&self) -> bool {
+        self.flags.intersects(Flags::DISABLED)
+    }
+
     /// Changes whenever a row is added, removed or moved.
     #[inline]
     pub(crate) fn rows_version(&self) -> Version {

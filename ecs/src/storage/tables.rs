@@ -98,8 +98,9 @@ impl Storage {
 
     /// Updates the stores' pointers to the columns of a table. Call it whenever those have moved.
     pub(super) fn refresh_bases(&mut self, table: TableId) {
+        let disabled = self.tables[table.index()].is_disabled();
         for (id, base) in self.tables[table.index()].bases() {
-            self.stores[id.index()].set_base(table, base);
+            self.stores[id.index()].set_base(table, base, disabled);
         }
     }
 

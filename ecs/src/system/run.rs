@@ -149,6 +149,7 @@ impl Step {
                 workers: workers.into(),
                 commands: &raw mut (*commands).queue,
                 name: function.name,
+                hides_disabled: false,
             };
             self.result.ran = function.body.run(&cx, begun.state, commands, &mut self.result);
             if !self.result.ran {

@@ -205,7 +205,7 @@ impl ComponentInfo {
     }
 
     pub(crate) fn is_built_in(&self) -> bool {
-        matches!(self.module_path(), "ecs::component::name" | "ecs::relation")
+        self.module_path().starts_with("ecs::")
     }
 }
 

@@ -179,6 +179,11 @@ impl Subject {
         unsafe { &*self.rules.0 }
     }
 
+    /// Whether it is the built-in `Disabled`, which has a module to itself.
+    pub(crate) const fn is_disabled(&self) -> bool {
+        matches!(self.module.as_bytes(), b"ecs::component::disabled")
+    }
+
     pub(crate) const fn has_rules(&self) -> bool {
         !matches!(self.rules(), Rules { requires: [], excludes: [] })
     }
