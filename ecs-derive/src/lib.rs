@@ -162,6 +162,14 @@ pub fn system_param(input: TokenStream) -> TokenStream {
     expand::group::expand(expand::group::Group::SystemParam, &parse_macro_input!(input)).into()
 }
 
+/// Makes a unit struct a set of systems, or each variant of an enum without fields.
+///
+/// It needs no other derive, and takes `#[system_set(crate = path)]`.
+#[proc_macro_derive(SystemSet, attributes(system_set))]
+pub fn system_set(input: TokenStream) -> TokenStream {
+    expand::set::expand(&parse_macro_input!(input)).into()
+}
+
 /// Declares systems from plain functions, and checks their parameters at compile time.
 ///
 /// With query data or a filter among its parameters, a body runs once for each matching entity;

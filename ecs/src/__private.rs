@@ -19,6 +19,7 @@ pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple};
 pub use crate::storage::bundle::Sink;
 pub use crate::support::InstructionSet;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};
+pub use crate::system::{SetMarker, Targets};
 pub use crate::types::InstanceName;
 pub use crate::types::registry::Registration;
 pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};

@@ -63,6 +63,7 @@ mod macros;
 pub mod prelude;
 
 pub use component::{Disabled, Name};
+pub use ecs_derive::SystemSet;
 pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
 pub use entity::Entity;
 #[cfg(feature = "serde")]
@@ -87,4 +88,5 @@ pub use schedule::{Profile, Schedule, Timing};
 pub use storage::bundle::Bundle;
 pub use support::InstructionSet;
 pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemConfig, SystemFn};
+pub use system::{ConfigureSystems, OrderTarget, SystemSet, SystemSets};
 pub use types::{Component, ComponentInfo, registry};

@@ -6,4 +6,5 @@ pub mod bundle;
 pub mod described;
 pub mod group;
 mod saving;
+pub mod set;
 pub mod system;

@@ -231,10 +231,10 @@ pub enum Error {
         /// The system's name.
         system: String,
     },
-    /// `before` and `after` order systems in a loop.
+    /// `before`, `after`, `chain` or `order_sets` order systems in a loop.
     #[non_exhaustive]
     ScheduleCycle {
-        /// The systems of the loop, each before the next.
+        /// The systems of the loop, each before the next. A set that it passes through is listed as `set Name`.
         systems: Vec<String>,
     },
     /// `before` or `after` names a system that is not in the schedule.

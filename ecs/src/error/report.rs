@@ -30,6 +30,37 @@ impl Report {
         Self(Some(Box::new(Lists { skipped, rejected, failures, missed })))
     }
 
+    /// Adds the entries of a later run to the end of each list.
+    #[inline]
+    pub fn append(&mut self, later: Self) {
+        if let Some(later) = later.0 {
+            self.append_lists(later);
+        }
+    }
+
+    #[cold]
+    fn append_lists(&mut self, later: Box<Lists>) {
+        let Some(lists) = &mut self.0 else { return self.0 = Some(later) };
+        let Lists { skipped, rejected, failures, missed } = *later;
+        lists.skipped.extend(skipped);
+        lists.rejected.extend(rejected);
+        lists.failures.extend(failures);
+        lists.missed.extend(missed);
+    }
+
+    /// Returns the report as a run does: inside an error if it has failures.
+    ///
+    /// # Errors
+    /// [`Error::TickFailed`] with this report, if it has failures.
+    #[inline]
+    pub fn into_result(self) -> Result<Self, Error> {
+        if self.0.as_ref().is_none_or(|lists| lists.failures.is_empty()) {
+            Ok(self)
+        } else {
+            Err(Error::TickFailed { report: Box::new(self) })
+        }
+    }
+
     /// The names of the systems that did not run because the manager was frozen.
     #[must_use]
     pub fn skipped(&self) -> &[String] {

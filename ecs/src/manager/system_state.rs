@@ -14,6 +14,8 @@ use crate::storage::ChangeTick;
 /// Identifies the use of a system that a state belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct StateKey {
+    /// A hash of the name of its schedule's state scope, or 0 if there is none.
+    pub scope: u64,
     pub system: TypeId,
     /// Which use of that system in its schedule.
     pub occurrence: u32,

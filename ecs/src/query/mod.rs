@@ -45,7 +45,7 @@ pub use param::{Param, param_items};
 use raw::RawQuery;
 pub use set::QuerySet;
 pub use system::Query;
-pub(crate) use threads::{AssertSync, MAX_PIECES, Workers};
+pub(crate) use threads::{AssertSync, MAX_PIECES, ThreadSettings, Workers};
 pub(crate) use walk::{RowWalk, Selection};
 pub use write::Mut;
 

@@ -8,13 +8,64 @@ use crate::error::Result;
 pub const MAX_PIECES: usize = 65;
 
 /// Where parallel work goes.
+#[derive(Clone)]
 pub enum Workers {
     /// The current rayon pool.
     Current,
     /// Nowhere: it stays on the calling thread.
     None,
     #[cfg(feature = "parallel")]
-    Pool(rayon_core::ThreadPool),
+    Pool(alloc::sync::Arc<rayon_core::ThreadPool>),
+}
+
+/// The threads that a schedule asks for. Clones share one pool, which the first to need it starts.
+#[derive(Clone, Default)]
+pub struct ThreadSettings {
+    count: Option<usize>,
+    stack_size: Option<usize>,
+    /// `Some` once either is set.
+    #[cfg(feature = "parallel")]
+    pool: Option<alloc::sync::Arc<std::sync::Mutex<Option<Workers>>>>,
+}
+
+impl ThreadSettings {
+    fn new(count: Option<usize>, stack_size: Option<usize>) -> Self {
+        Self {
+            count,
+            stack_size,
+            #[cfg(feature = "parallel")]
+            pool: Some(alloc::sync::Arc::default()),
+        }
+    }
+
+    pub fn with_count(&self, count: usize) -> Self {
+        Self::new(Some(count), self.stack_size)
+    }
+
+    pub fn with_stack_size(&self, bytes: usize) -> Self {
+        Self::new(self.count, Some(bytes))
+    }
+
+    /// Whether systems may run side by side, and not only the rows of one system.
+    pub fn has_count(&self) -> bool {
+        self.count.is_some()
+    }
+
+    #[cfg(not(feature = "parallel"))]
+    #[expect(clippy::unnecessary_wraps, reason = "with threads it can fail")]
+    pub fn workers(&self) -> Result<Workers> {
+        Ok(Workers::None)
+    }
+
+    /// Starts the pool, unless it is running.
+    #[cfg(feature = "parallel")]
+    pub fn workers(&self) -> Result<Workers> {
+        let Some(pool) = &self.pool else { return Ok(Workers::Current) };
+        match &mut *pool.lock().unwrap_or_else(std::sync::PoisonError::into_inner) {
+            Some(workers) => Ok(workers.clone()),
+            none => Ok(none.insert(Workers::start(self.count.unwrap_or(0), self.stack_size)?).clone()),
+        }
+    }
 }
 
 /// Carries pointers to other threads.
@@ -37,11 +88,6 @@ impl<T> AssertSync<T> {
 
 #[cfg(not(feature = "parallel"))]
 impl Workers {
-    #[expect(clippy::unnecessary_wraps, reason = "with threads it can fail")]
-    pub fn start(_threads: usize, _stack_size: Option<usize>) -> Result<Self> {
-        Ok(Self::None)
-    }
-
     pub fn has_pool(&self) -> bool {
         false
     }
@@ -80,7 +126,7 @@ fn current_threads() -> usize {
 #[cfg(feature = "parallel")]
 impl Workers {
     /// `threads` of them, or with 0 as many as rayon chooses.
-    pub fn start(threads: usize, stack_size: Option<usize>) -> Result<Self> {
+    fn start(threads: usize, stack_size: Option<usize>) -> Result<Self> {
         if threads == 1 || cfg!(target_family = "wasm") {
             return Ok(Self::None);
         }
@@ -91,7 +137,7 @@ impl Workers {
         let refused = |error| crate::error::Error::Unsupported {
             message: alloc::format!("cannot start threads: {error}"),
         };
-        builder.build().map(Self::Pool).map_err(refused)
+        builder.build().map(|pool| Self::Pool(pool.into())).map_err(refused)
     }
 
     pub fn has_pool(&self) -> bool {

@@ -1,8 +1,8 @@
-//! What `before` and `after` demand, as a graph.
+//! What `before`, `after`, `chain` and `order_sets` demand, as a graph.
 //!
 //! The first nodes are the steps. The others are *junctions*: one stands before, or after, all the
-//! steps that a label names, so that ordering m steps against n takes m + n edges. A junction has a
-//! step on each side, and no edge joins two junctions.
+//! steps that a label names, so that ordering m steps against n takes m + n edges. A set has a junction
+//! at its start and one at its end. Those of an empty set are joined, so that order passes through it.
 
 use alloc::collections::BTreeMap;
 use alloc::string::String;
@@ -11,7 +11,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 
 use crate::error::{Error, Result};
-use crate::system::Step;
+use crate::system::{SetId, Step, Target};
 
 pub struct Constraints {
     /// How many of the nodes are steps.
@@ -20,6 +20,8 @@ pub struct Constraints {
     pub successors: Vec<Vec<usize>>,
     /// For each step, those of its predecessors that come from a `before`.
     pub put_before: Vec<Vec<usize>>,
+    /// The name of the set that a junction belongs to, if it has one.
+    set_names: BTreeMap<usize, &'static str>,
 }
 
 /// On which side of the steps that a label names another has to run.
@@ -29,26 +31,76 @@ enum Side {
     After,
 }
 
+/// The members of each set, and the junctions at its start and end once something is ordered against it.
+#[derive(Default)]
+struct Sets(BTreeMap<SetId, (Vec<usize>, Option<[usize; 2]>)>);
+
+impl Sets {
+    fn of(steps: &[Step]) -> Self {
+        let mut sets = Self::default();
+        for (index, step) in steps.iter().enumerate() {
+            step.sets.iter().for_each(|&set| sets.0.entry(set).or_default().0.push(index));
+        }
+        sets
+    }
+
+    /// The node against which to place whatever goes on that side of `set`.
+    fn boundary(&mut self, graph: &mut Constraints, set: SetId, side: Side) -> usize {
+        let (members, junctions) = self.0.entry(set).or_default();
+        if let (SetId::ChainPart(_), &[only]) = (set, &members[..]) {
+            return only;
+        }
+        let [start, end] = *junctions.get_or_insert_with(|| {
+            let [start, end] = [Side::Before, Side::After].map(|side| graph.add_junction(side, members));
+            if members.is_empty() {
+                graph.place(start, Side::Before, end);
+            }
+            if let SetId::Named(_, name) = set {
+                graph.set_names.insert(start, name);
+                // A loop through an empty set passes both junctions, and names the set once.
+                graph.set_names.extend((!members.is_empty()).then_some((end, name)));
+            }
+            [start, end]
+        });
+        if side == Side::Before { start } else { end }
+    }
+}
+
 impl Constraints {
-    pub fn of(steps: &[Step]) -> Result<Self> {
+    pub fn of(steps: &[Step], set_pairs: &[[SetId; 2]]) -> Result<Self> {
         let empty = vec![Vec::new(); steps.len()];
         let mut graph = Self {
             steps: steps.len(),
             predecessors: empty.clone(),
             successors: empty.clone(),
             put_before: empty,
+            set_names: BTreeMap::new(),
         };
-        if steps.iter().all(|step| step.before.is_empty() && step.after.is_empty()) {
+        if set_pairs.is_empty() && steps.iter().all(|step| step.before.is_empty() && step.after.is_empty()) {
             return Ok(graph);
         }
         let mut named = BTreeMap::<TypeId, Vec<usize>>::new();
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_condition) {
             named.entry(step.label.id).or_default().push(index);
         }
+        let mut sets = Sets::of(steps);
+        for &[earlier, later] in set_pairs {
+            let end = sets.boundary(&mut graph, earlier, Side::After);
+            let start = sets.boundary(&mut graph, later, Side::Before);
+            graph.place(end, Side::Before, start);
+        }
         let (mut junctions, mut outermost) = (BTreeMap::new(), BTreeMap::new());
         for (index, step) in steps.iter().enumerate() {
-            let before = step.before.iter().map(|label| (label, Side::Before));
-            for (label, side) in before.chain(step.after.iter().map(|label| (label, Side::After))) {
+            let before = step.before.iter().map(|target| (target, Side::Before));
+            for (target, side) in before.chain(step.after.iter().map(|target| (target, Side::After))) {
+                let label = match target {
+                    Target::System(label) => label,
+                    Target::Set(set) => {
+                        let boundary = sets.boundary(&mut graph, *set, side);
+                        graph.place(index, side, boundary);
+                        continue;
+                    }
+                };
                 let others = named.get(&label.id).ok_or_else(|| Error::UnknownSystem {
                     system: (*step.label.name).into(),
                     other: (*label.name).into(),
@@ -103,10 +155,15 @@ pub struct Sort<'a> {
 
 impl<'a> Sort<'a> {
     /// Calls `ready` for each system and flush that waits for nothing.
-    pub fn new(graph: &'a Constraints, steps: &[Step], ready: impl FnMut(usize)) -> Self {
+    pub fn new(graph: &'a Constraints, steps: &[Step], mut ready: impl FnMut(usize)) -> Self {
         let waiting: Vec<_> = graph.predecessors.iter().map(Vec::len).collect();
-        (0..steps.len()).filter(|&step| waiting[step] == 0 && !steps[step].is_condition).for_each(ready);
-        Self { graph, placed: Vec::with_capacity(waiting.len()), waiting }
+        (0..steps.len()).filter(|&step| waiting[step] == 0 && !steps[step].is_condition).for_each(&mut ready);
+        let mut sort = Self { graph, placed: Vec::with_capacity(waiting.len()), waiting };
+        for junction in (steps.len()..sort.waiting.len()).filter(|&node| graph.predecessors[node].is_empty())
+        {
+            sort.place(junction, &mut ready);
+        }
+        sort
     }
 
     /// Places a node that is ready, and calls `ready` for each step that waited only for it.
@@ -140,6 +197,10 @@ impl<'a> Sort<'a> {
         }
         let start = path.iter().position(|&other| other == node).unwrap_or(0);
         path[start + 1..].reverse();
-        path[start..].iter().filter_map(|&node| Some(steps.get(node)?.label.name.clone().into())).collect()
+        let name = |&node: &usize| match steps.get(node) {
+            Some(step) => Some(step.label.name.clone().into()),
+            None => self.graph.set_names.get(&node).map(|name| alloc::format!("set {name}")),
+        };
+        path[start..].iter().filter_map(name).collect()
     }
 }

@@ -64,7 +64,7 @@ impl Uses {
 /// One line for each step, in order, with what it reads and writes.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let order = match Order::of(&self.steps) {
+        let order = match Order::of(&self.steps, &self.rules) {
             Ok(order) => order,
             Err(error) => return writeln!(f, "this schedule cannot run: {error}"),
         };

@@ -7,12 +7,14 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
-use core::fmt::Write;
+use core::fmt::{Display, Write};
 
 use super::Schedule;
 use super::describe::{Thing, Uses, names};
 use super::order::Order;
 use crate::system::Step;
+
+const HEADER: &str = "digraph schedule {\n    node [shape=box];\n";
 
 struct Vertex<'a> {
     /// Its node in the [`Order`].
@@ -126,10 +128,34 @@ impl Schedule {
     /// Where many steps are ordered against many, their arrows meet in a point.
     #[must_use]
     pub fn to_dot(&self) -> String {
-        let mut dot = String::from("digraph schedule {\n    node [shape=box];\n");
-        let order = match Order::of(&self.steps) {
+        format!("{HEADER}{}}}\n", self.dot_statements(""))
+    }
+
+    /// Several schedules as one Graphviz graph: each is drawn as by [`to_dot`](Self::to_dot), in a box
+    /// with its name.
+    #[must_use]
+    pub fn join_dot<'a>(parts: impl IntoIterator<Item = (impl Display, &'a Self)>) -> String {
+        let mut dot = String::from(HEADER);
+        for (number, (name, schedule)) in parts.into_iter().enumerate() {
+            _ = writeln!(
+                dot,
+                "    subgraph cluster_{number} {{\n        label={};",
+                quote(&format!("{name}"))
+            );
+            for line in schedule.dot_statements(&format!("c{number}_")).lines() {
+                _ = writeln!(dot, "    {line}");
+            }
+            dot += "    }\n";
+        }
+        dot + "}\n"
+    }
+
+    /// The nodes and arrows, one on each line. The id of each node starts with `prefix`.
+    fn dot_statements(&self, prefix: &str) -> String {
+        let mut dot = String::new();
+        let order = match Order::of(&self.steps, &self.rules) {
             Ok(order) => order,
-            Err(error) => return format!("{dot}    error [label={}];\n}}\n", quote(&format!("{error}"))),
+            Err(error) => return format!("    {prefix}error [label={}];\n", quote(&format!("{error}"))),
         };
         let flush = Step::flush();
         let (mut vertices, positions) = vertices(&self.steps, &order, &flush);
@@ -145,9 +171,9 @@ impl Schedule {
                     () if step.is_flush() => ", shape=oval",
                     () => "",
                 };
-                _ = writeln!(dot, "    s{node} [label={}{shape}];", quote(&label.join("\n")));
+                _ = writeln!(dot, "    {prefix}s{node} [label={}{shape}];", quote(&label.join("\n")));
             } else {
-                _ = writeln!(dot, "    s{node} [shape=point];");
+                _ = writeln!(dot, "    {prefix}s{node} [shape=point];");
             }
             let condition = vertex.step.and_then(|step| step.condition).map(|index| positions[index]);
             let mut waits: Vec<_> = vertex.waits.iter().copied().chain(condition).collect();
@@ -162,9 +188,14 @@ impl Schedule {
                     () if shared.is_empty() => "order".into(),
                     () => names(&shared),
                 };
-                _ = writeln!(dot, "    s{} -> s{node} [label={}];", earlier.node, quote(&reason));
+                _ = writeln!(
+                    dot,
+                    "    {prefix}s{} -> {prefix}s{node} [label={}];",
+                    earlier.node,
+                    quote(&reason)
+                );
             }
         }
-        dot + "}\n"
+        dot
     }
 }

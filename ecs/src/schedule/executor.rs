@@ -172,8 +172,12 @@ impl<'a> Executor<'a> {
     /// Records the events that systems missed. A `nested` tick leaves those of the outer tick's systems.
     #[cold]
     fn record_missed(&mut self, nested: bool) {
-        let position =
-            |system: &str| self.layout.order.iter().position(|&at| self.steps[at].label.name == system);
+        let position = |system: &str| {
+            self.layout
+                .order
+                .iter()
+                .position(|&at| self.steps.get(at).is_some_and(|step| step.label.name == system))
+        };
         let missed = &mut self.entries.get_or_insert_default().missed;
         for queues in [&mut self.world.state.events, &mut self.world.state.removals] {
             queues.take_missed(|system| !nested || position(system).is_some(), missed);

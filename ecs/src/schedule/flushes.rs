@@ -17,6 +17,43 @@ fn is_producer(step: &Step) -> bool {
     step.facts.has(Facts::QUEUES)
 }
 
+/// Copies `order`, with a flush before each system that would otherwise miss the commands of one of its
+/// `predecessors`, and before that system's conditions. Each flush comes as late as it can, so no fewer
+/// would do for this order. The new flushes are added to the nodes.
+pub fn insert_automatic(steps: &[Step], order: &[usize], predecessors: &mut Vec<Vec<usize>>) -> Vec<usize> {
+    let mut flushed = Vec::with_capacity(order.len());
+    // For each node, the position in `flushed` of the last producer that it is or, as a junction, follows.
+    let (mut produced, mut last_barrier) = (vec![None; predecessors.len()], None);
+    let mut visited = vec![false; predecessors.len()];
+    let is_condition = |node: usize| steps.get(node).is_some_and(|step| step.is_condition);
+    let is_barrier = |node: usize| steps.get(node).is_none_or(Step::is_barrier);
+    for group in order.split_inclusive(|&node| !is_condition(node)) {
+        let mut awaited = None;
+        for &earlier in group.iter().flat_map(|&node| &predecessors[node]) {
+            if earlier >= steps.len() && !core::mem::replace(&mut visited[earlier], true) {
+                produced[earlier] = predecessors[earlier].iter().filter_map(|&step| produced[step]).max();
+            }
+            awaited = awaited.max(produced[earlier]);
+        }
+        // A barrier's own commands are queued after it has applied the others.
+        if awaited.is_some() && awaited >= last_barrier && !is_barrier(group[0]) {
+            last_barrier = Some(flushed.len());
+            flushed.push(predecessors.len());
+            predecessors.push(Vec::new());
+        }
+        for &node in group {
+            if is_barrier(node) {
+                last_barrier = Some(flushed.len());
+            }
+            if steps.get(node).is_some_and(is_producer) {
+                produced[node] = Some(flushed.len());
+            }
+            flushed.push(node);
+        }
+    }
+    flushed
+}
+
 /// For each step, the index at which its section starts.
 pub struct Sections(Vec<usize>);
 

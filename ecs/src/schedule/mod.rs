@@ -8,20 +8,22 @@ mod flushes;
 mod order;
 mod profile;
 
-use alloc::boxed::Box;
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
 use executor::{Executor, MIN_PARALLEL_SAVING};
-use order::Order;
+use order::{Order, OrderRules};
 pub use profile::{Profile, Timing};
 
-use crate::error::{Error, Report, Result};
+#[cfg(doc)]
+use crate::error::Error;
+use crate::error::{Report, Result};
 use crate::manager::{EntityManager, Epoch, StateKey};
-use crate::query::Workers;
+use crate::query::{ThreadSettings, Workers};
 use crate::support::Stopwatch;
-use crate::system::{IntoSystem, Step, TickCommands, Wave};
+use crate::system::{IntoSystem, Step, SystemSets, TickCommands, Wave};
 
 /// What is worked out once for a list of steps.
 struct ExecutionPlan {
@@ -44,9 +46,9 @@ struct StepLayout {
 }
 
 impl ExecutionPlan {
-    fn new(steps: &mut [Step], threaded: bool) -> Result<Self> {
+    fn new(steps: &mut [Step], rules: &OrderRules, scope: u64, threaded: bool) -> Result<Self> {
         steps.iter_mut().try_for_each(Step::verify)?;
-        let order = Order::of(steps)?;
+        let order = Order::of(steps, rules)?;
         let mut positions = alloc::vec![0; order.predecessors.len()];
         order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
         Ok(Self {
@@ -55,7 +57,7 @@ impl ExecutionPlan {
             } else {
                 Vec::new()
             },
-            layout: StepLayout { order: order.steps, positions, keys: order::state_keys(steps) },
+            layout: StepLayout { order: order.steps, positions, keys: order::state_keys(steps, scope) },
             due: alloc::vec![false; steps.len()],
             bound: None,
         })
@@ -64,7 +66,8 @@ impl ExecutionPlan {
 
 /// Systems in order. One [`run`](Self::run) is one tick.
 ///
-/// Systems take effect in the order in which they were added, moved only by `before` and `after`.
+/// Systems take effect in the order in which they were added, moved only by `before`, `after`,
+/// `chain` and [`order_sets`](Self::order_sets).
 /// A schedule holds no state of its systems, so one can serve many managers.
 ///
 /// ```
@@ -85,11 +88,12 @@ pub struct Schedule {
     steps: Vec<Step>,
     plan: Option<ExecutionPlan>,
     pending: TickCommands,
+    rules: OrderRules,
+    /// See [`StateKey::scope`].
+    scope: u64,
+    threads: ThreadSettings,
+    /// Those of `threads`, as of the last plan.
     workers: Workers,
-    threads: Option<usize>,
-    stack_size: Option<usize>,
-    /// Whether one of those two has been set since the workers were started.
-    restart_workers: bool,
     /// How long the last tick took, if there are threads.
     last_tick: Duration,
     /// If profiled: one for each step, and one for commands.
@@ -111,9 +115,9 @@ impl Schedule {
             plan: None,
             pending: TickCommands::default(),
             workers: Workers::Current,
-            threads: None,
-            stack_size: None,
-            restart_workers: false,
+            threads: ThreadSettings::default(),
+            rules: OrderRules::default(),
+            scope: 0,
             last_tick: Duration::MAX,
             timings: Vec::new(),
         }
@@ -137,6 +141,41 @@ impl Schedule {
         self.changed()
     }
 
+    /// Makes each system see the commands of those that it is ordered after by `before`, `after`, `chain`
+    /// or [`order_sets`](Self::order_sets). So does a condition that is evaluated just before it.
+    ///
+    /// A flush is inserted only where such commands could still be queued, and applies all commands so far.
+    pub fn auto_flush(&mut self) -> &mut Self {
+        self.rules.auto_flush = true;
+        self.changed()
+    }
+
+    /// Runs the members of each set in the tuple before those of the later ones, moving them up if they
+    /// were added later. It holds for systems that join afterwards too.
+    #[doc(alias = "configure_sets")]
+    pub fn order_sets(&mut self, sets: impl SystemSets) -> &mut Self {
+        let sets: Vec<_> = sets.into_targets().sets().collect();
+        self.rules.set_pairs.extend(sets.windows(2).map(|pair| [pair[0], pair[1]]));
+        self.changed()
+    }
+
+    /// Keeps the `Local`s, event cursors and change ticks of this schedule's systems apart from those of
+    /// schedules with another scope, or with none. Only the name counts, so an equal schedule that is
+    /// built again finds the same state, in a manager and in its snapshots.
+    pub fn state_scope(&mut self, name: impl Into<Cow<'static, str>>) -> &mut Self {
+        // FNV-1a, whose start value also keeps the empty name apart from no scope.
+        let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        self.scope = name.into().bytes().fold(0xcbf2_9ce4_8422_2325, mix);
+        self.changed()
+    }
+
+    /// Whether it has no systems.
+    #[must_use]
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.steps.iter().all(Step::is_flush)
+    }
+
     /// Gives the schedule `count` threads of its own, or with 0 one for each core, unless the
     /// environment variable `RAYON_NUM_THREADS` gives another number.
     ///
@@ -144,7 +183,7 @@ impl Schedule {
     /// `#[parallel]` systems and `par_for_each` use these threads. The result is always that of the
     /// serial order. With 1, or without the `parallel` feature, all stays on the calling thread.
     pub fn threads(&mut self, count: usize) -> &mut Self {
-        (self.threads, self.restart_workers) = (Some(count), true);
+        self.threads = self.threads.with_count(count);
         self.changed()
     }
 
@@ -155,7 +194,15 @@ impl Schedule {
     /// and `par_for_each` get threads with this stack, as many as `threads(0)` gives, in place of the
     /// current rayon pool.
     pub fn stack_size(&mut self, bytes: usize) -> &mut Self {
-        (self.stack_size, self.restart_workers) = (Some(bytes), true);
+        self.threads = self.threads.with_stack_size(bytes);
+        self.changed()
+    }
+
+    /// Takes over the [`threads`](Self::threads) and [`stack_size`](Self::stack_size) that `other` has
+    /// now, and uses the same pool. The first of them to run starts it, and it ends with the last.
+    /// A later call of either setter gives that schedule a pool of its own.
+    pub fn share_threads(&mut self, other: &Self) -> &mut Self {
+        self.threads = other.threads.clone();
         self.changed()
     }
 
@@ -170,8 +217,8 @@ impl Schedule {
     #[must_use]
     pub fn profile(&self) -> Option<Profile> {
         let commands = self.timings.last()?;
-        let order =
-            Order::of(&self.steps).map_or_else(|_| (0..self.steps.len()).collect(), |order| order.steps);
+        let order = Order::of(&self.steps, &self.rules)
+            .map_or_else(|_| (0..self.steps.len()).collect(), |order| order.steps);
         let is_system = |&index: &usize| self.steps.get(index).is_some_and(|step| !step.is_flush());
         let systems = order.into_iter().filter(is_system).map(|step| &self.timings[step]);
         Some(Profile(systems.chain([commands]).cloned().collect()))
@@ -187,6 +234,24 @@ impl Schedule {
         self
     }
 
+    /// Does what [`run`](Self::run) does before the first system: checks the systems, works out their order
+    /// and starts the threads. It does nothing if the schedule has not changed since that last succeeded.
+    ///
+    /// # Errors
+    /// Those that `run` returns before anything runs.
+    #[inline]
+    pub fn check(&mut self) -> Result<()> {
+        if self.plan.is_some() { Ok(()) } else { self.make_plan() }
+    }
+
+    #[cold]
+    fn make_plan(&mut self) -> Result<()> {
+        self.workers = self.threads.workers()?;
+        let threaded = self.workers.has_pool() && self.threads.has_count();
+        self.plan = Some(ExecutionPlan::new(&mut self.steps, &self.rules, self.scope, threaded)?);
+        Ok(())
+    }
+
     /// Runs one tick. A failing system does not stop it.
     ///
     /// # Errors
@@ -199,15 +264,14 @@ impl Schedule {
     /// are then discarded; the manager is consistent, and the schedule can run again.
     #[doc(alias = "execute", alias = "tick", alias = "progress")]
     pub fn run(&mut self, world: &mut EntityManager) -> Result<Report> {
-        if self.restart_workers {
-            self.workers = Workers::start(self.threads.unwrap_or(0), self.stack_size)?;
-            self.restart_workers = false;
-        }
-        let threaded = self.workers.has_pool() && self.threads.is_some();
         let plan = match &mut self.plan {
             Some(plan) => plan,
-            none => none.insert(ExecutionPlan::new(&mut self.steps, threaded)?),
+            None => {
+                self.check()?;
+                self.plan.as_mut().expect("a check that passes leaves a plan")
+            }
         };
+        let threaded = !plan.waves.is_empty();
         // Timing each system would cost more than a light tick itself, so first the tick is timed.
         let in_waves = threaded
             && self.last_tick > MIN_PARALLEL_SAVING + Duration::from_nanos(500) * self.steps.len() as u32;
@@ -226,11 +290,7 @@ impl Schedule {
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
         }
-        if report.failures().is_empty() {
-            Ok(report)
-        } else {
-            Err(Error::TickFailed { report: Box::new(report) })
-        }
+        report.into_result()
     }
 }
 

@@ -8,37 +8,63 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::constraints::{Constraints, Sort};
-use super::flushes::Sections;
+use super::flushes::{Sections, insert_automatic};
 use crate::error::Result;
 use crate::manager::StateKey;
 use crate::support::hash_of;
-use crate::system::Step;
+use crate::system::{SetId, Step};
+
+/// What a schedule says about its order, apart from its steps.
+#[derive(Default)]
+pub struct OrderRules {
+    /// In each pair, the first set runs before the second.
+    pub set_pairs: Vec<[SetId; 2]>,
+    pub auto_flush: bool,
+}
 
 /// Its nodes are those of the [`Constraints`], and then the flushes that were inserted.
 pub struct Order {
     /// Indices into the list of steps, in the order in which they run. One that is past the end of the
     /// list is an inserted flush.
     pub steps: Vec<usize>,
-    /// For each node, the steps and junctions that `before` and `after` put ahead of it.
+    /// For each node, the steps and junctions that `before` and `after` put ahead of it. Those of a
+    /// junction are all steps.
     pub predecessors: Vec<Vec<usize>>,
 }
 
 impl Order {
-    pub fn of(steps: &[Step]) -> Result<Self> {
-        let graph = Constraints::of(steps)?;
+    pub fn of(steps: &[Step], rules: &OrderRules) -> Result<Self> {
+        let graph = Constraints::of(steps, &rules.set_pairs)?;
         let mut nodes = preferred_order(steps, &graph)?;
         let sections = Sections::of(steps);
         if let Some(sections) = &sections {
             nodes = sections.reorder(steps, &graph, &nodes)?;
         }
         let (mut order, mut predecessors) = (with_conditions(steps, &nodes), graph.predecessors);
+        flatten_junctions(steps.len(), &nodes, &mut predecessors);
         if let Some(sections) = &sections {
             order = sections.insert_flushes(steps, &order, || {
                 predecessors.push(Vec::new());
                 predecessors.len() - 1
             });
         }
+        if rules.auto_flush {
+            order = insert_automatic(steps, &order, &mut predecessors);
+        }
         Ok(Self { steps: order, predecessors })
+    }
+}
+
+/// Where a junction follows another, makes it follow that one's steps. `sorted` obeys the constraints.
+fn flatten_junctions(steps: usize, sorted: &[usize], predecessors: &mut [Vec<usize>]) {
+    for &junction in sorted.iter().filter(|&&node| node >= steps) {
+        if predecessors[junction].iter().all(|&earlier| earlier < steps) {
+            continue;
+        }
+        let members = predecessors[junction].iter().flat_map(|earlier| {
+            if *earlier < steps { core::slice::from_ref(earlier) } else { &predecessors[*earlier] }
+        });
+        predecessors[junction] = members.copied().collect::<BTreeSet<_>>().into_iter().collect();
     }
 }
 
@@ -98,15 +124,15 @@ fn with_conditions(steps: &[Step], nodes: &[usize]) -> Vec<usize> {
     order
 }
 
-/// A system's state goes by its type and by which use of that type it is. A condition's belongs to
-/// the systems that it guards.
-pub fn state_keys(steps: &[Step]) -> Vec<StateKey> {
+/// A system's state goes by the scope, by its type and by which use of that type it is. Uses are counted
+/// as they were added, so a later one changes no key. A condition's belongs to the systems that it guards.
+pub fn state_keys(steps: &[Step], scope: u64) -> Vec<StateKey> {
     let mut uses = BTreeMap::new();
     let mut keys: Vec<_> = (steps.iter())
         .map(|step| {
             let count: &mut u32 = uses.entry(step.label.id).or_default();
             *count += 1;
-            StateKey { system: step.label.id, occurrence: *count, condition: None }
+            StateKey { scope, system: step.label.id, occurrence: *count, condition: None }
         })
         .collect();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_condition) {

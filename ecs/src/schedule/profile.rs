@@ -55,6 +55,20 @@ impl Timing {
 pub struct Profile(pub(super) Vec<Timing>);
 
 impl Profile {
+    /// Puts the profiles of several schedules into one. Each timing's name starts with that of its
+    /// schedule, as in `Update: movement` and `Update: (commands)`.
+    #[must_use]
+    pub fn join(parts: impl IntoIterator<Item = (impl fmt::Display, Self)>) -> Self {
+        let timings = parts.into_iter().flat_map(|(part, profile)| {
+            let rename = move |timing: Timing| Timing {
+                name: alloc::format!("{part}: {}", timing.name).into(),
+                ..timing
+            };
+            profile.0.into_iter().map(rename)
+        });
+        Self(timings.collect())
+    }
+
     /// One for each system and condition, in the order of the schedule. The last, named
     /// `(commands)`, is the time spent applying commands.
     #[must_use]

@@ -7,8 +7,8 @@ use core::any::{TypeId, type_name};
 use core::fmt;
 
 use super::function::RunResult;
-use super::step::{Action, Label};
-use super::{ConditionFn, Step, System, SystemFn, SystemOutput};
+use super::step::Action;
+use super::{ConditionFn, OrderTarget, Step, System, SystemFn, SystemOutput};
 use crate::error::BoxError;
 use crate::manager::EntityManager;
 
@@ -18,11 +18,13 @@ pub struct SystemConfig {
     pub(crate) steps: Vec<Step>,
     /// The condition of the last `run_if` on this very value.
     last_condition: Option<usize>,
+    /// If it was made from a tuple: where the steps of each element end.
+    pub(super) part_ends: Vec<usize>,
 }
 
 impl SystemConfig {
     fn of(step: Step) -> Self {
-        Self { steps: alloc::vec![step], last_condition: None }
+        Self { steps: alloc::vec![step], last_condition: None, part_ends: Vec::new() }
     }
 
     /// Moves its steps to the end of `steps`.
@@ -53,11 +55,7 @@ impl SystemConfig {
         self
     }
 
-    fn labels(&self) -> Vec<Label> {
-        self.steps.iter().filter(|step| !step.is_condition).map(|step| step.label.clone()).collect()
-    }
-
-    fn each_system(mut self, change: impl FnMut(&mut Step)) -> Self {
+    pub(super) fn each_system(mut self, change: impl FnMut(&mut Step)) -> Self {
         self.steps.iter_mut().filter(|step| !step.is_condition).for_each(change);
         self
     }
@@ -106,16 +104,18 @@ pub trait IntoSystem<Marker>: Sized {
         self.into_config().guarded_by(condition.into_step(false))
     }
 
-    /// Runs before every use of `other` in the schedule, moving up if it was added later.
-    fn before<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
-        let labels = other.into_config().labels();
-        self.into_config().each_system(|step| step.before.extend_from_slice(&labels))
+    /// Runs before every use of the system `other` in the schedule, or every member of the set, moving up
+    /// if it was added later.
+    fn before<M>(self, other: impl OrderTarget<M>) -> SystemConfig {
+        let targets = other.into_targets().0;
+        self.into_config().each_system(|step| step.before.extend_from_slice(&targets))
     }
 
-    /// Runs after every use of `other` in the schedule, moving down if it was added earlier.
-    fn after<M>(self, other: impl IntoSystem<M>) -> SystemConfig {
-        let labels = other.into_config().labels();
-        self.into_config().each_system(|step| step.after.extend_from_slice(&labels))
+    /// Runs after every use of the system `other` in the schedule, or every member of the set, moving down
+    /// if it was added earlier.
+    fn after<M>(self, other: impl OrderTarget<M>) -> SystemConfig {
+        let targets = other.into_targets().0;
+        self.into_config().each_system(|step| step.after.extend_from_slice(&targets))
     }
 
     /// Stays on the thread that calls `run`, also when the schedule has threads.
@@ -200,8 +200,11 @@ macro_rules! tuple_group {
         impl<$($M, $S: IntoSystem<$M>),+> IntoSystem<marker::Group<($($M,)+)>> for ($($S,)+) {
             fn into_config(self) -> SystemConfig {
                 let mut steps = Vec::new();
-                $(self.$n.into_config().append_to(&mut steps);)+
-                SystemConfig { steps, last_condition: None }
+                let part_ends = alloc::vec![$({
+                    self.$n.into_config().append_to(&mut steps);
+                    steps.len()
+                }),+];
+                SystemConfig { steps, last_condition: None, part_ends }
             }
         }
     };

@@ -10,7 +10,7 @@ use core::time::Duration;
 
 use super::function::RunResult;
 use super::run::{MovedState, StateLocation};
-use super::{System, SystemFn};
+use super::{SetId, System, SystemFn, Target};
 use crate::access::{Access, Facts};
 use crate::error::{Failure, Result};
 use crate::manager::EntityManager;
@@ -42,8 +42,9 @@ pub struct Step {
     pub is_condition: bool,
     /// The condition, among the same steps, that must have passed.
     pub condition: Option<usize>,
-    pub before: Vec<Label>,
-    pub after: Vec<Label>,
+    pub before: Vec<Target>,
+    pub after: Vec<Target>,
+    pub sets: Vec<SetId>,
     /// Whether it must run on the thread that runs the schedule.
     pub pinned: bool,
     /// Whether it is left out while the manager is frozen.
@@ -75,6 +76,7 @@ impl Step {
             condition: None,
             before: Vec::new(),
             after: Vec::new(),
+            sets: Vec::new(),
             pinned: false,
             stops_when_frozen: facts.has(Facts::WRITES_COMPONENTS.or(Facts::QUEUES)),
             cost: Duration::ZERO,

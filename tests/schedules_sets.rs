@@ -1,0 +1,88 @@
+//! Sets, chains and automatic flushes.
+
+use ecs::prelude::*;
+use ecs::{ConfigureSystems, Error, SystemSet};
+
+#[derive(SystemSet)]
+struct Physics;
+
+#[derive(SystemSet)]
+enum Stage {
+    Input,
+    Think,
+    Draw,
+}
+
+#[derive(Component)]
+struct Rat;
+
+system!(
+    fn a() {}
+    fn b() {}
+    fn c() {}
+    fn d() {}
+    fn breed(mut commands: Commands) {
+        commands.spawn(Rat);
+    }
+);
+
+fn order(schedule: &Schedule) -> String {
+    let text = schedule.to_string();
+    text.lines().map(|line| line[5..].split([':', '(']).next().unwrap().trim()).collect::<Vec<_>>().join(" ")
+}
+
+fn cycle(schedule: &mut Schedule) -> Vec<String> {
+    match schedule.check() {
+        Err(Error::ScheduleCycle { systems, .. }) => systems,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn before_and_after_take_sets() {
+    let mut schedule = Schedule::new();
+    schedule.add_system((d.after(Physics), (b, c).in_set(Physics), a.before((Physics, Stage::Draw))));
+    assert_eq!(order(&schedule), "a b c d");
+}
+
+#[test]
+fn order_passes_through_an_empty_set() {
+    let mut schedule = Schedule::new();
+    schedule.order_sets((Stage::Input, Stage::Think, Stage::Draw));
+    schedule.add_system((b.in_set(Stage::Draw), a.in_set(Stage::Input)));
+    schedule.add_system((d.after(Physics), c.before(Physics)));
+    assert_eq!(order(&schedule), "a b c d");
+}
+
+#[test]
+fn a_chain_orders_uses_and_flushes_only_on_request() {
+    let mut schedule = Schedule::new();
+    schedule.add_system((a, (breed, breed), a, b).chain());
+    assert_eq!(order(&schedule), "a breed breed a b");
+    assert_eq!(order(schedule.auto_flush()), "a breed breed flush a b");
+}
+
+#[test]
+fn a_loop_names_its_sets() {
+    let mut schedule = Schedule::new();
+    schedule.add_system((a.before(Physics), b.in_set(Physics).before(a)));
+    assert_eq!(cycle(&mut schedule), ["a", "set Physics", "b"]);
+
+    let mut schedule = Schedule::new();
+    schedule.order_sets((Stage::Input, Stage::Draw)).order_sets((Stage::Draw, Stage::Input));
+    assert_eq!(cycle(&mut schedule), ["set Stage::Input", "set Stage::Draw"]);
+}
+
+#[test]
+fn generic_callers_pass_systems_and_sets_on() {
+    fn ahead_of<M>(other: impl IntoSystem<M>) -> ecs::SystemConfig {
+        a.before::<M>(other)
+    }
+    fn behind(set: impl SystemSet) -> ecs::SystemConfig {
+        d.after(set)
+    }
+    let mut schedule = Schedule::new();
+    schedule.add_system((behind(Physics), (b, c).in_set(Physics), ahead_of((b, c))));
+    assert_eq!(order(&schedule), "a b c d");
+    assert_eq!([1].into_iter().chain([2]).sum::<i32>(), 3);
+}
