@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Debug;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use ecs::prelude::*;
 use ecs::{Error, Format, Loader};
@@ -146,6 +148,60 @@ fn containers_of_unknown_length_survive() {
     let flat = |keys: &[&str]| Flat { size: 1, rest: keys.iter().map(|&key| (key.into(), 2)).collect() };
     assert_survives((flat(&["z", "a"]), Unsized((0..200).collect()), Unsized(vec![])));
     assert_refused(flat(&["size"]), &FORMATS, "two entries");
+}
+
+#[test]
+fn a_variant_that_is_saved_under_the_name_of_another_is_refused() {
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    enum Element {
+        Fire,
+        #[serde(rename(serialize = "Fire"))]
+        Flame,
+    }
+    assert_survives(Element::Fire);
+    assert_refused([Element::Fire, Element::Flame], &FORMATS, "a different value");
+}
+
+/// A time that has moved on whenever it is looked at.
+#[derive(Debug, Deserialize)]
+struct Clock(AtomicU32);
+
+impl Serialize for Clock {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.fetch_add(7, Ordering::Relaxed).serialize(serializer)
+    }
+}
+
+/// A list to which something is added whenever it is looked at, as another thread might do.
+#[derive(Debug, Deserialize)]
+struct Inbox(Mutex<Vec<u8>>);
+
+impl Serialize for Inbox {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = self.0.lock().unwrap();
+        list.serialize(serializer).inspect(|_| list.push(0))
+    }
+}
+
+#[test]
+fn a_value_that_changes_during_the_save_loads_as_it_was_written() -> ecs::Result<()> {
+    #[derive(Component, Serialize, Deserialize)]
+    struct Cooldown(Clock, Awkward);
+
+    #[derive(Component, Serialize, Deserialize)]
+    struct Postbox(Inbox);
+
+    for format in FORMATS {
+        let (mut timed, mut shared) = (EntityManager::new(), EntityManager::new());
+        let entity = timed.spawn(Cooldown(Clock(100.into()), Awkward::Fine { size: 1 }))?;
+        let mut loaded = EntityManager::load(&saved(&timed, format)[..])?;
+        assert_eq!(loaded.remove_component::<Cooldown>(entity)?.0.0.into_inner(), 100);
+
+        let entity = shared.spawn(Postbox(Inbox(vec![5].into())))?;
+        let mut loaded = EntityManager::load(&saved(&shared, format)[..])?;
+        assert_eq!(loaded.remove_component::<Postbox>(entity)?.0.0.into_inner().unwrap(), [5]);
+    }
+    Ok(())
 }
 
 #[test]

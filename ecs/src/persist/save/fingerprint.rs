@@ -80,13 +80,19 @@ impl Fingerprint {
         Ok(())
     }
 
-    /// Starts a struct or a variant of the type that serde calls `name`.
-    fn named(&mut self, name: &str, variant: &str) -> Result<Parts<'_>, EncodeError> {
+    /// Starts a struct or an enum that serde calls `name`.
+    fn named(&mut self, name: &str) -> Result<Parts<'_>, EncodeError> {
         self.converts |= !self.current.contains(name);
         self.names = self.names.wrapping_add(name_hash(name));
         self.mark(name);
-        self.mark(variant);
         Ok(Parts(self))
+    }
+
+    /// Starts a variant. Its index counts too, since `rename` can give two variants one name.
+    fn variant(&mut self, name: &str, index: u32, variant: &str) -> Result<Parts<'_>, EncodeError> {
+        self.structure = xxh3_64_with_seed(&index.to_ne_bytes(), self.structure);
+        self.mark(variant);
+        self.named(name)
     }
 
     fn unordered(&mut self, kind: &str) -> Result<Unordered<'_>, EncodeError> {
@@ -169,25 +175,25 @@ impl<'a> Serializer for &'a mut Fingerprint {
     }
 
     fn serialize_unit_struct(self, name: &str) -> Done {
-        self.named(name, "").map(drop)
+        self.named(name).map(drop)
     }
 
-    fn serialize_unit_variant(self, name: &str, _: u32, variant: &str) -> Done {
-        self.named(name, variant).map(drop)
+    fn serialize_unit_variant(self, name: &str, index: u32, variant: &str) -> Done {
+        self.variant(name, index, variant).map(drop)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, name: &str, value: &T) -> Done {
-        self.named(name, "")?.0.part(value)
+        self.named(name)?.0.part(value)
     }
 
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
         name: &str,
-        _: u32,
+        index: u32,
         variant: &str,
         value: &T,
     ) -> Done {
-        self.named(name, variant)?.0.part(value)
+        self.variant(name, index, variant)?.0.part(value)
     }
 
     fn serialize_seq(self, _: Option<usize>) -> Result<Unordered<'a>, EncodeError> {
@@ -200,17 +206,17 @@ impl<'a> Serializer for &'a mut Fingerprint {
     }
 
     fn serialize_tuple_struct(self, name: &str, _: usize) -> Result<Parts<'a>, EncodeError> {
-        self.named(name, "")
+        self.named(name)
     }
 
     fn serialize_tuple_variant(
         self,
         name: &str,
-        _: u32,
+        index: u32,
         variant: &str,
         _: usize,
     ) -> Result<Parts<'a>, EncodeError> {
-        self.named(name, variant)
+        self.variant(name, index, variant)
     }
 
     fn serialize_map(self, _: Option<usize>) -> Result<Unordered<'a>, EncodeError> {
@@ -218,17 +224,17 @@ impl<'a> Serializer for &'a mut Fingerprint {
     }
 
     fn serialize_struct(self, name: &str, _: usize) -> Result<Parts<'a>, EncodeError> {
-        self.named(name, "")
+        self.named(name)
     }
 
     fn serialize_struct_variant(
         self,
         name: &str,
-        _: u32,
+        index: u32,
         variant: &str,
         _: usize,
     ) -> Result<Parts<'a>, EncodeError> {
-        self.named(name, variant)
+        self.variant(name, index, variant)
     }
 }
 

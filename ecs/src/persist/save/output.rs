@@ -81,7 +81,8 @@ impl<'a> Output<'a> {
         let guesses = observed.guesses || self.encoder.flattened;
         // Where nothing is guessed, another number or text is the work of the type's own conversion.
         if copy.structure != original.structure || guesses && copy.content != original.content {
-            return invalid(DIFFERS);
+            // The copy says nothing of a value that has changed since it was written.
+            return if has_changed(&self.encoder, start, entry, value) { Ok(()) } else { invalid(DIFFERS) };
         }
         let converts = observed.converts || original.converts || observed.names != original.names;
         proven.never |= guesses || converts;
@@ -91,6 +92,14 @@ impl<'a> Output<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether `value` no longer gives the bytes from `start`. It may hold a clock, or a lock that another
+/// thread writes through.
+#[cold]
+fn has_changed(encoder: &Encoder, start: usize, entry: &Entry, value: ValueRef<'_>) -> bool {
+    let mut again = Encoder { extended: encoder.extended, ..Encoder::new(encoder.purpose) };
+    (entry.codec.encode)(value, &mut again).is_err() || again.out != encoder.out[start..]
 }
 
 /// Reads the bytes from `start` onto `queue`, as a load with the default options would.
