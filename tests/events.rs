@@ -359,3 +359,35 @@ fn a_main_loop_inside_a_system_drops_what_has_been_read() -> Result<()> {
     })?;
     Ok(())
 }
+
+#[test]
+fn readers_and_writers_go_to_other_threads_under_the_released_bounds() -> ecs::Result<()> {
+    #[derive(Event)]
+    struct Knock;
+
+    #[derive(Resource)]
+    struct Heard(usize);
+
+    fn send_elsewhere<E: Send>(mut writer: EventWriter<E>, event: E) {
+        std::thread::scope(|scope| _ = scope.spawn(move || writer.send(event)));
+    }
+
+    fn count_elsewhere<E: Sync>(mut reader: EventReader<E>) -> usize {
+        std::thread::scope(|scope| scope.spawn(move || reader.read().count()).join().unwrap())
+    }
+
+    system!(
+        fn knock(knocks: EventWriter<Knock>) {
+            send_elsewhere(knocks, Knock);
+        }
+
+        fn listen(knocks: EventReader<Knock>, mut heard: ResMut<Heard>) {
+            heard.0 += count_elsewhere(knocks);
+        }
+    );
+    let mut world = EntityManager::new();
+    world.insert_resource(Heard(0));
+    Schedule::new().add_system((knock, listen)).run(&mut world)?;
+    assert_eq!(world.get_resource::<Heard>()?.0, 1);
+    Ok(())
+}

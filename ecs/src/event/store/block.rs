@@ -106,7 +106,7 @@ impl<E> Clone for EventCloner<E> {
 impl<E> EventCloner<E> {
     pub fn new(vtable: &'static Vtable) -> Self
     where
-        E: 'static,
+        E: Send + Sync + 'static,
     {
         Self { vtable, clone: Vtable::clone_value }
     }

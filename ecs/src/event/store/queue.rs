@@ -93,7 +93,7 @@ pub struct Queue<E> {
 impl<E> Queue<E> {
     pub fn new(vtable: &'static Vtable, retention: Retention) -> Self
     where
-        E: 'static,
+        E: Send + Sync + 'static,
     {
         Self {
             log: Log::new(0, EventCloner::new(vtable)),
