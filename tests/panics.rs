@@ -3,7 +3,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -167,6 +167,16 @@ wrappers! {
     #[derive(Resource)] Score;
     #[derive(Event)] Ping;
 }
+
+/// Its keys are absent from the level below, so a load or a merge reads it several times.
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+struct Grudges(BTreeMap<Entity, Value>);
+
+const LEVEL: &str = r#"{"entities": [{"components": {"A": 1, "Grudges": {"5v1": 2, "4000000000v1": 3}}}]}"#;
+
+/// A JSON save of it starts again in format 2.
+#[derive(Component, Clone, Debug, Serialize, Deserialize)]
+struct Grid(BTreeMap<(u8, u8), Value>);
 
 /// So large that a few fill a block of their queue.
 #[derive(Event, Clone)]
@@ -349,6 +359,12 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.snapshot = Snapshot::default()),
     (AllOrNothing, |s| s.world.clear_events::<Brief>()),
     (AllOrNothing, |s| s.world.shrink_to_fit()),
+    (AllOrNothing, |s| _ = s.world.load_from(LEVEL.as_bytes())),
+    (AllOrNothing, |s| _ = s.world.merge(LEVEL.as_bytes())),
+    (AllOrNothing, |s| _ = s.world.spawn(Grid([((0, 1), v(17))].into()))),
+    (AllOrNothing, |s| s.saves[0].clear()),
+    (AllOrNothing, |s| _ = s.world.save(&mut s.saves[0], Format::Json)),
+    (AllOrNothing, |s| _ = s.world.merge(&s.saves[0][..])),
 ];
 
 /// Runs `work` with the fuse, and returns whether that made it panic.
@@ -423,6 +439,38 @@ tests! {
     panic_in_an_iterator_leaves_the_manager_whole: Iterator,
     panic_in_a_hook_leaves_the_manager_whole: Hook,
     panic_in_a_body_leaves_the_manager_whole: Body,
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "it uses files")]
+fn panic_in_save_file_leaves_the_old_file_and_no_other() {
+    let folder =
+        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("panics-{}", std::process::id()));
+    std::fs::create_dir_all(&folder).unwrap();
+    let mut world = EntityManager::load(LEVEL.as_bytes()).unwrap();
+    world.merge(LEVEL.as_bytes()).unwrap();
+    world.spawn(Grid([((0, 1), v(1))].into())).unwrap();
+    for path in ["save.json", "save.bin"].map(|name| folder.join(name)) {
+        // A save reads values back, and then drops the copies.
+        for call in [Call::Serialize, Call::Deserialize, Call::Drop] {
+            std::fs::write(&path, "old").unwrap();
+            let mut n = 0;
+            while panics(&mut Some((call, n)), || world.save_file(&path).unwrap()) {
+                assert_eq!(std::fs::read(&path).unwrap(), b"old", "{call:?} {n}");
+                assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1, "{call:?} {n}");
+                n += 1;
+            }
+            assert!(n > 0, "a save never calls {call:?}");
+            assert_eq!(
+                EntityManager::load_file(&path).unwrap().checksum().unwrap(),
+                world.checksum().unwrap()
+            );
+        }
+        std::fs::remove_file(path).unwrap();
+    }
+    std::fs::remove_dir(folder).unwrap();
+    drop(world);
+    assert_all_dropped("save_file");
 }
 
 #[test]
