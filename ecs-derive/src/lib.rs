@@ -47,6 +47,7 @@ use syn::parse_macro_input;
 /// | `immutable` | never lent as `&mut`; changed only by `add_component` |
 /// | `on_add = f`, `on_remove = f` | hooks, `fn(&T, &mut Hook)` |
 /// | `implements(Talk)` | can be reached as `dyn Talk` |
+/// | `deref` | implements `Deref`, `DerefMut` and `From` for a struct with one field |
 /// | `transient` | left out of snapshots, saves and checksums; implies `sparse` |
 /// | `no_save` | left out of saves and checksums; implies `sparse` |
 /// | `version = 2`, `from(1 = HealthV1)` | older saves migrate through `From` |
@@ -59,8 +60,9 @@ pub fn component(input: TokenStream) -> TokenStream {
 
 /// Makes a struct or enum a resource: a value of which a manager holds at most one.
 ///
-/// `#[resource(…)]` takes `name`, `alias`, `transient`, `no_save`, `version`, `from`, `clone`,
-/// `debug`, `serde` and `crate`, which mean what they do for a [`Component`].
+/// `#[resource(…)]` takes `name`, `alias`, `deref`, `transient`, `no_save`, `version`, `from`, `clone`,
+/// `debug`, `serde` and `crate`, which mean what they do for a [`Component`]. `track` enables
+/// `Res::is_changed` and the condition `resource_changed`.
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn resource(input: TokenStream) -> TokenStream {
     expand::described::expand(Kind::Resource, &parse_macro_input!(input)).into()

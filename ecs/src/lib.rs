@@ -82,8 +82,10 @@ pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
     QuerySet, ReadOnlyData, SliceData, SystemParam, With, Without,
 };
-pub use relation::{ChildOf, Relation, Relations};
-pub use resource::{Res, ResMut, Resource};
+pub use relation::{ChildOf, EntityCommands, ParEntityCommands, Relation, Relations};
+#[cfg(feature = "std")]
+pub use resource::{NonSend, NonSendMut};
+pub use resource::{Res, ResMut, Resource, TrackedResource, resource_changed};
 pub use schedule::{Profile, Schedule, Timing};
 pub use storage::bundle::Bundle;
 pub use support::InstructionSet;

@@ -9,7 +9,7 @@ use crate::tokens::{Errors, Place, check, is_generic, local, source_text};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
-    let Structure { root, mut members, mut types, .. } =
+    let Structure { root, mut members, mut types, mut is_valid } =
         Structure::parse(input, "Bundle", "bundle", &mut errors);
     let name = &input.ident;
     if let Some(lifetime) = input.generics.lifetimes().next() {
@@ -17,7 +17,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
             lifetime,
             format!("the bundle `{name}` cannot borrow: it gives its components to the manager"),
         );
-        (members, types) = (Vec::new(), Vec::new());
+        (members, types, is_valid) = (Vec::new(), Vec::new(), false);
     }
     let mut generics = input.generics.clone();
     if !generics.params.is_empty() {
@@ -27,7 +27,7 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
     let private = quote!(#root::__private);
-    let [infos, sink, bundle] = ["__infos", "__sink", "__bundle"].map(local);
+    let [infos, sink, bundle, taken] = ["__infos", "__sink", "__bundle", "__taken"].map(local);
     let accesses = quote!(&[#(<#types as #root::Bundle>::__ACCESS),*]);
 
     // A generic bundle is checked where it is spawned.
@@ -41,6 +41,11 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
         let fields = quote!(&[#(::core::mem::needs_drop::<#types>()),*]);
         Place::of(name).call(quote!(#private::build::assert_no_drop::<Self>), fields)
     });
+    let assembled = if is_valid {
+        quote!(Some(Self { #(#members: <#types as #root::Bundle>::__take(#taken)?),* }))
+    } else {
+        quote!(None)
+    };
     quote! {
         #errors
         #[automatically_derived]
@@ -61,6 +66,10 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
 
             unsafe fn __give_from(#bundle: *const Self, #sink: &mut #private::PendingComponents) {
                 #(unsafe { <#types as #root::Bundle>::__give_from(&raw const (*#bundle).#members, #sink) };)*
+            }
+
+            fn __take(#taken: &mut #private::Taken<'_>) -> ::core::option::Option<Self> {
+                ::core::option::Option::#assembled
             }
         }
         #check

@@ -13,7 +13,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Generics, Member, parse_quote};
 
-use super::saving;
+use super::{deref, saving};
 use crate::parse::described::{Kind, Options};
 use crate::tokens::{Errors, FreshNames, Place, replace_self, source_text};
 
@@ -30,6 +30,7 @@ struct Described<'a> {
 pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
     let mut errors = Errors::default();
     let options = Options::parse(kind, input, &mut errors);
+    let deref = deref::expand(input, &options, &mut errors);
     let (root, own_trait) = (options.root.clone(), format_ident!("{kind:?}"));
     let generic = !input.generics.params.is_empty();
     let own_trait = quote!(#root::#own_trait);
@@ -42,6 +43,12 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
     let (subject, record) = (described.subject(), described.record());
     let (rules, index) = (described.rule_checks(), described.index(&generics));
     let user_code = described.user_code(&generics);
+    let tracked = (kind == Kind::Resource && described.options.has("track")).then(|| {
+        quote! {
+            #[automatically_derived]
+            impl #parameters #root::TrackedResource for #name #arguments #bounds { const __DERIVED: () = (); }
+        }
+    });
     let registration = (!generic).then(|| {
         let record = format_ident!("{}", kind.word());
         quote!(#private::submit!(#private::Registration(#private::build::#record::<#name>));)
@@ -56,6 +63,8 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
         #user_code
         #rules
         #index
+        #tracked
+        #deref
         #registration
     }
 }

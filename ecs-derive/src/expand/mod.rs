@@ -3,6 +3,7 @@
 //! Generated code holds no pointer logic, and names everything by an absolute path.
 
 pub mod bundle;
+mod deref;
 pub mod described;
 pub mod group;
 mod saving;

@@ -30,11 +30,12 @@ impl Kind {
         match self {
             Self::Component => &[
                 "name", "alias", "sparse", "track", "requires", "excludes", "index", "immutable", "on_add", "on_remove",
-                "implements", "transient", "no_save", "version", "from", "clone", "debug", "serde", "crate",
+                "implements", "deref", "transient", "no_save", "version", "from", "clone", "debug", "serde", "crate",
             ],
-            Self::Resource => {
-                &["name", "alias", "transient", "no_save", "version", "from", "clone", "debug", "serde", "crate"]
-            }
+            Self::Resource => &[
+                "name", "alias", "track", "deref", "transient", "no_save", "version", "from", "clone", "debug", "serde",
+                "crate",
+            ],
             Self::Event => &["name", "keep", "transient", "clone", "debug", "crate"],
             Self::Relation => &[
                 "single", "acyclic", "cascade", "name", "alias", "no_save", "version", "from", "clone", "debug", "serde",

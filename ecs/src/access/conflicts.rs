@@ -225,6 +225,9 @@ impl Site {
         let (first, second) = (verb(earlier.op), verb(later.op));
         let (problem, fix) = match (self.role, later.op) {
             (Role::Bundle, _) => (", but an entity has at most one.\n", "Remove one of the two."),
+            _ if matches!(later.subject, Some(subject) if subject.non_send.is_some()) => {
+                (".\n", "Take it once: `NonSendMut` reads too.")
+            }
             (_, Op::Shared(SharedUse::Res | SharedUse::ResMut)) => {
                 (".\n", "Take it once: `ResMut` reads too.")
             }

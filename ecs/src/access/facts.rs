@@ -1,10 +1,11 @@
 //! Summaries of an [`Access`] that do not depend on which types it names.
 
 use super::{Access, SharedUse, Term};
+use crate::types::Subject;
 
 /// Which kinds of parameter a tree has, as bits.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Facts(u16);
+pub(crate) struct Facts(u32);
 
 impl Facts {
     pub const NONE: Self = Self(0);
@@ -17,12 +18,14 @@ impl Facts {
     pub const WRITES_IN_QUERY: Self = Self(1 << 3);
     /// It writes a resource or sends events.
     pub const WRITES_SHARED: Self = Self(1 << 4);
-    /// It has `Added` or `Changed`.
+    /// It has `Added` or `Changed`, or borrows a tracked resource.
     pub const TRACKS: Self = Self(1 << 5);
     /// It names a sparse component.
     pub const SPARSE: Self = Self(1 << 6);
     /// It has `EventReader` or `Removed`.
     pub const READS_EVENTS: Self = Self(1 << 7);
+    /// It has `NonSend` or `NonSendMut`.
+    pub const NON_SEND: Self = Self(1 << 24);
     pub const LOCAL: Self = Self(1 << 8);
     pub const COMMANDS: Self = Self(1 << 9);
     pub const PAR_COMMANDS: Self = Self(1 << 10);
@@ -39,6 +42,14 @@ impl Facts {
 
     pub const fn or(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    const fn of_resource(subject: &Subject) -> Self {
+        match subject {
+            Subject { non_send: Some(_), .. } => const { Self::QUERY_OR_SHARED.or(Self::NON_SEND) },
+            Subject { tracked: true, .. } => const { Self::QUERY_OR_SHARED.or(Self::TRACKS) },
+            Subject { .. } => Self::QUERY_OR_SHARED,
+        }
     }
 
     const fn without(self, other: Self) -> Self {
@@ -92,11 +103,11 @@ impl Access {
                 let writes = if facts.has(Facts::WRITES_OWN) { Facts::WRITES_IN_QUERY } else { Facts::NONE };
                 facts.without(const { REQUIRED.or(Facts::WRITES_OWN) }).or(writes).or(Facts::QUERY_OR_SHARED)
             }
-            Self::Shared(share, _) => match share {
-                SharedUse::Res | SharedUse::View => Facts::QUERY_OR_SHARED,
-                SharedUse::ResMut | SharedUse::EventWriter => {
-                    const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_SHARED) }
-                }
+            Self::Shared(share, subject) => match share {
+                SharedUse::Res => Facts::of_resource(subject),
+                SharedUse::ResMut => Facts::of_resource(subject).or(Facts::WRITES_SHARED),
+                SharedUse::View => Facts::QUERY_OR_SHARED,
+                SharedUse::EventWriter => const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_SHARED) },
                 SharedUse::EventReader | SharedUse::Removed => {
                     const { Facts::QUERY_OR_SHARED.or(Facts::READS_EVENTS) }
                 }

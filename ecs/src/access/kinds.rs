@@ -59,6 +59,10 @@ impl Site {
                 " can write, but a system that returns `bool` is a condition, which runs once and only \
                  reads.\nMake it read-only, or move the change into the system that the condition guards."
             }
+            Role::Parallel if own.has(Facts::NON_SEND) => {
+                " must stay on one thread, so the threads of a `#[parallel]` system cannot share it.\n\
+                 Copy what they need into a resource, or remove `#[parallel]`."
+            }
             Role::Parallel if own.has(Facts::COMMANDS) => {
                 " hands out ids in order, so the threads of a `#[parallel]` system cannot share it.\n\
                  Take `ParCommands` instead."

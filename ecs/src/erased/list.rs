@@ -101,6 +101,19 @@ impl<Tag> ValueList<Tag> {
         other.clear();
     }
 
+    /// Moves the values for whose tag `leaves` holds to the end of `other`, and removes their entries.
+    pub fn move_where(&mut self, leaves: impl Fn(&Tag) -> bool, other: &mut ValueList<()>) {
+        for index in 0..self.len() {
+            if leaves(self.tag(index))
+                && let Some((value, vtable)) = self.take_raw(index)
+            {
+                // SAFETY: the value was just taken from another list.
+                unsafe { other.push_raw(value, vtable, ()) }
+            }
+        }
+        self.entries.retain(|entry| entry.vtable.is_some());
+    }
+
     #[inline]
     pub fn tag(&self, index: usize) -> &Tag {
         &self.entries[index].tag

@@ -56,6 +56,19 @@ impl fmt::Display for Error {
             Self::ResourceLent { resource } => {
                 write!(f, "the resource `{resource}` is lent out; make this call outside `with_resource`")
             }
+            Self::MissingNonSend { name } => {
+                write!(
+                    f,
+                    "there is no non-`Send` value `{}`; add it with `insert_non_send`",
+                    short_name(name)
+                )
+            }
+            Self::WrongThread { name } => write!(
+                f,
+                "the non-`Send` value `{}` belongs to the thread that inserted it, and this is another; use \
+                 it, and run the systems that take it, on that thread",
+                short_name(name)
+            ),
             Self::MissingRelation { source, relation, target } => {
                 write!(f, "there is no `{relation}` link from {source} to {target}")
             }
@@ -81,7 +94,7 @@ impl fmt::Display for Error {
                 write!(f, "expected exactly one entity to match `{}`, but {count} do", query_name(query))
             }
             Self::RepeatedEntity { entity } => {
-                write!(f, "entity {entity} is named twice, and cannot be lent twice at once")
+                write!(f, "entity {entity} is named twice, but the entities of this call must be distinct")
             }
             Self::Immutable { component } => {
                 write!(f, "`{component}` is immutable or indexed; replace it with `add_component`")
@@ -101,7 +114,7 @@ impl fmt::Display for Error {
                 write!(f, "`{component}` is unique, and entity {owner} already has this value")
             }
             Self::NotUnique { component, owner: None } => {
-                write!(f, "`{component}` is unique, and two of the new entities have the same value")
+                write!(f, "`{component}` is unique, and two entities of this call have the same value")
             }
             Self::RelationCycle { source, relation, target } => {
                 write!(f, "`{relation}` is acyclic, and a link from {source} to {target} would close a loop")

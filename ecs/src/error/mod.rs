@@ -72,6 +72,18 @@ pub enum Error {
         /// The resource's name.
         resource: &'static str,
     },
+    /// The manager holds no non-`Send` value of the type.
+    #[non_exhaustive]
+    MissingNonSend {
+        /// The type's path.
+        name: &'static str,
+    },
+    /// A non-`Send` value was asked for on another thread than the one that inserted it.
+    #[non_exhaustive]
+    WrongThread {
+        /// The type's path.
+        name: &'static str,
+    },
     /// The two entities are not linked by the relation.
     #[non_exhaustive]
     MissingRelation {

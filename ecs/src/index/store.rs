@@ -22,7 +22,7 @@ use crate::support::drain_past_panics;
 use crate::types::{ByType, ComponentInfo, slot_for};
 
 /// The number of a bucket.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BucketId(u32);
 
 /// The entities in a bucket.

@@ -99,7 +99,7 @@ impl EntityManager {
     /// # Errors
     /// [`Frozen`](crate::Error::Frozen), [`NoSuchEntity`](crate::Error::NoSuchEntity),
     /// [`MissingComponent`](crate::Error::MissingComponent) or [`Required`](crate::Error::Required).
-    #[doc(alias = "remove", alias = "remove_one", alias = "take")]
+    #[doc(alias = "remove", alias = "remove_one")]
     #[inline]
     pub fn remove_component<T: Component>(&mut self, entity: Entity) -> Result<T> {
         if const { is_bulky::<T>() } { self.remove_slow(entity) } else { self.remove_by_value(entity) }

@@ -2,6 +2,7 @@
 //!
 //! Higher modules add their calls in `impl EntityManager` blocks of their own.
 
+mod bundles;
 mod command;
 mod components;
 mod disable;

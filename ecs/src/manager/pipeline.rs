@@ -193,6 +193,12 @@ impl EntityManager {
         self.check_alive(entity)?;
         self.validate_additions(Some(entity), scratch)?;
         self.state.storage.reserve_for_add(entity, scratch.pending.infos())?;
+        self.add_validated(entity, scratch);
+        Ok(())
+    }
+
+    /// The steps of [`add_pending`](Self::add_pending) that follow validating and making room.
+    pub(super) fn add_validated(&mut self, entity: Entity, scratch: &mut Scratch) {
         for addition in scratch.additions.iter().filter(|addition| addition.replaces) {
             self.run_hook(&mut scratch.from_hooks, entity, addition.info, false, Cause::Replaced);
         }
@@ -201,7 +207,6 @@ impl EntityManager {
             let cause = if addition.replaces { Cause::Replaced } else { Cause::Added };
             self.run_hook(&mut scratch.from_hooks, entity, addition.info, true, cause);
         }
-        Ok(())
     }
 
     fn move_pending(&mut self, entity: Entity, scratch: &mut Scratch) {

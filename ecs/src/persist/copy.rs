@@ -68,7 +68,7 @@ impl ClonedParts {
                 let value = slot.value.as_ref().filter(|_| !info.is_transient());
                 let value =
                     value.map(|value| value.try_clone().ok_or_else(|| not_cloneable(info))).transpose();
-                value.map(|value| Slot { value, lent: false })
+                value.map(|value| Slot { value, lent: false, changed: slot.changed.clone() })
             })?,
             events: clone_queues(events)?,
             removals: clone_queues(removals)?,

@@ -1,7 +1,12 @@
 //! The calls on links: of the manager, of commands and of `MetaEntity`.
 
+mod child;
+mod entity_commands;
+
 use alloc::boxed::Box;
 use core::any::Any;
+
+pub use entity_commands::{EntityCommands, ParEntityCommands};
 
 use super::param::missing;
 use super::store::Links;

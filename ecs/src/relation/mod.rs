@@ -7,6 +7,7 @@ mod calls;
 mod param;
 pub(crate) mod store;
 
+pub use calls::{EntityCommands, ParEntityCommands};
 pub use param::Relations;
 
 use crate::types::{InfoSource, Subject};

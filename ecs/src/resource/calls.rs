@@ -13,6 +13,7 @@ impl EntityManager {
     #[doc(alias = "add_resource", alias = "set_resource", alias = "add_unique")]
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> Option<R> {
         let slot = self.state.resources.get_or_insert(R::__INFO.get(), Slot::default);
+        slot.mark::<R>(self.state.clock);
         if let Some(old) = slot.value.as_mut().and_then(|value| value.as_mut().downcast()) {
             return Some(core::mem::replace(old, resource));
         }
@@ -52,7 +53,7 @@ impl EntityManager {
             .ok_or_else(|| self.state.resources.missing::<R>())
     }
 
-    /// Borrows a resource mutably.
+    /// Borrows a resource mutably, and marks it as changed.
     ///
     /// # Errors
     /// As for [`get_resource`](Self::get_resource).
@@ -60,7 +61,10 @@ impl EntityManager {
     #[inline]
     pub fn get_resource_mut<R: Resource>(&mut self) -> Result<&mut R> {
         self.get_resource::<R>()?;
-        let value = self.state.resources.get_mut(R::__INFO.index()).and_then(|slot| slot.value.as_mut());
+        let value = self.state.resources.get_mut(R::__INFO.index()).and_then(|slot| {
+            slot.mark::<R>(self.state.clock);
+            slot.value.as_mut()
+        });
         Ok(value.and_then(|value| value.as_mut().downcast()).expect("it was just found"))
     }
 
@@ -88,6 +92,7 @@ impl EntityManager {
         let mut loan = ScopeGuard::new((self, value), |(world, value)| {
             let slot = world.state.resources.get_or_insert(info, Slot::default);
             slot.lent = was_lent;
+            slot.mark::<R>(world.state.clock);
             if slot.value.is_none() {
                 slot.value = value.take();
             }

@@ -5,7 +5,9 @@ mod calls;
 mod param;
 pub(crate) mod store;
 
-pub use param::{Res, ResMut};
+#[cfg(feature = "std")]
+pub use param::{NonSend, NonSendMut};
+pub use param::{Res, ResMut, resource_changed};
 
 use crate::types::{InfoSource, Subject};
 
@@ -26,4 +28,16 @@ pub unsafe trait Resource: Sized + Send + Sync + 'static {
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
     const __INFO: &'static InfoSource;
+}
+
+/// A resource with `#[resource(track)]`, whose changes systems can ask about. Only that option
+/// implements it.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tracked resource, so nothing records whether it changed",
+    label = "not tracked",
+    note = "add `#[resource(track)]` to `{Self}`"
+)]
+pub trait TrackedResource: Resource {
+    #[doc(hidden)]
+    const __DERIVED: ();
 }

@@ -1,19 +1,53 @@
 //! The system parameters that borrow a resource.
 
+#[cfg(feature = "std")]
+mod non_send;
+mod tracking;
+
 use core::ops::DerefMut;
 use core::ptr::NonNull;
 
+#[cfg(feature = "std")]
+pub use non_send::{NonSend, NonSendMut};
+pub use tracking::resource_changed;
+
 use super::Resource;
+use super::store::ChangeMark;
 use crate::access::{Access, SharedUse};
 use crate::manager::EntityManager;
 use crate::query::{OncePerRun, RunContext, acts_as_borrow, once_items, system_param};
+use crate::storage::ChangeTick;
 
 /// A shared borrow of a resource. If the resource is missing the system fails, unless it takes
 /// `Option<Res<R>>`.
-pub struct Res<'w, R>(&'w R);
+pub struct Res<'w, R>(&'w R, /** Whether it is tracked, and has changed. */ bool);
 
-/// A mutable borrow of a resource.
-pub struct ResMut<'w, R>(&'w mut R);
+/// A mutable borrow of a resource. A tracked one is marked as changed when this is dereferenced mutably.
+pub struct ResMut<'w, R>(&'w mut R, Option<Tracker<'w>>);
+
+/// What a run needs to read and set the mark of a tracked resource.
+#[derive(Clone, Copy)]
+struct Tracker<'w> {
+    mark: &'w ChangeMark,
+    last_run: ChangeTick,
+    now: ChangeTick,
+}
+
+impl Tracker<'_> {
+    /// For an untracked resource it is a constant `None`, so that no trace of tracking is compiled.
+    ///
+    /// # Safety
+    /// The run of `cx` lasts as long as the result.
+    #[inline(always)]
+    unsafe fn of<R: Resource>(cx: &RunContext) -> Option<Self> {
+        if const { !R::__SUBJECT.tracked } {
+            return None;
+        }
+        // SAFETY: the run lasts as long as the result, as this function requires.
+        let slot = unsafe { cx.world() }.state.resources.get(R::__INFO.index())?;
+        Some(Self { mark: &slot.changed, last_run: cx.last_run, now: cx.stamp.now })
+    }
+}
 
 impl<'w, R> Res<'w, R> {
     /// The plain borrow.
@@ -24,9 +58,10 @@ impl<'w, R> Res<'w, R> {
 }
 
 impl<'w, R> ResMut<'w, R> {
-    /// The plain borrow.
+    /// The plain borrow. A tracked resource is marked as changed.
     #[must_use]
-    pub fn into_inner(self) -> &'w mut R {
+    pub fn into_inner(mut self) -> &'w mut R {
+        self.deref_mut();
         self.0
     }
 }
@@ -36,6 +71,9 @@ acts_as_borrow!(Res, ResMut);
 impl<R> DerefMut for ResMut<'_, R> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut R {
+        if let Some(tracker) = self.1 {
+            tracker.mark.set(tracker.now);
+        }
         self.0
     }
 }
@@ -60,9 +98,10 @@ unsafe impl<R: Resource> OncePerRun for Res<'_, R> {
     }
 
     #[inline(always)]
-    unsafe fn get<'w>(_: &RunContext, value: &NonNull<R>) -> Self::Item<'w> {
-        // SAFETY: the resource stays in place during the run, and nothing writes it.
-        Res(unsafe { &*value.as_ptr() })
+    unsafe fn get<'w>(cx: &RunContext, value: &NonNull<R>) -> Self::Item<'w> {
+        // SAFETY: the run lasts for `'w`. The resource stays in place during it, and nothing writes it.
+        let (value, tracker) = unsafe { (&*value.as_ptr(), Tracker::of::<R>(cx)) };
+        Res(value, tracker.is_some_and(|tracker| tracker.mark.is_after(tracker.last_run)))
     }
 
     #[inline(always)]
@@ -92,9 +131,9 @@ unsafe impl<R: Resource> OncePerRun for ResMut<'_, R> {
     }
 
     #[inline(always)]
-    unsafe fn get<'w>(_: &RunContext, value: &NonNull<R>) -> Self::Item<'w> {
-        // SAFETY: the resource stays in place during the run, and this is its only borrow.
-        ResMut(unsafe { &mut *value.as_ptr() })
+    unsafe fn get<'w>(cx: &RunContext, value: &NonNull<R>) -> Self::Item<'w> {
+        // SAFETY: the run lasts for `'w`. The resource stays in place during it, and this is its only borrow.
+        unsafe { ResMut(&mut *value.as_ptr(), Tracker::of::<R>(cx)) }
     }
 
     #[inline(always)]

@@ -1,8 +1,12 @@
 //! The resources of one manager.
 
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::Relaxed;
+
 use super::Resource;
 use crate::erased::Owned;
 use crate::error::{Error, Result};
+use crate::storage::ChangeTick;
 use crate::types::ByType;
 
 #[derive(Default)]
@@ -10,6 +14,42 @@ pub(crate) struct Slot {
     pub value: Option<Owned>,
     /// Whether `with_resource` has the value.
     pub lent: bool,
+    /// Whoever stores a tracked resource, or borrows it mutably, sets this.
+    pub changed: ChangeMark,
+}
+
+impl Slot {
+    /// Notes that its `R` changes.
+    #[inline(always)]
+    pub fn mark<R: Resource>(&self, now: ChangeTick) {
+        if const { R::__SUBJECT.tracked } {
+            self.changed.set(now);
+        }
+    }
+}
+
+/// When a resource last changed. It is atomic so that the system which has the resource to itself can
+/// set it while the manager is shared.
+#[derive(Default)]
+pub(crate) struct ChangeMark(AtomicU64);
+
+impl ChangeMark {
+    #[inline]
+    pub fn set(&self, now: ChangeTick) {
+        self.0.store(now.0, Relaxed);
+    }
+
+    /// To a system that has not run, every resource is new, a loaded one too.
+    #[inline]
+    pub fn is_after(&self, last_run: ChangeTick) -> bool {
+        last_run == ChangeTick::NEVER || self.0.load(Relaxed) > last_run.0
+    }
+}
+
+impl Clone for ChangeMark {
+    fn clone(&self) -> Self {
+        Self(self.0.load(Relaxed).into())
+    }
 }
 
 /// The resources of a manager, and the types of those that it once had.

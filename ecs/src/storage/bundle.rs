@@ -1,14 +1,16 @@
 //! Groups of components that are added together.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
 use crate::access::{Access, Role, Site, Term, blame};
+use crate::erased::ValueList;
 use crate::support::ScopeGuard;
 use crate::types::{Component, ComponentInfo, PendingComponents, component};
 
-/// Components that are added together: one component, a tuple of up to 16 bundles, or a struct
-/// with [`#[derive(Bundle)]`](macro@crate::Bundle).
+/// Components that are added together: one component, a tuple of up to 16 bundles, an `Option` of
+/// a bundle, or a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
 ///
 /// # Safety
 /// Do not implement it by hand. Storage trusts its hidden items to list the same components, and
@@ -31,7 +33,13 @@ pub unsafe trait Bundle: Sized + Send + Sync + 'static {
     /// `bundle` points to a live value, aligned or not, which is neither used nor dropped afterwards.
     #[doc(hidden)]
     unsafe fn __give_from(bundle: *const Self, pending: &mut PendingComponents);
+    /// Puts it together again. Returns `None` if a component that is not optional is missing.
+    #[doc(hidden)]
+    fn __take(taken: &mut Taken<'_>) -> Option<Self>;
 }
+
+/// The values that were taken off an entity, one of each type.
+pub struct Taken<'a>(pub(crate) &'a mut ValueList<()>);
 
 /// Whether a `T` must be passed on by reference. An unoptimised build copies a value on the stack at
 /// each call that takes it, and a fast path is many calls deep.
@@ -63,6 +71,44 @@ unsafe impl<T: Component> Bundle for T {
         // SAFETY: the record is that of `T`, and `bundle` is a live `T` that is not used afterwards.
         unsafe { pending.push_raw(bundle.cast(), component::info::<T>()) }
     }
+
+    fn __take(taken: &mut Taken<'_>) -> Option<Self> {
+        (0..taken.0.len()).find_map(|index| taken.0.take(index))
+    }
+}
+
+// SAFETY: it gives all the values of `B` or none. Its access says so, which keeps it off the paths that
+// expect a value for each listed component.
+#[diagnostic::do_not_recommend]
+unsafe impl<B: Bundle> Bundle for Option<B> {
+    const __ACCESS: &'static Access = &Access::Optional(B::__ACCESS);
+
+    fn __list(infos: &mut Vec<&'static ComponentInfo>) {
+        B::__list(infos);
+    }
+
+    #[inline(always)]
+    fn __give(self, sink: &mut impl Sink) {
+        if let Some(bundle) = self {
+            bundle.__give(sink);
+        }
+    }
+
+    unsafe fn __give_from(bundle: *const Self, pending: &mut PendingComponents) {
+        // Only an aligned value can be matched on.
+        let mut aligned = Box::<Self>::new_uninit();
+        // SAFETY: the live value moves into the box, which never drops it, so it is given at most once.
+        unsafe {
+            aligned.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(bundle.cast(), size_of::<Self>());
+            if let Some(bundle) = aligned.assume_init_ref() {
+                B::__give_from(bundle, pending);
+            }
+        }
+    }
+
+    fn __take(taken: &mut Taken<'_>) -> Option<Self> {
+        Some(B::__take(taken))
+    }
 }
 
 macro_rules! tuple_bundle {
@@ -85,6 +131,10 @@ macro_rules! tuple_bundle {
                 // SAFETY: each element of the live tuple is given once, and the tuple is not used afterwards.
                 $(unsafe { $B::__give_from(&raw const (*bundle).$n, pending) };)*
             }
+
+            fn __take(taken: &mut Taken<'_>) -> Option<Self> {
+                Some(($($B::__take(taken)?,)*))
+            }
         }
     };
 }
@@ -93,8 +143,17 @@ for_tuples!(tuple_bundle);
 /// Fails the build if `B` has a component twice.
 #[track_caller]
 pub(crate) const fn assert_distinct<B: Bundle>() {
-    if let Access::All(_) = B::__ACCESS {
+    if let Access::All(_) | Access::Optional(_) = B::__ACCESS {
         blame(&Site::unnamed(Role::Bundle, const { &[B::__ACCESS] }).check(), 0);
+    }
+}
+
+/// Whether a bundle has no optional part.
+fn is_fixed(access: &Access) -> bool {
+    match *access {
+        Access::All(parts) => parts.iter().all(|part| is_fixed(part)),
+        Access::Term(..) => true,
+        _ => false,
     }
 }
 
@@ -102,12 +161,18 @@ pub(crate) const fn assert_distinct<B: Bundle>() {
 #[derive(Clone, Copy)]
 pub(crate) struct BundleType {
     pub id: TypeId,
+    pub access: &'static Access,
     list: fn(&mut Vec<&'static ComponentInfo>),
 }
 
 impl BundleType {
     pub const fn of<B: Bundle>() -> Self {
-        Self { id: TypeId::of::<B>(), list: B::__list }
+        Self { id: TypeId::of::<B>(), access: B::__ACCESS, list: B::__list }
+    }
+
+    /// Whether each of its values has every listed component, as the fast paths need.
+    pub fn is_fixed(self) -> bool {
+        is_fixed(self.access)
     }
 
     pub fn infos(self) -> Vec<&'static ComponentInfo> {

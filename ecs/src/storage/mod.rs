@@ -8,6 +8,7 @@
 //! - a sparse set holds only live entities;
 //! - whoever borrows a value mutably touches the version of its column.
 
+mod add_batch;
 mod births;
 #[cfg(feature = "serde")]
 mod bulk;
@@ -37,6 +38,7 @@ use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
+pub use add_batch::BatchRoom;
 pub use changes::{ChangeLog, Changes, WriteStamp};
 pub use clock::ChangeTick;
 pub use entities::{Entities, Location};

@@ -52,7 +52,7 @@ impl Storage {
         self.reserve_rows(to, usize::from(to != from))
     }
 
-    fn reserve_beside(
+    pub(super) fn reserve_beside(
         &mut self,
         from: TableId,
         components: impl Iterator<Item = &'static ComponentInfo> + Clone,

@@ -70,7 +70,7 @@ impl Storage {
 
     /// Works out whether a bundle of registered components takes the fast paths.
     pub fn add_bundle(&mut self, bundle: BundleType) -> Result<bool> {
-        let layout = self.layout_of(&bundle.infos())?;
+        let layout = if bundle.is_fixed() { self.layout_of(&bundle.infos())? } else { None };
         Ok(self.bundles.insert(bundle.id, layout).is_some())
     }
 

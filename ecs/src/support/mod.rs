@@ -7,6 +7,8 @@ mod linked_copy;
 mod once_map;
 mod stopwatch;
 mod text;
+#[cfg(feature = "std")]
+mod thread_bound;
 
 pub use cell::{SyncCell, SyncWrapper};
 pub use cpu::{InstructionSet, prefetch};
@@ -15,3 +17,5 @@ pub use linked_copy::{LinkedCopy, PerCopy};
 pub use once_map::{OnceMap, hash_of};
 pub use stopwatch::Stopwatch;
 pub use text::{Text, refuse};
+#[cfg(feature = "std")]
+pub use thread_bound::ThreadBound;

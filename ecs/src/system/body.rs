@@ -9,6 +9,7 @@ use core::marker::PhantomData;
 
 use super::TickCommands;
 use super::function::{RunResult, SystemOutput};
+use super::run::wrong_thread;
 use crate::access::Facts;
 use crate::entity::Entity;
 use crate::query::{
@@ -86,6 +87,12 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
     unsafe fn new(function: &'r F, cx: &RunContext, state: *mut u8) -> Option<Self> {
         // SAFETY: this function's conditions are those of `fetch`, and make the run last for `'r`.
         unsafe {
+            // In an `Option`, a value of another thread would otherwise pass for a missing one.
+            if const { P::ACCESS.facts().has(Facts::NON_SEND) }
+                && wrong_thread(P::ACCESS, cx.world()).is_some()
+            {
+                return None;
+            }
             let fetched = P::Once::fetch(cx, state.cast())?;
             let columns = (P::needed_columns(cx, &fetched), ());
             let matches = if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {

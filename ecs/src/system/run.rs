@@ -12,7 +12,7 @@ use core::ptr::NonNull;
 use super::function::RunResult;
 use super::step::Action;
 use super::{Step, SystemFn, TickCommands};
-use crate::access::{Access, Facts};
+use crate::access::{Access, Facts, Target};
 use crate::erased::Owned;
 use crate::error::Error;
 use crate::manager::{EntityManager, Epoch, InProgressGuard, StateKey};
@@ -234,15 +234,31 @@ fn record_missing_resource(function: &SystemFn, world: &EntityManager, result: &
     result.errors.extend(missing_resource(function.access, world, function.name).map(|error| (None, error)));
 }
 
-fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
+/// The error for the first non-`Send` value in `access` that another thread inserted.
+pub(super) fn wrong_thread(access: &Access, world: &EntityManager) -> Option<Error> {
     let mut first = None;
+    access.for_each_use(&mut |target, _| {
+        if first.is_none()
+            && let Target::Type(subject) = target
+            && let Some(check) = subject.non_send
+            && let Some(holder) =
+                world.state.resources.get(subject.index()).and_then(|slot| slot.value.as_ref())
+        {
+            first = check(Some(holder.as_ref())).err();
+        }
+    });
+    first
+}
+
+fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
+    let mut first = wrong_thread(access, world);
     access.for_each_required_resource(&mut |subject| {
         let error = match world.state.resources.get(subject.index()) {
             Some(slot) if slot.value.is_some() => return,
             Some(slot) if slot.lent => Error::ResourceLent { resource: subject.name },
             Some(_) | None => Error::MissingResource { resource: subject.name, system: Some(system) },
         };
-        first.get_or_insert(error);
+        first.get_or_insert(subject.non_send.and_then(|check| check(None).err()).unwrap_or(error));
     });
     first
 }

@@ -77,7 +77,7 @@ impl Step {
             before: Vec::new(),
             after: Vec::new(),
             sets: Vec::new(),
-            pinned: false,
+            pinned: facts.has(Facts::NON_SEND),
             stops_when_frozen: facts.has(Facts::WRITES_COMPONENTS.or(Facts::QUEUES)),
             cost: Duration::ZERO,
             state: StateLocation::Unbound,

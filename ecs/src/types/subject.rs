@@ -1,6 +1,8 @@
 //! A type as the conflict analysis sees it: a constant that the compiler can read.
 
 use super::{ComponentInfo, PushDefault, TypeIndex};
+use crate::erased::ValueRef;
+use crate::error::Result;
 
 /// What a derive made of a type. One type can be several of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,6 +42,9 @@ pub(crate) struct RuleTarget {
     pub push_default: Option<PushDefault>,
 }
 
+/// Given the resource that holds a non-`Send` value, if there is one, says why this thread cannot use it.
+pub(crate) type ThreadCheck = fn(Option<ValueRef<'_>>) -> Result<()>;
+
 /// The compile-time facts about a component, resource, event or relation.
 #[derive(Clone, Copy)]
 pub struct Subject {
@@ -59,6 +64,8 @@ pub struct Subject {
     pub(crate) immutable: bool,
     /// `transient` or `no_save`.
     pub(crate) unsaved: bool,
+    /// Set in the copy that `NonSend` and `NonSendMut` name.
+    pub(crate) non_send: Option<ThreadCheck>,
     rules: RulesRef,
 }
 
@@ -97,6 +104,7 @@ impl Subject {
             tracked: false,
             immutable: false,
             unsaved: false,
+            non_send: None,
             rules: RulesRef(NO_RULES),
         }
     }
@@ -191,6 +199,13 @@ impl Subject {
     /// The copy that a `requires` or `excludes` names.
     pub(crate) const fn in_rule(mut self, target: RuleTarget) -> Self {
         self.rule_target = Some(target);
+        self
+    }
+
+    /// The copy that `NonSend` and `NonSendMut` name.
+    #[cfg(feature = "std")]
+    pub(crate) const fn non_send(mut self, check: ThreadCheck) -> Self {
+        self.non_send = Some(check);
         self
     }
 

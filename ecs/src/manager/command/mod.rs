@@ -1,5 +1,6 @@
 //! Deferred changes, as systems and hooks queue them.
 
+mod bundles;
 mod queue;
 
 use alloc::boxed::Box;
@@ -64,6 +65,16 @@ impl<'w> Commands<'w> {
         self.queue.push(self.origin, target, command);
     }
 
+    /// The same commands, for a shorter time.
+    pub(crate) fn reborrow_queue(&mut self) -> Commands<'_> {
+        Commands::new(self.queue, self.world, self.origin)
+    }
+
+    /// The id for a spawn, which must be queued next.
+    pub(crate) fn promise_id(&mut self) -> Entity {
+        self.queue.promise_id(self.world)
+    }
+
     /// Queues a spawn under `id`, or under a new id. Here and below, a box keeps a bulky value off
     /// the stack while its command is queued and applied.
     fn spawn_bulky<B: Bundle>(&mut self, id: Option<Entity>, mut bundle: Box<Option<B>>) {
@@ -86,9 +97,18 @@ impl<'w> Commands<'w> {
         if const { is_bulky::<B>() } {
             self.spawn_bulky(Some(id), Box::new(Some(bundle)));
         } else {
-            self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
+            self.push_spawn(id, bundle);
         }
         id
+    }
+
+    /// Queues a spawn under a promised id, for a caller that has made the compile-time check.
+    #[inline]
+    pub(crate) fn push_spawn<B: Bundle>(&mut self, id: Entity, bundle: B) {
+        if const { is_bulky::<B>() } {
+            return self.spawn_bulky(Some(id), Box::new(Some(bundle)));
+        }
+        self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
     }
 
     /// Spawns an entity with no components.
@@ -142,6 +162,14 @@ impl<'w> Commands<'w> {
     /// Adds or replaces several components.
     pub fn add_components<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         const { bundle::assert_distinct::<B>() };
+        if const { is_bulky::<B>() } {
+            return self.add_bulky(entity, Box::new(Some(bundle)));
+        }
+        self.push_add(entity, bundle);
+    }
+
+    /// The same, for a caller that has made the compile-time check.
+    pub(crate) fn push_add<B: Bundle>(&mut self, entity: Entity, bundle: B) {
         if const { is_bulky::<B>() } {
             return self.add_bulky(entity, Box::new(Some(bundle)));
         }
@@ -213,7 +241,7 @@ impl ParCommands<'_> {
         if const { is_bulky::<B>() } {
             return self.0.add_bulky(entity, Box::new(Some(bundle)));
         }
-        self.0.push(CommandTarget::Existing(entity), move |world| world.add_bundle(entity, bundle));
+        self.0.push_add(entity, bundle);
     }
 
     /// As [`Commands::remove_component`].

@@ -21,6 +21,8 @@ pub enum CommandTarget {
     Existing(Entity),
     /// The same for the link between two entities.
     Link(Entity, Entity),
+    /// It changes many entities, and leaves out those that are gone.
+    Batch,
     None,
 }
 
@@ -119,13 +121,17 @@ impl CommandQueue {
                 CommandTarget::New(id) => (Some(id), world.epoch != epoch && void.insert(id)),
                 CommandTarget::Existing(id) => (Some(id), world.epoch != epoch && void.contains(&id)),
                 CommandTarget::Link(from, to) => (Some(from), void.contains(&from) || void.contains(&to)),
-                CommandTarget::None => (None, false),
+                CommandTarget::Batch | CommandTarget::None => (None, false),
             };
             let result = match entity {
                 Some(entity) if is_void => Err(Error::NoSuchEntity { entity }),
                 _ => (head.apply)(&mut queue.commands, index, world),
             };
             if let Err(error) = result {
+                let entity = match (head.target, &error) {
+                    (CommandTarget::Batch, &Error::NoSuchEntity { entity }) => Some(entity),
+                    _ => entity,
+                };
                 let gone = matches!(
                     error,
                     Error::NoSuchEntity { .. }

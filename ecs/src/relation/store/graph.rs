@@ -131,7 +131,7 @@ impl Graph {
     }
 
     /// Whether there is a number for one more edge.
-    pub(super) fn has_room(&self) -> bool {
+    pub fn has_room(&self) -> bool {
         self.edges.len() < NIL as usize
     }
 
