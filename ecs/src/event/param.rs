@@ -130,6 +130,17 @@ impl<T> fmt::Debug for Removed<'_, T> {
     }
 }
 
+// Generic code relies on these having the auto traits of a reference to `E`. The `Arc`s in a queue would
+// ask for both traits of `E`.
+// SAFETY: `Queue::new` makes a queue only for an `E` that is `Send + Sync`.
+unsafe impl<E: Send> Send for EventWriter<'_, E> {}
+// SAFETY: `Queue::new` makes a queue only for an `E` that is `Send + Sync`.
+unsafe impl<E: Sync> Sync for EventWriter<'_, E> {}
+// SAFETY: `Queue::new` makes a queue only for an `E` that is `Send + Sync`.
+unsafe impl<E: Sync> Send for EventReader<'_, E> {}
+// SAFETY: `Queue::new` makes a queue only for an `E` that is `Send + Sync`.
+unsafe impl<E: Sync> Sync for EventReader<'_, E> {}
+
 system_param!(impl[E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Shared(SharedUse::EventWriter, E::__SUBJECT));
 
 // SAFETY: it touches only the queue of `E`.

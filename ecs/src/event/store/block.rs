@@ -106,7 +106,7 @@ impl<E> Clone for EventCloner<E> {
 impl<E> EventCloner<E> {
     pub fn new(vtable: &'static Vtable) -> Self
     where
-        E: Send + Sync + 'static,
+        E: 'static,
     {
         Self { vtable, clone: Vtable::clone_value }
     }

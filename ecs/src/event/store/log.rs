@@ -28,15 +28,6 @@ pub struct Log<E> {
     cloner: EventCloner<E>,
 }
 
-// Generic code relies on readers and writers having the auto traits of a `Vec<E>`. The `Arc` of a block
-// would ask for both traits of `E`.
-// SAFETY: a log has an `EventCloner`, which can be made only for an `E` that is `Send + Sync`.
-#[expect(unsafe_code)]
-unsafe impl<E: Send> Send for Log<E> {}
-// SAFETY: a log has an `EventCloner`, which can be made only for an `E` that is `Send + Sync`.
-#[expect(unsafe_code)]
-unsafe impl<E: Sync> Sync for Log<E> {}
-
 impl<E> Log<E> {
     /// How many events fill a block. It bounds what a copy clones, so it is lower for events that may
     /// own memory.
