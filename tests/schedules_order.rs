@@ -1,6 +1,8 @@
 //! Generated schedules against a slow, plain statement of the rules for order and flushes.
 
 mod common;
+#[path = "schedules_order/sets.rs"]
+mod sets;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;

@@ -86,3 +86,46 @@ fn generic_callers_pass_systems_and_sets_on() {
     assert_eq!(order(&schedule), "a b c d");
     assert_eq!([1].into_iter().chain([2]).sum::<i32>(), 3);
 }
+
+#[test]
+fn each_instance_of_a_generic_set_is_its_own() {
+    #[derive(SystemSet)]
+    struct Layer<const N: u8>;
+
+    let mut schedule = Schedule::new();
+    schedule.order_sets((Layer::<0>, Layer::<1>)).add_system((b.in_set(Layer::<1>), a.in_set(Layer::<0>)));
+    assert_eq!(order(&schedule), "a b");
+}
+
+#[test]
+fn a_chain_holds_when_its_last_element_moves_up() {
+    let mut schedule = Schedule::new();
+    schedule.add_system(d).add_system((a, b, c.before(d)).chain());
+    assert_eq!(order(&schedule), "a b c d");
+}
+
+#[test]
+fn a_member_cannot_be_ordered_against_its_own_set() {
+    assert_eq!(cycle(Schedule::new().add_system(a.in_set(Physics).after(Physics))), ["a", "set Physics"]);
+}
+
+mod beside_the_prelude {
+    use ecs::prelude::*;
+
+    trait Own<M>: IntoSystem<M> {
+        fn chain(self) -> u8 {
+            1
+        }
+
+        fn in_set(self, number: u8) -> u8 {
+            number
+        }
+    }
+
+    impl<M, S: IntoSystem<M>> Own<M> for S {}
+
+    #[test]
+    fn a_programs_own_chain_and_in_set_are_still_found() {
+        assert_eq!(((super::a, super::b).chain(), super::a.in_set(2)), (1, 2));
+    }
+}

@@ -69,6 +69,7 @@ pub use entity::Entity;
 #[cfg(feature = "serde")]
 pub use error::SaveError;
 pub use error::{BoxError, Error, Failure, MissedEvents, Report, Result};
+pub use error::{Mismatch, MismatchKind};
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use index::{Indexed, Lookup, Ordered};
 pub use manager::{
@@ -86,7 +87,7 @@ pub use relation::{ChildOf, EntityCommands, ParEntityCommands, Relation, Relatio
 #[cfg(feature = "std")]
 pub use resource::{NonSend, NonSendMut};
 pub use resource::{Res, ResMut, Resource, TrackedResource, resource_changed};
-pub use schedule::{Profile, Schedule, Timing};
+pub use schedule::{Explanation, Profile, Schedule, Timing, Verdict};
 pub use storage::bundle::Bundle;
 pub use support::InstructionSet;
 pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemConfig, SystemFn};

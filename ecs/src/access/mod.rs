@@ -15,6 +15,7 @@
 mod check;
 mod conflicts;
 mod facts;
+mod failed;
 mod formula;
 mod kinds;
 mod solve;

@@ -87,8 +87,8 @@ impl fmt::Display for Error {
                 write!(f, "several types are named `{name}`; use a full path: `{}`", candidates.join("`, `"))
             }
             Self::Conflict { message } | Self::Unsupported { message } => f.write_str(message),
-            Self::NoMatch { entity, query } => {
-                write!(f, "entity {entity} does not match `{}`", query_name(query))
+            Self::NoMatch { entity, query, mismatch } => {
+                write!(f, "entity {entity} does not match `{}`; {mismatch}", query_name(query))
             }
             Self::NotSingle { count, query } => {
                 write!(f, "expected exactly one entity to match `{}`, but {count} do", query_name(query))

@@ -1,6 +1,7 @@
 //! The one error type, and the report of a tick that it can carry.
 
 mod message;
+mod mismatch;
 mod report;
 #[cfg(feature = "serde")]
 mod save;
@@ -9,6 +10,8 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub(crate) use mismatch::FailedTerm;
+pub use mismatch::{Mismatch, MismatchKind};
 pub use report::{Failure, MissedEvents, Report};
 #[cfg(feature = "serde")]
 pub use save::SaveError;
@@ -124,6 +127,8 @@ pub enum Error {
         entity: Entity,
         /// The query's type.
         query: &'static str,
+        /// The term that the entity fails.
+        mismatch: Mismatch,
     },
     /// `single` found no entity, or several.
     #[non_exhaustive]

@@ -71,6 +71,14 @@ impl SystemStates {
         })
     }
 
+    /// The tick after which changes are new to the next run of that use of a system.
+    pub fn last_run(&self, key: StateKey) -> ChangeTick {
+        let state = self.by_key.get(&key).map(|&position| &self.states[position]);
+        // A state without a value starts again when it is next bound.
+        let kept = state.filter(|state| state.value.is_some() || state.running.is_held());
+        kept.map_or(ChangeTick::NEVER, |state| state.last_run)
+    }
+
     #[inline]
     pub fn at(&mut self, position: usize) -> &mut SystemState {
         &mut self.states[position]

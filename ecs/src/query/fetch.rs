@@ -3,6 +3,7 @@
 use core::ops::Range;
 
 use super::{Param, RunContext};
+use crate::access::Access;
 use crate::entity::Entity;
 use crate::storage::{Chunk, TableId};
 use crate::support::InstructionSet;
@@ -58,6 +59,18 @@ pub unsafe trait Fetch: Param {
     /// # Safety
     /// The run of `cx` is under way, may use `ACCESS`, and is where `columns` and `at` come from.
     unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<Self::Cursor>;
+
+    /// The first term that the entity fails, or `None` if it matches. It is typed, and not a walk over
+    /// `ACCESS`, so that the compiler can drop it where the caller ignores the error. A term whose
+    /// `cursor` notes a write overrides it.
+    ///
+    /// # Safety
+    /// As for [`cursor`](Self::cursor).
+    #[inline(always)]
+    unsafe fn failed_term(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<&'static Access> {
+        // SAFETY: this method's conditions are those of `cursor`.
+        if unsafe { Self::cursor(cx, columns, at) }.is_some() { None } else { Some(Self::ACCESS) }
+    }
 
     /// A number that no matching table reaches. A look-up by id tests it along with the id, which
     /// lets the compiler drop the bounds checks in `cursor`.

@@ -67,6 +67,15 @@ macro_rules! __forward_to_tuple {
         }
 
         #[inline(always)]
+        unsafe fn failed_term(
+            __cx: &$($path)+::RunContext,
+            __columns: &Self::Columns,
+            __at: $($path)+::EntityRow,
+        ) -> ::core::option::Option<&'static $($path)+::Access> {
+            unsafe { <$Tuple as $($path)+::Fetch>::failed_term(__cx, &__columns.0, __at) }
+        }
+
+        #[inline(always)]
         unsafe fn table_limit(__columns: &Self::Columns) -> ::core::primitive::usize {
             unsafe { <$Tuple as $($path)+::Fetch>::table_limit(&__columns.0) }
         }

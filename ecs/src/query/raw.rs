@@ -7,7 +7,7 @@ use core::mem::MaybeUninit;
 use super::{EntityRow, Fetch, QueryData, QueryFilter, QueryIter, RowWalk, RunContext, Selection, SliceData};
 use crate::access::Shape;
 use crate::entity::Entity;
-use crate::error::{Error, Result};
+use crate::error::{Error, Mismatch, Result};
 use crate::storage::{Chunk, Chunks, Matches, Storage};
 
 /// Room for the columns of a query, whose type cannot be named here: a `Query` has no bounds, so that one of a
@@ -217,9 +217,19 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     #[inline(always)]
     fn miss(&self, entity: Entity) -> Error {
         let entities = self.storage().entities();
-        entities
-            .locate(entity)
-            .map_or_else(|| entities.not_found(entity), |_| Error::NoMatch { entity, query: Self::name() })
+        let Some(at) = entities.locate(entity) else { return entities.not_found(entity) };
+        // SAFETY: a location names a table that exists, and a row in it. The columns are this run's.
+        let mismatch = unsafe {
+            let table = self.storage().tables().get_unchecked(at.table.index());
+            if Selection::<D, F>::HIDES_DISABLED && table.is_disabled() {
+                Mismatch::DISABLED
+            } else {
+                let at = EntityRow { table: at.table, row: at.row, entity: table.entities().as_ptr().add(at.row) };
+                let term = <(D, F)>::failed_term(&self.cx, &self.columns(), at);
+                Mismatch(term.unwrap_or(Selection::<D, F>::ACCESS))
+            }
+        };
+        Error::NoMatch { entity, query: Self::name(), mismatch }
     }
 
     #[inline]

@@ -77,6 +77,15 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
+            unsafe fn failed_term(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<&'static Access> {
+                // SAFETY: each element gets its own columns, and its access is part of the tuple's.
+                $(if let Some(term) = unsafe { $P::failed_term(cx, &columns.$n, at) } {
+                    return Some(term);
+                })*
+                None
+            }
+
+            #[inline(always)]
             unsafe fn table_limit(columns: &Self::Columns) -> usize {
                 // SAFETY: each element gets its own columns.
                 unsafe { usize::MAX$(.min($P::table_limit(&columns.$n)))* }

@@ -96,6 +96,12 @@ unsafe impl<T: Component> Fetch for &mut T {
     }
 
     #[inline(always)]
+    unsafe fn failed_term(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<&'static Access> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        unsafe { columns.find::<T>(at) }.is_none().then_some(Self::ACCESS)
+    }
+
+    #[inline(always)]
     unsafe fn table_limit(columns: &ComponentColumns) -> usize {
         // SAFETY: `columns` are those of `T`.
         unsafe { columns.table_limit::<T>() }
@@ -217,6 +223,12 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
     unsafe fn cursor(cx: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<Self::Cursor> {
         // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
         unsafe { write_cursor(cx, *columns, at) }
+    }
+
+    #[inline(always)]
+    unsafe fn failed_term(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<&'static Access> {
+        // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
+        unsafe { columns.find::<T>(at) }.is_none().then_some(Self::ACCESS)
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ mod constraints;
 mod describe;
 mod dot;
 mod executor;
+mod explain;
 mod flushes;
 mod order;
 mod profile;
@@ -14,6 +15,7 @@ use core::fmt;
 use core::time::Duration;
 
 use executor::{Executor, MIN_PARALLEL_SAVING};
+pub use explain::{Explanation, Verdict};
 use order::{Order, OrderRules};
 pub use profile::{Profile, Timing};
 
@@ -217,11 +219,15 @@ impl Schedule {
     #[must_use]
     pub fn profile(&self) -> Option<Profile> {
         let commands = self.timings.last()?;
+        let systems = self.listed_systems().map(|step| &self.timings[step]);
+        Some(Profile(systems.chain([commands]).cloned().collect()))
+    }
+
+    /// The systems and conditions in the order in which they run, or as they were added if there is none.
+    fn listed_systems(&self) -> impl Iterator<Item = usize> {
         let order = Order::of(&self.steps, &self.rules)
             .map_or_else(|_| (0..self.steps.len()).collect(), |order| order.steps);
-        let is_system = |&index: &usize| self.steps.get(index).is_some_and(|step| !step.is_flush());
-        let systems = order.into_iter().filter(is_system).map(|step| &self.timings[step]);
-        Some(Profile(systems.chain([commands]).cloned().collect()))
+        order.into_iter().filter(|&index| self.steps.get(index).is_some_and(|step| !step.is_flush()))
     }
 
     fn changed(&mut self) -> &mut Self {

@@ -18,6 +18,7 @@ mod clock;
 mod copy;
 mod disabled;
 mod entities;
+mod explain;
 mod fast_paths;
 mod flags;
 mod invariants;

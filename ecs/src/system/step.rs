@@ -112,6 +112,12 @@ impl Step {
         }
     }
 
+    /// The name and access of each parameter of a `system!` function.
+    pub fn parameters(&self) -> impl Iterator<Item = (&'static str, &'static Access)> {
+        let site = if let Action::Function(function) = &self.action { Some(function.site()) } else { None };
+        site.into_iter().flat_map(|site| site.names.iter().copied().zip(site.params.iter().copied()))
+    }
+
     /// Runs the analysis on real types. A step that has not passed it does not run.
     pub fn verify(&mut self) -> Result<()> {
         if let Action::Function(function) = &self.action {
