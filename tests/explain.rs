@@ -38,7 +38,10 @@ fn no_match_names_the_first_term_that_fails() -> Result<()> {
     let mut world = EntityManager::new();
     let (plain, hidden) = (world.spawn(A)?, world.spawn((A, Disabled))?);
     let error = world.query::<(&A, &B)>().get(plain).err().unwrap();
-    assert_eq!(error.to_string(), format!("entity {plain} does not match `(&A, &B)`; it fails `&B`: it has no `B`"));
+    assert_eq!(
+        error.to_string(),
+        format!("entity {plain} does not match `(&A, &B)`; it fails `&B`: it has no `B`")
+    );
 
     let found = [
         mismatch(world.query_mut::<Both>()?.get_mut(plain)),
@@ -134,7 +137,12 @@ system!(
         mut probe: ResMut<Probe>,
     ) {
         let e = probe.0;
-        probe.2 = vec![mismatch(plain.get(e)), mismatch(added.get(e)), mismatch(either.get(e)), mismatch(all.get(e))];
+        probe.2 = vec![
+            mismatch(plain.get(e)),
+            mismatch(added.get(e)),
+            mismatch(either.get(e)),
+            mismatch(all.get(e)),
+        ];
     }
 );
 
@@ -166,7 +174,8 @@ fn explain_foretells_the_next_run_and_agrees_with_get() -> Result<()> {
             continue;
         }
         world.insert_resource(Probe(entity, false, Vec::new()));
-        let foretold = Vec::from_iter(schedule.explain(&world, entity)?.verdicts().iter().map(|v| v.mismatch()));
+        let foretold =
+            Vec::from_iter(schedule.explain(&world, entity)?.verdicts().iter().map(|v| v.mismatch()));
         schedule.run(&mut world)?;
         let Probe(_, visited, found) = world.get_resource::<Probe>()?;
         assert_eq!(foretold[0].is_none(), *visited);

@@ -109,6 +109,23 @@ fn a_member_cannot_be_ordered_against_its_own_set() {
     assert_eq!(cycle(Schedule::new().add_system(a.in_set(Physics).after(Physics))), ["a", "set Physics"]);
 }
 
+#[test]
+fn a_panic_keeps_what_an_automatic_flush_applied_and_discards_the_rest() -> ecs::Result<()> {
+    system!(
+        fn panic_once(mut runs: Local<u32>) {
+            *runs += 1;
+            assert!(*runs > 1);
+        }
+    );
+    let (mut world, mut schedule) = (EntityManager::new(), Schedule::new());
+    schedule.auto_flush().add_system(((breed, breed).chain(), panic_once));
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| schedule.run(&mut world))).unwrap_err();
+    assert_eq!(world.len(), 1);
+    schedule.run(&mut world)?;
+    assert_eq!(world.len(), 3);
+    Ok(())
+}
+
 mod beside_the_prelude {
     use ecs::prelude::*;
 

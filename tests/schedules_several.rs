@@ -99,7 +99,8 @@ fn joined_reports_keep_every_entry_in_order() -> Result<()> {
 fn joined_profiles_and_graphs_name_each_schedule() -> Result<()> {
     let (mut early, mut late) = (scoped("a", (first, spawn).chain()), scoped("b", first));
     early.profiled().run(&mut EntityManager::new())?;
-    let profile = Profile::join([("Early", early.profile().unwrap()), ("Late", late.profiled().profile().unwrap())]);
+    let profile =
+        Profile::join([("Early", early.profile().unwrap()), ("Late", late.profiled().profile().unwrap())]);
     assert_eq!(
         Vec::from_iter(profile.timings().iter().map(|timing| format!("{} {}", timing.name(), timing.runs()))),
         ["Early: first 1", "Early: spawn 1", "Early: (commands) 1", "Late: first 0", "Late: (commands) 0"]
@@ -126,9 +127,9 @@ fn joined_profiles_and_graphs_name_each_schedule() -> Result<()> {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too many events")]
 fn missed_events_are_reported_behind_an_inserted_flush() -> Result<()> {
     #[derive(Event)]
-    #[event(keep = 0)]
     struct Brief;
 
     system!(
@@ -139,8 +140,9 @@ fn missed_events_are_reported_behind_an_inserted_flush() -> Result<()> {
 
     let (mut world, mut schedule) = (EntityManager::new(), scoped("a", (spawn, read).chain()));
     schedule.auto_flush().run(&mut world)?;
+    // More than a queue keeps, for longer than a reader is waited for.
+    (0..20_000).for_each(|_| world.send(Brief));
     for _ in 0..1_100 {
-        world.send(Brief);
         world.run(first)?;
     }
     assert_eq!(schedule.run(&mut world)?.missed()[0].system(), "read");

@@ -133,7 +133,8 @@ fn a_system_follows_what_it_is_ordered_after_and_sees_its_commands_on_request() 
             let alone = case.entries.iter().position(|&system| system == Some(ALONE));
             let free = alone.map_or(0, |entry| 1_u32 << at(entry));
             let spans = Vec::from_iter(promised.iter().map(|&(a, b)| (2_u32 << at(b)) - (2 << at(a))));
-            let enough = (0..1 << order.len()).filter(|places| spans.iter().all(|span| span & (places | free) != 0));
+            let enough =
+                (0..1 << order.len()).filter(|places| spans.iter().all(|span| span & (places | free) != 0));
             let fewest = enough.map(u32::count_ones).min().unwrap() as usize;
             // A condition that is evaluated before `alone` does not gain from that system's flush.
             let spare = usize::from(alone.is_some() && !case.guards.is_empty());

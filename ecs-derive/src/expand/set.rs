@@ -48,9 +48,11 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     quote! {
         #errors
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #parameters #root::SystemSet for #name #arguments #bounds {}
 
         #[automatically_derived]
+        #[diagnostic::do_not_recommend]
         impl #parameters #root::OrderTarget<#private::SetMarker> for #name #arguments #bounds {
             fn into_targets(self) -> #private::Targets {
                 #private::Targets::set::<Self>(#set_name)

@@ -67,7 +67,11 @@ pub unsafe trait Fetch: Param {
     /// # Safety
     /// As for [`cursor`](Self::cursor).
     #[inline(always)]
-    unsafe fn failed_term(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<&'static Access> {
+    unsafe fn failed_term(
+        cx: &RunContext,
+        columns: &Self::Columns,
+        at: EntityRow,
+    ) -> Option<&'static Access> {
         // SAFETY: this method's conditions are those of `cursor`.
         if unsafe { Self::cursor(cx, columns, at) }.is_some() { None } else { Some(Self::ACCESS) }
     }

@@ -224,7 +224,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
             if Selection::<D, F>::HIDES_DISABLED && table.is_disabled() {
                 Mismatch::DISABLED
             } else {
-                let at = EntityRow { table: at.table, row: at.row, entity: table.entities().as_ptr().add(at.row) };
+                let at =
+                    EntityRow { table: at.table, row: at.row, entity: table.entities().as_ptr().add(at.row) };
                 let term = <(D, F)>::failed_term(&self.cx, &self.columns(), at);
                 Mismatch(term.unwrap_or(Selection::<D, F>::ACCESS))
             }

@@ -96,7 +96,11 @@ unsafe impl<T: Component> Fetch for &mut T {
     }
 
     #[inline(always)]
-    unsafe fn failed_term(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<&'static Access> {
+    unsafe fn failed_term(
+        _: &RunContext,
+        columns: &ComponentColumns,
+        at: EntityRow,
+    ) -> Option<&'static Access> {
         // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
         unsafe { columns.find::<T>(at) }.is_none().then_some(Self::ACCESS)
     }
@@ -226,7 +230,11 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
     }
 
     #[inline(always)]
-    unsafe fn failed_term(_: &RunContext, columns: &ComponentColumns, at: EntityRow) -> Option<&'static Access> {
+    unsafe fn failed_term(
+        _: &RunContext,
+        columns: &ComponentColumns,
+        at: EntityRow,
+    ) -> Option<&'static Access> {
         // SAFETY: `columns` are those of `T`, and they and `at` come from the run under way.
         unsafe { columns.find::<T>(at) }.is_none().then_some(Self::ACCESS)
     }

@@ -27,10 +27,14 @@ use crate::query::{ThreadSettings, Workers};
 use crate::support::Stopwatch;
 use crate::system::{IntoSystem, Step, SystemSets, TickCommands, Wave};
 
+/// Reading the clock is a large part of a tick that is shorter than this, so after one, some go untimed.
+const SHORT_TICK: Duration = Duration::from_micros(2);
+const UNTIMED_TICKS: u8 = 7;
+
 /// What is worked out once for a list of steps.
 struct ExecutionPlan {
     layout: StepLayout,
-    /// Empty unless there are threads.
+    /// Empty unless there are threads, and steps that can run side by side.
     waves: Vec<Wave>,
     /// For each step of the wave that is running, whether it is due.
     due: Vec<bool>,
@@ -53,12 +57,9 @@ impl ExecutionPlan {
         let order = Order::of(steps, rules)?;
         let mut positions = alloc::vec![0; order.predecessors.len()];
         order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
+        let waves = threaded.then(|| Wave::arrange(steps, &order.steps, &order.predecessors));
         Ok(Self {
-            waves: if threaded {
-                Wave::arrange(steps, &order.steps, &order.predecessors)
-            } else {
-                Vec::new()
-            },
+            waves: waves.filter(|waves| waves.len() < order.steps.len()).unwrap_or_default(),
             layout: StepLayout { order: order.steps, positions, keys: order::state_keys(steps, scope) },
             due: alloc::vec![false; steps.len()],
             bound: None,
@@ -96,8 +97,10 @@ pub struct Schedule {
     threads: ThreadSettings,
     /// Those of `threads`, as of the last plan.
     workers: Workers,
-    /// How long the last tick took, if there are threads.
+    /// How long the last timed tick took, if there are waves.
     last_tick: Duration,
+    /// How many more ticks go untimed.
+    untimed: u8,
     /// If profiled: one for each step, and one for commands.
     timings: Vec<Timing>,
 }
@@ -121,6 +124,7 @@ impl Schedule {
             rules: OrderRules::default(),
             scope: 0,
             last_tick: Duration::MAX,
+            untimed: 0,
             timings: Vec::new(),
         }
     }
@@ -231,7 +235,7 @@ impl Schedule {
     }
 
     fn changed(&mut self) -> &mut Self {
-        (self.plan, self.last_tick) = (None, Duration::MAX);
+        (self.plan, self.last_tick, self.untimed) = (None, Duration::MAX, 0);
         if let Some(commands) = self.timings.pop() {
             let new =
                 self.steps[self.timings.len()..].iter().map(|step| Timing::new(step.label.name.clone()));
@@ -277,11 +281,12 @@ impl Schedule {
                 self.plan.as_mut().expect("a check that passes leaves a plan")
             }
         };
-        let threaded = !plan.waves.is_empty();
+        let timed = !plan.waves.is_empty() && self.untimed == 0;
+        self.untimed = self.untimed.saturating_sub(1);
         // Timing each system would cost more than a light tick itself, so first the tick is timed.
-        let in_waves = threaded
+        let in_waves = timed
             && self.last_tick > MIN_PARALLEL_SAVING + Duration::from_nanos(500) * self.steps.len() as u32;
-        let stopwatch = threaded.then(Stopwatch::start);
+        let stopwatch = timed.then(Stopwatch::start);
         let ExecutionPlan { layout, waves, due, bound } = plan;
         let executor = Executor::new(
             &mut self.steps,
@@ -295,6 +300,7 @@ impl Schedule {
         let report = executor.run(in_waves.then_some((waves, due)));
         if let Some(stopwatch) = stopwatch {
             self.last_tick = stopwatch.elapsed();
+            self.untimed = if self.last_tick < SHORT_TICK { UNTIMED_TICKS } else { 0 };
         }
         report.into_result()
     }

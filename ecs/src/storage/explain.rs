@@ -7,7 +7,12 @@ use crate::error::Mismatch;
 
 impl Storage {
     /// Why a live entity does not match `access`, for a system that last ran at `last_run`.
-    pub fn mismatch(&self, entity: Entity, access: &'static Access, last_run: ChangeTick) -> Option<Mismatch> {
+    pub fn mismatch(
+        &self,
+        entity: Entity,
+        access: &'static Access,
+        last_run: ChangeTick,
+    ) -> Option<Mismatch> {
         let table = &self.tables[self.entities.locate(entity)?.table.index()];
         if table.is_disabled() && !access.names_disabled() {
             return Some(Mismatch::DISABLED);

@@ -38,5 +38,5 @@ fn main() {
     //~
     schedule.add_system(Physics);
     //~
-    schedule.order_sets((steer, draw));
+    schedule.order_sets((Physics, draw));
 }
