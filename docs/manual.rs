@@ -33,6 +33,10 @@ mod guarantees {}
 mod guide {}
 
 #[cfg(doctest)]
+#[doc = include_str!("observers.md")]
+mod observers {}
+
+#[cfg(doctest)]
 #[doc = include_str!("performance.md")]
 mod performance {}
 

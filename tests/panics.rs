@@ -8,8 +8,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use ecs::Format;
 use ecs::prelude::*;
+use ecs::{Format, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// A kind of user code that the library calls.
@@ -25,6 +25,7 @@ enum Call {
     Deserialize,
     Iterator,
     Hook,
+    Observer,
     Body,
 }
 
@@ -237,6 +238,45 @@ system!(
     }
 );
 
+/// It queues a spawn, and changes its state, before it may panic.
+fn react(commands: &mut Commands, calls: &mut Value) {
+    commands.spawn(Base(v(calls.get())));
+    *calls = v(calls.get() + 1);
+    enter(Call::Observer);
+}
+
+#[derive(Event)]
+#[event(bubbles = Part)]
+struct Knock(Value);
+
+system!(
+    #[observer]
+    fn on_add(_: OnAdd<B>, mut commands: Commands, mut calls: Local<Value>) {
+        react(&mut commands, &mut calls);
+    }
+
+    #[observer]
+    fn on_remove(_: OnRemove<B>, b: &mut B, mut commands: Commands) {
+        react(&mut commands, &mut b.0);
+    }
+
+    #[observer]
+    fn on_relate(on: OnRelate<Part>, mut commands: Commands) {
+        commands.trigger(on.source(), Knock(v(18)));
+        enter(Call::Observer);
+    }
+
+    #[observer]
+    fn on_unrelate(_: OnUnrelate<Part>, mut commands: Commands, mut calls: Local<Value>) {
+        react(&mut commands, &mut calls);
+    }
+
+    #[observer]
+    fn on_knock(mut knock: On<Knock>, mut commands: Commands) {
+        react(&mut commands, &mut knock.0);
+    }
+);
+
 struct Scene {
     world: EntityManager,
     snapshot: Snapshot,
@@ -365,6 +405,21 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.saves[0].clear()),
     (AllOrNothing, |s| _ = s.world.save(&mut s.saves[0], Format::Json)),
     (AllOrNothing, |s| _ = s.world.merge(&s.saves[0][..])),
+    (InParts, |s| _ = s.world.clear()),
+    (AllOrNothing, |s| {
+        let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];
+        observers.into_iter().for_each(|observer| _ = s.world.observe(observer).unwrap());
+    }),
+    (InParts, |s| _ = s.world.spawn_batch(numbers(0..3).map(|n| B(v(n))))),
+    (InParts, |s| _ = s.world.spawn(B(v(19)))),
+    (InParts, |s| s.on(0, |world, e| world.add_components(e, (B(v(20)), Loose(v(20)))))),
+    (InParts, |s| s.relate(0, 1)),
+    (InParts, |s| s.relate(0, 2)),
+    (InParts, |s| s.on(0, |world, e| world.trigger(e, Knock(v(21))))),
+    (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
+    (InParts, |s| s.on(2, EntityManager::kill_entity)),
+    (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+    (InParts, |s| _ = s.world.kill_all::<With<B>>()),
 ];
 
 /// Runs `work` with the fuse, and returns whether that made it panic.
@@ -438,6 +493,7 @@ tests! {
     panic_in_deserialize_leaves_the_manager_whole: Deserialize,
     panic_in_an_iterator_leaves_the_manager_whole: Iterator,
     panic_in_a_hook_leaves_the_manager_whole: Hook,
+    panic_in_an_observer_leaves_the_manager_whole: Observer,
     panic_in_a_body_leaves_the_manager_whole: Body,
 }
 

@@ -75,6 +75,9 @@ pub fn resource(input: TokenStream) -> TokenStream {
 ///
 /// `keep = 100` sets how many events stay in the queue after they were read, for readers that start
 /// late. The default is the last 16,384.
+///
+/// `bubbles = ChildOf` passes a triggered event on from its entity along that relation: to each
+/// ancestor once, nearest first, until an observer stops it.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn event(input: TokenStream) -> TokenStream {
     expand::described::expand(Kind::Event, &parse_macro_input!(input)).into()
@@ -176,7 +179,8 @@ pub fn system_set(input: TokenStream) -> TokenStream {
 ///
 /// With query data or a filter among its parameters, a body runs once for each matching entity;
 /// with none, once per run. It returns `()`, `Result<(), E>` with `E: Into<BoxError>`, or `bool`,
-/// which makes it a condition. `#[parallel]` splits the entities over threads.
+/// which makes it a condition. `#[parallel]` splits the entities over threads. `#[observer]` makes it
+/// an observer, for `EntityManager::observe`.
 ///
 /// Each function becomes one of the same name and visibility, which is the system's handle for
 /// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.

@@ -74,7 +74,7 @@ pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use index::{Indexed, Lookup, Ordered};
 pub use manager::{
     BoxedComponent, Cause, Commands, ComponentMut, ComponentRef, EntityManager, Hook, MetaEntity,
-    MetaEntityRef, ParCommands,
+    MetaEntityRef, ObserverId, ParCommands,
 };
 #[cfg(feature = "serde")]
 pub use persist::save::{Format, IdMap, Loader, Saver};
@@ -92,4 +92,5 @@ pub use storage::bundle::Bundle;
 pub use support::InstructionSet;
 pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemConfig, SystemFn};
 pub use system::{ConfigureSystems, OrderTarget, SystemSet, SystemSets};
+pub use system::{IntoObserver, ObserverFn, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 pub use types::{Component, ComponentInfo, registry};

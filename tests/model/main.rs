@@ -8,6 +8,7 @@ mod compare;
 mod driver;
 mod events;
 mod model;
+mod observers;
 mod steps;
 mod types;
 

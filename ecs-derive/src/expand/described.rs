@@ -49,6 +49,13 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
             impl #parameters #root::TrackedResource for #name #arguments #bounds { const __DERIVED: () = (); }
         }
     });
+    let bubbles = described.options.bubbles.as_ref().map(|relation| {
+        let root = &described.options.root;
+        quote! {
+            const __BUBBLES: ::core::option::Option<&'static #private::InfoSource> =
+                ::core::option::Option::Some(<#relation as #root::Relation>::__INFO);
+        }
+    });
     let registration = (!generic).then(|| {
         let record = format_ident!("{}", kind.word());
         quote!(#private::submit!(#private::Registration(#private::build::#record::<#name>));)
@@ -59,6 +66,7 @@ pub fn expand(kind: Kind, input: &DeriveInput) -> TokenStream {
         unsafe impl #parameters #own_trait for #name #arguments #bounds {
             const __SUBJECT: &'static #private::Subject = #subject;
             const __INFO: &'static #private::InfoSource = #record;
+            #bubbles
         }
         #user_code
         #rules
@@ -99,6 +107,9 @@ impl Described<'_> {
         }
         for excluded in &options.excludes {
             bounds.push(parse_quote!(#excluded: #root::Component));
+        }
+        if let Some(relation) = &options.bubbles {
+            bounds.push(parse_quote!(#relation: #root::Relation));
         }
         for implemented in &options.implements {
             bounds.push(parse_quote!(Self: #implemented));

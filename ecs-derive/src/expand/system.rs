@@ -66,8 +66,11 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
     let System { visibility, signature, errors, .. } = system;
     let Signature { fn_token, ident: name, generics, .. } = signature;
     let attributes = &system.attributes.handle;
-    let returned =
-        if system.role == Role::Condition { quote!(#root::ConditionFn) } else { quote!(#root::SystemFn) };
+    let returned = match system.role {
+        Role::System | Role::Parallel => quote!(#root::SystemFn),
+        Role::Condition => quote!(#root::ConditionFn),
+        Role::Observer => quote!(#root::ObserverFn),
+    };
 
     // Lifetimes belong to the body alone.
     let mut outer = generics.clone();
@@ -142,6 +145,11 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
     let build = match (role, &signature.output) {
         (Role::Condition, _) => quote!(condition),
         (Role::Parallel, _) => quote!(parallel),
+        (Role::Observer, ReturnType::Default) => quote!(observer),
+        (Role::Observer, ReturnType::Type(_, returned)) => {
+            let returned = rename_lifetimes(returned, generics, "_");
+            quote!(observer::<#returned, _>)
+        }
         (Role::System, ReturnType::Default) => quote!(system),
         (Role::System, ReturnType::Type(_, returned)) => {
             let returned = rename_lifetimes(returned, generics, "_");

@@ -53,6 +53,7 @@ pub struct Attributes {
     pub codegen: Vec<Conditional>,
     pub macros: Vec<Conditional>,
     pub parallel: Vec<Conditional>,
+    pub observer: Vec<Conditional>,
 }
 
 impl Attributes {
@@ -77,6 +78,8 @@ impl Attributes {
             &mut self.codegen
         } else if path.is_ident("parallel") {
             &mut self.parallel
+        } else if path.is_ident("observer") {
+            &mut self.observer
         } else {
             &mut self.macros
         };

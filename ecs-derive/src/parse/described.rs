@@ -36,7 +36,7 @@ impl Kind {
                 "name", "alias", "track", "deref", "transient", "no_save", "version", "from", "clone", "debug", "serde",
                 "crate",
             ],
-            Self::Event => &["name", "keep", "transient", "clone", "debug", "crate"],
+            Self::Event => &["name", "bubbles", "keep", "transient", "clone", "debug", "crate"],
             Self::Relation => &[
                 "single", "acyclic", "cascade", "name", "alias", "no_save", "version", "from", "clone", "debug", "serde",
                 "crate",
@@ -55,6 +55,8 @@ pub struct Options {
     pub implements: Vec<Path>,
     pub on_add: Option<Expr>,
     pub on_remove: Option<Expr>,
+    /// The relation along which a triggered event goes on.
+    pub bubbles: Option<Type>,
     /// How many read events stay in the queue.
     pub keep: Option<u32>,
     pub version: Option<LitInt>,
@@ -142,6 +144,7 @@ impl Options {
             "implements" => self.implements.extend(list(option, meta)?),
             "on_add" => self.on_add = Some(value("function", meta)?),
             "on_remove" => self.on_remove = Some(value("function", meta)?),
+            "bubbles" => self.bubbles = Some(value("ChildOf", meta)?),
             "keep" => self.keep = Some(count(meta)?),
             "version" => self.version = Some(value("2", meta)?),
             "from" => self

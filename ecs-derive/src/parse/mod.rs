@@ -2,6 +2,7 @@
 
 pub mod attributes;
 pub mod described;
+mod observer;
 pub mod options;
 pub mod structure;
 pub mod system;

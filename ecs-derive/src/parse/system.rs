@@ -10,6 +10,7 @@ use syn::{
 };
 
 use super::attributes::{Attributes, always_applies, any_applies};
+use super::observer::is_observer;
 use crate::root;
 use crate::tokens::{Errors, source_text};
 
@@ -26,6 +27,7 @@ pub enum Role {
     System,
     Parallel,
     Condition,
+    Observer,
 }
 
 pub struct System {
@@ -180,6 +182,7 @@ impl System {
             errors.add(ty, format!("system `{name}`: a `#[parallel]` system returns `()`. Report through `ParCommands`, or remove `#[parallel]`"));
         }
         let role = match parallel {
+            _ if is_observer(&attributes, name, is_bool, &mut errors) => Role::Observer,
             _ if is_bool => Role::Condition,
             Some(_) => Role::Parallel,
             None => Role::System,

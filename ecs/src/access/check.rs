@@ -18,6 +18,8 @@ pub enum Role {
     Parallel,
     /// A system that returns `bool`.
     Condition,
+    /// A function marked `#[observer]`.
+    Observer,
     /// A query outside any system.
     Query,
     /// A bundle, whose parameters are its fields.
@@ -127,6 +129,7 @@ impl Site {
             let kind = match self.role {
                 Role::Bundle => "bundle `",
                 Role::Condition => "condition `",
+                Role::Observer => "observer `",
                 Role::Rules => "component `",
                 Role::System | Role::Parallel | Role::Query => "system `",
             };

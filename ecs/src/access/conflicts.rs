@@ -46,6 +46,7 @@ impl Access {
             }
             Self::Optional(inner) | Self::Query(inner) => return inner.is_trivially_valid(seen, size),
             Self::Entity
+            | Self::Trigger(..)
             | Self::Local
             | Self::Commands
             | Self::ParCommands

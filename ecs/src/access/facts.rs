@@ -33,6 +33,8 @@ impl Facts {
     pub const MANAGER_MUT: Self = Self(1 << 12);
     /// It has a `Query` or an [`Access::Shared`].
     pub const QUERY_OR_SHARED: Self = Self(1 << 13);
+    /// It has an [`Access::Trigger`].
+    pub const TRIGGER: Self = Self(1 << 20);
 
     pub const WRITES_COMPONENTS: Self = Self::WRITES_OWN.or(Self::WRITES_IN_QUERY);
     /// It queues commands.
@@ -112,6 +114,7 @@ impl Access {
                     const { Facts::QUERY_OR_SHARED.or(Facts::READS_EVENTS) }
                 }
             },
+            Self::Trigger(..) => Facts::TRIGGER,
             Self::Local => Facts::LOCAL,
             Self::Commands => Facts::COMMANDS,
             Self::ParCommands => Facts::PAR_COMMANDS,
@@ -138,6 +141,7 @@ impl Access {
             | Self::Query(_)
             | Self::Set(_)
             | Self::Shared(..)
+            | Self::Trigger(..)
             | Self::Local
             | Self::Commands
             | Self::ParCommands
@@ -195,6 +199,7 @@ impl Access {
             | Self::Query(_)
             | Self::Set(_)
             | Self::Shared(..)
+            | Self::Trigger(..)
             | Self::Local
             | Self::Commands
             | Self::ParCommands

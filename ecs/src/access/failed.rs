@@ -14,6 +14,7 @@ macro_rules! never_fails {
             | Access::Query(_)
             | Access::Set(_)
             | Access::Shared(..)
+            | Access::Trigger(..)
             | Access::Local
             | Access::Commands
             | Access::ParCommands
@@ -46,6 +47,7 @@ impl Access {
             | Self::Term(..)
             | Self::Any(_)
             | Self::Shared(..)
+            | Self::Trigger(..)
             | Self::Local
             | Self::Commands
             | Self::ParCommands

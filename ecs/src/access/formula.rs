@@ -204,6 +204,7 @@ impl<'a> Formula<'a> {
             Access::Query(_) | Access::Set(_) | Access::Shared(..) => return,
             // These name no type: `check_kinds` has their rules.
             Access::Entity
+            | Access::Trigger(..)
             | Access::Local
             | Access::Commands
             | Access::ParCommands
@@ -238,6 +239,7 @@ impl<'a> Formula<'a> {
             // `add_terms` has added it.
             Access::Term(..) => {}
             Access::Entity
+            | Access::Trigger(..)
             | Access::Local
             | Access::Commands
             | Access::ParCommands

@@ -8,10 +8,17 @@ impl Site {
         let (all, mut earlier, mut param) = (Access::All(self.params).facts(), Facts::NONE, 0);
         // This spares the compiler the loop for most systems.
         if matches!(self.role, Role::System)
-            && !all.has(const { Facts::WHOLE_MANAGER.or(Facts::QUEUES).or(Facts::READS_EVENTS) })
+            && !all.has(
+                const { Facts::WHOLE_MANAGER.or(Facts::QUEUES).or(Facts::READS_EVENTS).or(Facts::TRIGGER) },
+            )
             && (all.has(Facts::SELECTS) || !all.has(Facts::PER_ENTITY))
         {
             return None;
+        }
+        if (matches!(self.role, Role::Observer) || all.has(Facts::TRIGGER))
+            && let Some(violation) = self.check_observer()
+        {
+            return Some(violation);
         }
         while param < self.params.len() {
             let own = self.params[param].facts();
@@ -93,6 +100,8 @@ impl Site {
                 " is a queue, and this system runs once per entity, so the first entity would drain it.\n\
                  Take the components through a `Query`, so that the system runs once."
             }
+            // It runs for the one entity that it is told of.
+            Role::Observer => return None,
             _ if own.has(Facts::PER_ENTITY) && !all.has(Facts::SELECTS) => {
                 " requires no component, nor does any other parameter, so this system would run for every \
                  entity.\nAdd `&T` or `With<T>` to narrow it, or add `Entity` if every entity is meant."
@@ -103,7 +112,7 @@ impl Site {
 }
 
 /// How many leaves of `access` have one of `facts`, and one more if an earlier parameter does.
-const fn count(access: &Access, facts: Facts, earlier: Facts) -> usize {
+pub(super) const fn count(access: &Access, facts: Facts, earlier: Facts) -> usize {
     let mut sum = earlier.has(facts) as usize;
     match *access {
         Access::All(mut parts) | Access::Any(mut parts) | Access::Set(mut parts) => {
@@ -118,6 +127,7 @@ const fn count(access: &Access, facts: Facts, earlier: Facts) -> usize {
         | Access::Term(..)
         | Access::Query(_)
         | Access::Shared(..)
+        | Access::Trigger(..)
         | Access::Local
         | Access::Commands
         | Access::ParCommands

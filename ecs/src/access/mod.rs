@@ -18,6 +18,7 @@ mod facts;
 mod failed;
 mod formula;
 mod kinds;
+mod observers;
 mod solve;
 #[cfg(test)]
 mod tests;
@@ -25,9 +26,10 @@ mod uses;
 
 pub use check::{Role, Site, blame};
 pub(crate) use facts::{Facts, Shape};
+pub use observers::TriggerKind;
 pub(crate) use uses::{Mode, Target};
 
-use crate::types::Subject;
+use crate::types::{ComponentInfo, Subject};
 
 /// How a query term uses its component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +104,8 @@ pub enum Access {
     Set(&'static [&'static Access]),
     /// Something that belongs to no entity.
     Shared(SharedUse, &'static Subject),
+    /// What an observer reacts to.
+    Trigger(TriggerKind, fn() -> &'static ComponentInfo),
     /// `Local`.
     Local,
     /// `Commands`.

@@ -50,7 +50,7 @@ impl Access {
             Self::Commands | Self::ParCommands => visit(Target::Commands, Mode::Write),
             Self::Manager => visit(Target::Manager, Mode::Read),
             Self::ManagerMut => visit(Target::Manager, Mode::Write),
-            Self::Entity | Self::Local => {}
+            Self::Entity | Self::Trigger(..) | Self::Local => {}
         }
     }
 
@@ -68,6 +68,7 @@ impl Access {
             | Self::Optional(_)
             | Self::Query(_)
             | Self::Set(_)
+            | Self::Trigger(..)
             | Self::Local
             | Self::Commands
             | Self::ParCommands

@@ -71,6 +71,14 @@ impl<'a> ValueMut<'a> {
         Self(ValueRef { value, vtable, borrow: PhantomData })
     }
 
+    /// Panics unless `vtable` is that of `T`.
+    #[inline]
+    pub fn of<T: 'static>(value: &'a mut T, vtable: &'static Vtable) -> Self {
+        assert!(vtable.is::<T>());
+        // SAFETY: the type was just checked, and the value is borrowed mutably for `'a`.
+        unsafe { Self::new(core::ptr::from_mut(value).cast(), vtable) }
+    }
+
     #[inline]
     pub fn as_ref(&self) -> ValueRef<'_> {
         self.0

@@ -120,10 +120,27 @@ impl fmt::Display for Error {
                 write!(f, "`{relation}` is acyclic, and a link from {source} to {target} would close a loop")
             }
             Self::Capacity { what } => write!(f, "there is no room for {what}"),
-            Self::HookFailed { component, error } => {
+            Self::ObserverFailed { observer, entity, error } => {
+                write!(f, "the call was applied, but the observer `{observer}` failed for {entity}: {error}")
+            }
+            Self::NoSuchObserver => f.write_str(
+                "this manager has no such observer: it was removed already, or is another manager's",
+            ),
+            Self::HookFailed { component, by_observer: true, error } => {
+                write!(
+                    f,
+                    "the call was applied, but a command from the observer `{component}` failed: {error}"
+                )
+            }
+            Self::HookLimit { component, by_observer: true } => write!(
+                f,
+                "the call was applied, but observers kept queueing commands past the limit, last `{component}`; \
+                 the rest were discarded. Look for observers that trigger each other"
+            ),
+            Self::HookFailed { component, by_observer: false, error } => {
                 write!(f, "the call was applied, but a command from a hook of `{component}` failed: {error}")
             }
-            Self::HookLimit { component } => write!(
+            Self::HookLimit { component, by_observer: false } => write!(
                 f,
                 "the call was applied, but hooks kept queueing commands past the limit, last those of \
                  `{component}`; the rest were discarded. Look for hooks that trigger each other"

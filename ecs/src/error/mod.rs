@@ -194,19 +194,36 @@ pub enum Error {
         /// What there is no room for.
         what: &'static str,
     },
-    /// The call was applied, but a command from one of its hooks failed.
+    /// The call was applied, but one of its observers returned an error or lacked a resource. The
+    /// other observers ran, and the commands of all were applied.
+    #[non_exhaustive]
+    ObserverFailed {
+        /// The first observer that failed.
+        observer: &'static str,
+        /// The entity that it ran for.
+        entity: Entity,
+        /// Why it failed.
+        error: Box<Error>,
+    },
+    /// The observer was removed already, or belongs to another manager.
+    NoSuchObserver,
+    /// The call was applied, but a command from one of its hooks or observers failed.
     #[non_exhaustive]
     HookFailed {
-        /// The component whose hook queued the command.
+        /// The component whose hook queued the command, or the observer that did.
         component: String,
+        /// Whether that is an observer.
+        by_observer: bool,
         /// Why the first such command failed.
         error: Box<Error>,
     },
-    /// The call was applied, but its hooks kept queueing commands; the rest were discarded.
+    /// The call was applied, but its hooks or observers kept queueing commands; the rest were discarded.
     #[non_exhaustive]
     HookLimit {
-        /// The component whose hook queued the first discarded command.
+        /// The component whose hook queued the first discarded command, or the observer that did.
         component: String,
+        /// Whether that is an observer.
+        by_observer: bool,
     },
     /// A snapshot, or a call that copies a component, found a type that it cannot clone.
     #[non_exhaustive]
@@ -322,7 +339,7 @@ impl core::error::Error for Error {
     fn source(&self) -> Option<&(dyn core::error::Error + 'static)> {
         match self {
             Self::Other { error } => error.source(),
-            Self::HookFailed { error, .. } => error.source(),
+            Self::HookFailed { error, .. } | Self::ObserverFailed { error, .. } => error.source(),
             #[cfg(feature = "serde")]
             Self::Save { error } | Self::Load { error } => error.cause.source(),
             _ => None,

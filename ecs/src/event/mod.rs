@@ -44,4 +44,6 @@ pub unsafe trait Event: Sized + Send + Sync + 'static {
     const __SUBJECT: &'static Subject;
     #[doc(hidden)]
     const __INFO: &'static InfoSource;
+    #[doc(hidden)]
+    const __BUBBLES: Option<&'static InfoSource> = None;
 }

@@ -52,7 +52,8 @@ impl<T> Describe<T> {
     }
 }
 
-/// Why a hook runs.
+/// Why a hook or an observer runs. `OnAdd` and `OnRelate` have the causes of `on_add`, and `OnRemove`
+/// and `OnUnrelate` those of `on_remove`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Cause {

@@ -42,6 +42,12 @@ impl EntityManager {
                 "`{}` lacks its index",
                 info.name()
             );
+            let flags = storage.flags(info.id());
+            ensure!(
+                flags == flags.without(Flags::OBSERVED) | self.observers.flags(info.id()),
+                "the flags of `{}` disagree with its observers",
+                info.name()
+            );
             self.check_rules(info)?;
         }
         links.iter().try_for_each(|(info, links)| self.check_links(info.name(), &**links))?;

@@ -6,6 +6,7 @@ use super::rules::twice_in_bundle;
 use super::{EntityManager, Scratch};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
+use crate::storage::SpawnPath;
 use crate::storage::bundle::{self, AnyBundle, Bundle, BundleType, is_bulky};
 use crate::support::ScopeGuard;
 use crate::types::PendingComponents;
@@ -39,13 +40,17 @@ impl EntityManager {
     /// Spawns under a committed id, which dies if this fails, or under a new one.
     #[inline(always)]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
-        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle) };
+        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle, false) };
         tried.or_else(|bundle| self.spawn_slow(id, bundle))
     }
 
     #[inline(never)]
     fn spawn_slow<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
-        self.spawn_bundle(id, BundleType::of::<B>(), &mut Some(bundle))
+        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle, true) };
+        match tried {
+            Ok(entity) => self.notify_spawned(&[entity]).map(|()| entity),
+            Err(bundle) => self.spawn_bundle(id, BundleType::of::<B>(), &mut Some(bundle)),
+        }
     }
 
     #[inline(never)]
@@ -57,7 +62,7 @@ impl EntityManager {
     ) -> Result<Entity> {
         if !self.frozen {
             // If there is no room for a table, the pipeline says so.
-            _ = self.is_fast_bundle(kind);
+            _ = self.spawn_path(kind);
         }
         self.spawn_erased(id, &mut |pending| values.move_to(pending))
     }
@@ -79,10 +84,9 @@ impl EntityManager {
         })
     }
 
-    /// Whether a bundle can take the fast paths.
-    fn is_fast_bundle(&mut self, bundle: BundleType) -> Result<bool> {
-        if let Some(is_fast) = self.state.storage.is_fast_bundle(bundle) {
-            return Ok(is_fast);
+    fn spawn_path(&mut self, bundle: BundleType) -> Result<SpawnPath> {
+        if let Some(path) = self.state.storage.spawn_path(bundle) {
+            return Ok(path);
         }
         self.register_bundle(bundle);
         self.state.storage.reclaim_if_due();
@@ -111,8 +115,13 @@ impl EntityManager {
         mut bundles: impl Iterator<Item = B>,
     ) -> Result<Vec<Entity>> {
         self.check_unfrozen()?;
-        if self.is_fast_bundle(BundleType::of::<B>())? && const { !is_bulky::<B>() } {
-            return self.state.storage.spawn_batch(bundles);
+        let path = self.spawn_path(BundleType::of::<B>())?;
+        if path != SpawnPath::Slow && const { !is_bulky::<B>() } {
+            let entities = self.state.storage.spawn_batch(bundles)?;
+            if path == SpawnPath::Observed {
+                self.notify_spawned(&entities)?;
+            }
+            return Ok(entities);
         }
         self.spawn_batch_slow(&mut |pending| {
             let mut next = bundles.next();

@@ -10,6 +10,7 @@ mod hook;
 mod invariants;
 mod lifecycle;
 mod meta;
+mod observer;
 mod pipeline;
 mod reflect;
 mod rules;
@@ -26,6 +27,8 @@ pub(crate) use command::{CommandError, CommandQueue, CommandTarget};
 pub use command::{Commands, ParCommands};
 pub use hook::{Cause, Hook, HookFn};
 pub use meta::{MetaEntity, MetaEntityRef};
+pub use observer::ObserverId;
+pub(crate) use observer::{Notice, Observer, ObserverCode, Reactions};
 pub(crate) use pipeline::Scratch;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
 pub(crate) use state::ManagerState;
@@ -54,7 +57,7 @@ impl Epoch {
 /// A call that fails changes nothing. Calls that name an entity return
 /// [`Error::NoSuchEntity`] if it is not alive, and [`Error::WrongManager`] if it has another tag.
 /// Calls that change entities return [`Error::Frozen`] while the manager is frozen, and pass on
-/// [`Error::HookFailed`] and [`Error::HookLimit`] from their hooks.
+/// [`Error::HookFailed`], [`Error::HookLimit`] and [`Error::ObserverFailed`] from their hooks and observers.
 ///
 /// ```
 /// use ecs::prelude::*;
@@ -72,6 +75,7 @@ impl Epoch {
 pub struct EntityManager {
     pub(crate) state: ManagerState,
     pub(crate) epoch: Epoch,
+    pub(crate) observers: observer::Observers,
     /// Held while the commands of hooks are being applied.
     applying_hook_commands: system_state::InProgress,
     /// Held while a tick runs code that could run another.
@@ -102,6 +106,7 @@ impl EntityManager {
         Self {
             state: ManagerState::new(tag),
             epoch: Epoch::new(),
+            observers: observer::Observers::default(),
             applying_hook_commands: system_state::InProgress::default(),
             in_tick: system_state::InProgress::default(),
             frozen: false,

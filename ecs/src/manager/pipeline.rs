@@ -1,7 +1,7 @@
 //! The one way in which entities gain and lose components:
 //!
-//! frozen? → validate → remove hooks → move → indexes and logs → add hooks → drop what was
-//! displaced → apply the hooks' commands.
+//! frozen? → validate → remove observers and hooks → move → indexes and logs → add hooks and
+//! observers → drop what was displaced → apply their commands.
 //!
 //! Everything that can fail comes before the move. No user code runs from the move until the add
 //! hooks, so a panic anywhere finds the manager consistent.
@@ -9,7 +9,8 @@
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::{EntityManager, HookFn};
+use super::{EntityManager, HookFn, Reactions};
+use crate::access::TriggerKind;
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::{Error, Result};
@@ -44,6 +45,12 @@ pub struct Addition {
     pub bucket: Option<BucketId>,
 }
 
+impl Addition {
+    fn with_cause(&self) -> (Info, Cause) {
+        (self.info, if self.replaces { Cause::Replaced } else { Cause::Added })
+    }
+}
+
 /// The working memory of one change, kept for the next.
 #[derive(Default)]
 pub struct Scratch {
@@ -59,7 +66,9 @@ pub struct Scratch {
     pub touched: Touched,
     /// By entity index; all clear between uses.
     marks: Vec<u64>,
-    from_hooks: CommandQueue,
+    /// The links to run observers for, each with its relation.
+    pub(super) links: Vec<(TypeIndex, [Entity; 2])>,
+    pub(super) reactions: Reactions,
 }
 
 impl EntityManager {
@@ -79,10 +88,33 @@ impl EntityManager {
         result.and_then(|value| settled.map(|()| value))
     }
 
+    /// The same around `observe`, which runs observers and changes no structure.
+    #[inline(always)]
+    pub(super) fn react(&mut self, observe: impl FnOnce(&mut Self, &mut Reactions)) -> Result<()> {
+        let scratch = self.scratch.pop().unwrap_or_else(Self::new_scratch);
+        let mut change = ScopeGuard::new((self, Some(scratch)), Self::abandon);
+        let (world, slot) = &mut change.value;
+        let reactions = &mut slot.as_mut().expect("just made").reactions;
+        observe(world, reactions);
+        if reactions.commands.is_empty() && reactions.failure.is_none() {
+            if let Some(scratch) = slot.take() {
+                world.scratch.push(scratch);
+            }
+            return Ok(());
+        }
+        world.finish(slot)
+    }
+
+    #[cold]
+    fn new_scratch() -> Box<Scratch> {
+        Box::default()
+    }
+
     /// After a panic: the hooks' commands are discarded, and the values go with the scratch.
+    #[inline]
     fn abandon((world, scratch): &mut (&mut Self, Option<Box<Scratch>>)) {
         if let Some(scratch) = scratch {
-            scratch.from_hooks.discard(world);
+            scratch.reactions.commands.discard(world);
         }
     }
 
@@ -95,16 +127,17 @@ impl EntityManager {
         scratch.displaced.clear();
         scratch.listed.clear();
         scratch.to_kill.clear();
-        let result = if scratch.from_hooks.is_empty() {
+        let result = if scratch.reactions.commands.is_empty() {
             Ok(())
         } else {
-            self.apply_hook_commands(&mut scratch.from_hooks)
+            self.apply_hook_commands(&mut scratch.reactions.commands)
         };
+        let failure = scratch.reactions.failure.take();
         self.scratch.extend(slot.take());
-        result
+        failure.map_or(result, Err)
     }
 
-    /// Applies the commands of hooks, a generation at a time, so that nothing recurses.
+    /// Applies the commands of hooks and observers, a generation at a time, so that nothing recurses.
     fn apply_hook_commands(&mut self, generation: &mut CommandQueue) -> Result<()> {
         if self.applying_hook_commands.is_held() {
             self.state.hook_commands.append(generation);
@@ -116,23 +149,26 @@ impl EntityManager {
                 core::mem::take(&mut world.state.hook_commands).discard(world);
             }
         });
-        let (mut budget, mut result) = (Hook::MAX_COMMANDS + 17 * generation.len(), Ok(()));
+        let (mut budget, mut failed) = (Hook::MAX_COMMANDS + 17 * generation.len(), None);
         for depth in 0.. {
             let Some(origin) = generation.first_origin() else { break };
             if depth == Hook::MAX_DEPTH || generation.len() > budget {
                 generation.discard(world.value);
-                return Err(Error::HookLimit { component: origin.into() });
+                let by_observer = world.value.observers.is_origin(origin);
+                return Err(Error::HookLimit { component: origin.into(), by_observer });
             }
             budget -= generation.len();
             generation.apply(world.value, &mut |error| {
-                if let (CommandError::Failed(failure), Ok(())) = (error, &result) {
-                    result =
-                        Err(Error::HookFailed { component: failure.system, error: failure.error.into() });
+                if let CommandError::Failed(failure) = error {
+                    failed.get_or_insert(failure);
                 }
             });
             core::mem::swap(generation, &mut world.value.state.hook_commands);
         }
-        result
+        failed.map_or(Ok(()), |failure| {
+            let by_observer = world.value.observers.is_origin(&failure.system);
+            Err(Error::HookFailed { component: failure.system, by_observer, error: failure.error.into() })
+        })
     }
 
     fn run_hook(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
@@ -179,13 +215,13 @@ impl EntityManager {
         }
     }
 
-    /// Fires the add hooks of a new entity.
+    /// Fires the add hooks and the `OnAdd` observers of a new entity.
     pub(crate) fn run_spawn_hooks(&mut self, entity: Entity, scratch: &mut Scratch) {
         self.list_watched(entity, &mut scratch.listed);
-        scratch
-            .listed
-            .iter()
-            .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, true, Cause::Added));
+        scratch.listed.iter().for_each(|info| {
+            self.run_hook(&mut scratch.reactions.commands, entity, info, true, Cause::Added)
+        });
+        self.notify_entity(TriggerKind::Add, entity, Cause::Added, &mut scratch.reactions);
     }
 
     /// Adds the pending values to an entity.
@@ -199,14 +235,18 @@ impl EntityManager {
 
     /// The steps of [`add_pending`](Self::add_pending) that follow validating and making room.
     pub(super) fn add_validated(&mut self, entity: Entity, scratch: &mut Scratch) {
-        for addition in scratch.additions.iter().filter(|addition| addition.replaces) {
-            self.run_hook(&mut scratch.from_hooks, entity, addition.info, false, Cause::Replaced);
+        let replaced = scratch.additions.iter().filter(|addition| addition.replaces);
+        let components = replaced.clone().map(Addition::with_cause);
+        self.notify_components(TriggerKind::Remove, entity, components, &mut scratch.reactions);
+        for addition in replaced {
+            self.run_hook(&mut scratch.reactions.commands, entity, addition.info, false, Cause::Replaced);
         }
         self.move_pending(entity, scratch);
-        for addition in &scratch.additions {
-            let cause = if addition.replaces { Cause::Replaced } else { Cause::Added };
-            self.run_hook(&mut scratch.from_hooks, entity, addition.info, true, cause);
+        let added = scratch.additions.iter().map(Addition::with_cause);
+        for (info, cause) in added.clone() {
+            self.run_hook(&mut scratch.reactions.commands, entity, info, true, cause);
         }
+        self.notify_components(TriggerKind::Add, entity, added, &mut scratch.reactions);
     }
 
     fn move_pending(&mut self, entity: Entity, scratch: &mut Scratch) {
@@ -227,10 +267,11 @@ impl EntityManager {
         self.validate_removals(entity, &scratch.listed)?;
         let leaving = scratch.listed.iter().copied();
         self.state.storage.reserve_for_remove(entity, leaving.clone())?;
-        scratch
-            .listed
-            .iter()
-            .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, false, Cause::Removed));
+        let components = leaving.clone().map(|info| (info, Cause::Removed));
+        self.notify_components(TriggerKind::Remove, entity, components, &mut scratch.reactions);
+        scratch.listed.iter().for_each(|info| {
+            self.run_hook(&mut scratch.reactions.commands, entity, info, false, Cause::Removed)
+        });
         self.state.storage.remove(entity, leaving, &mut scratch.displaced);
         scratch.listed.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
         Ok(())
@@ -268,12 +309,16 @@ impl EntityManager {
     pub(crate) fn kill_with_dependants(&mut self, scratch: &mut Scratch) {
         self.add_dependants(scratch);
         let watched = self.state.storage.all_flags().intersects(Flags::WATCHED);
-        for &entity in scratch.to_kill.iter().filter(|_| watched) {
+        if self.observers.has_any(TriggerKind::Unrelate) {
+            self.notify_lost_links(scratch);
+        }
+        let observed = self.observers.has_any(TriggerKind::Remove);
+        for &entity in scratch.to_kill.iter().filter(|_| watched || observed) {
+            self.notify_entity(TriggerKind::Remove, entity, Cause::Killed, &mut scratch.reactions);
             self.list_watched(entity, &mut scratch.listed);
-            scratch
-                .listed
-                .iter()
-                .for_each(|info| self.run_hook(&mut scratch.from_hooks, entity, info, false, Cause::Killed));
+            scratch.listed.iter().for_each(|info| {
+                self.run_hook(&mut scratch.reactions.commands, entity, info, false, Cause::Killed)
+            });
         }
         for &entity in &scratch.to_kill {
             if watched {
@@ -283,6 +328,27 @@ impl EntityManager {
             self.state.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
             self.state.storage.kill(entity, &mut scratch.displaced);
         }
+    }
+
+    /// Fires `OnUnrelate` once for each link that the entities to kill have, at either end.
+    fn notify_lost_links(&mut self, scratch: &mut Scratch) {
+        let mut dying = core::mem::take(&mut scratch.marks);
+        dying.resize(dying.len().max(self.state.storage.entities().slot_count().div_ceil(64)), 0);
+        let (word, bit) =
+            (|entity: Entity| entity.index() as usize / 64, |entity: Entity| 1 << (entity.index() % 64));
+        scratch.to_kill.iter().for_each(|&entity| dying[word(entity)] |= bit(entity));
+        for next in 0..scratch.to_kill.len() {
+            let survives = |source| dying[word(source)] & bit(source) == 0;
+            self.notify_links_of(
+                scratch.to_kill[next],
+                TriggerKind::Unrelate,
+                Cause::Killed,
+                survives,
+                scratch,
+            );
+        }
+        scratch.to_kill.iter().for_each(|&entity| dying[word(entity)] = 0);
+        scratch.marks = dying;
     }
 
     /// Extends the entities to kill along cascading relations, breadth first.

@@ -7,7 +7,7 @@ use crate::resource::store::Slot;
 use crate::types::ComponentInfo;
 
 impl EntityManager {
-    /// Takes the state of `loaded`, and drops its own. It keeps its settings, the resources for which
+    /// Takes the state of `loaded`, and drops its own. It keeps its settings and observers, the resources for which
     /// `keeps` holds, and the marks of the systems and hooks that are running.
     pub(super) fn replace_state(&mut self, mut loaded: Self, keeps: impl Fn(&'static ComponentInfo) -> bool) {
         self.state.storage.assert_own_copy();
@@ -32,5 +32,6 @@ impl EntityManager {
         loaded.state.clock = loaded.state.clock.max(*clock);
         swap(&mut self.state, &mut loaded.state);
         self.epoch = Epoch::new();
+        self.flag_all_observed();
     }
 }

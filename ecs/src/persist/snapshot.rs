@@ -52,7 +52,7 @@ impl EntityManager {
     /// [`Error::ResourceLent`].
     #[doc(alias = "checkpoint")]
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.try_clone().map(|copy| Snapshot(Box::new(copy)))
+        self.copy_state().map(|copy| Snapshot(Box::new(copy)))
     }
 
     /// The same, into the memory of an older snapshot, which an error leaves as it was.
@@ -63,7 +63,7 @@ impl EntityManager {
         snapshot.0.copy_from(self)
     }
 
-    /// Puts everything back as it was in the snapshot. No hook fires.
+    /// Puts everything back as it was in the snapshot. No hook or observer fires.
     ///
     /// Transient resources stay, as do the transient components of entities that exist on both
     /// sides. The id allocator is rolled back, so ids made after the snapshot are made again.
@@ -80,12 +80,18 @@ impl EntityManager {
         self.copy_from(&snapshot.0)
     }
 
-    /// A second manager with the same state. It is not frozen, and has nothing transient.
+    /// A second manager with the same state and observers. It is not frozen, and has nothing transient.
     ///
     /// # Errors
     /// As for [`snapshot`](Self::snapshot).
     #[doc(alias = "clone")]
     pub fn try_clone(&self) -> Result<Self> {
+        let mut copy = self.copy_state()?;
+        copy.copy_observers(self);
+        Ok(copy)
+    }
+
+    fn copy_state(&self) -> Result<Self> {
         let mut copy = Self::with_tag(self.tag());
         copy.set_instruction_set(self.instruction_set())?;
         copy.copy_from(self)?;

@@ -8,7 +8,7 @@ use core::ptr::NonNull;
 use super::Workers;
 use crate::access::{Access, Site};
 use crate::error::Result;
-use crate::manager::{CommandQueue, EntityManager};
+use crate::manager::{CommandQueue, EntityManager, Notice};
 use crate::storage::{ChangeTick, Storage, WriteStamp};
 use crate::support::OnceMap;
 
@@ -23,6 +23,8 @@ pub struct RunContext {
     pub(crate) workers: NonNull<Workers>,
     /// Null outside a system.
     pub(crate) commands: *mut CommandQueue,
+    /// Null outside an observer.
+    pub(crate) notice: *mut Notice<'static>,
     pub(crate) name: &'static &'static str,
     /// Whether columns are looked up as if the tables of disabled entities had none. Each query sets it.
     pub(crate) hides_disabled: bool,
@@ -38,6 +40,7 @@ impl RunContext {
             stamp: WriteStamp { now: world.state.clock, shared: false },
             workers: NonNull::from(const { &Workers::Current }),
             commands: core::ptr::null_mut(),
+            notice: core::ptr::null_mut(),
             name: &"",
             hides_disabled: false,
         }

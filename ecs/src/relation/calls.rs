@@ -11,11 +11,12 @@ pub use entity_commands::{EntityCommands, ParEntityCommands};
 use super::param::missing;
 use super::store::Links;
 use super::{Relation, Relations};
+use crate::access::TriggerKind;
 use crate::entity::Entity;
 #[cfg(doc)]
 use crate::error::Error;
 use crate::error::Result;
-use crate::manager::{CommandTarget, Commands, EntityManager, MetaEntity, MetaEntityRef, ParCommands};
+use crate::manager::{Cause, CommandTarget, Commands, EntityManager, MetaEntity, MetaEntityRef, ParCommands};
 
 /// Relations.
 impl EntityManager {
@@ -56,7 +57,30 @@ impl EntityManager {
     /// [`Error::Frozen`], [`Error::NoSuchEntity`] or [`Error::RelationCycle`].
     #[doc(alias = "add_relation", alias = "link", alias = "set_parent", alias = "add_child")]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<Option<R>> {
+        if self.observers.watch_links(R::__INFO.index()) {
+            return self.relate_observed(source, value, target);
+        }
         self.links_between(source, target)?.relate(source, value, target, R::__INFO.get().name())
+    }
+
+    #[inline(never)]
+    fn relate_observed<R: Relation>(
+        &mut self,
+        source: Entity,
+        value: R,
+        target: Entity,
+    ) -> Result<Option<R>> {
+        let (id, name) = (R::__INFO.index(), R::__INFO.get().name());
+        self.change(|world, scratch| {
+            let replaced = world.links_between::<R>(source, target)?.check_relate(source, target, name)?;
+            if let Some(old) = replaced {
+                world.notify_link(TriggerKind::Unrelate, id, [source, old], Cause::Replaced, scratch);
+            }
+            let old = world.links_mut().relate(source, value, target, name)?;
+            let cause = if replaced.is_some() { Cause::Replaced } else { Cause::Added };
+            world.notify_link(TriggerKind::Relate, id, [source, target], cause, scratch);
+            Ok(old)
+        })
     }
 
     /// Removes a link, and returns its value. Nothing cascades.
@@ -65,9 +89,27 @@ impl EntityManager {
     /// [`Error::Frozen`], [`Error::NoSuchEntity`] or [`Error::MissingRelation`].
     #[doc(alias = "remove_relation", alias = "unlink")]
     pub fn unrelate<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<R> {
+        if self.observers.watch_links(R::__INFO.index()) {
+            return self.unrelate_observed(source, target);
+        }
         self.links_between(source, target)?
             .unrelate(source, target)
             .ok_or_else(|| missing::<R>(source, target))
+    }
+
+    #[inline(never)]
+    fn unrelate_observed<R: Relation>(&mut self, source: Entity, target: Entity) -> Result<R> {
+        self.change(|world, scratch| {
+            world.get_relation::<R>(source, target)?;
+            world.notify_link(
+                TriggerKind::Unrelate,
+                R::__INFO.index(),
+                [source, target],
+                Cause::Removed,
+                scratch,
+            );
+            Ok(world.links_mut().unrelate(source, target).expect("no observer can remove a link"))
+        })
     }
 
     /// Borrows the value of a link.

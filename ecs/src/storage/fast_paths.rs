@@ -1,5 +1,5 @@
-//! Typed look-up, add, remove and kill, for components whose [`Flags`] call for no hook, index, log or
-//! rule. They only move values, and skip the rest of the manager's pipeline.
+//! Typed look-up, add, remove and kill, for components whose [`Flags`] call for no hook, observer, index,
+//! log or rule. They only move values, and skip the rest of the manager's pipeline.
 //!
 //! A fast path never fails. It declines whenever there is anything to look up, allocate or report.
 //! The caller then takes the full pipeline, which leaves behind what the fast path needs next time.
@@ -93,7 +93,7 @@ impl Storage {
     pub unsafe fn try_remove<T>(&mut self, entity: Entity, id: TypeIndex, sparse: bool) -> Option<T> {
         let at = self.entities.locate(entity)?;
         let store =
-            self.stores.get_mut(id.index()).filter(|store| !store.flags.intersects(Flags::SLOW_CHANGE))?;
+            self.stores.get_mut(id.index()).filter(|store| !store.flags.intersects(Flags::SLOW_REMOVE))?;
         // SAFETY: the cells are of type `T`, and the value is read just before its row goes. By its
         // flags, the component has no ticks to move with it.
         unsafe {

@@ -22,13 +22,22 @@ impl Flags {
     pub const RULED: Self = Self(1 << 4);
     /// It is `Disabled`.
     pub const DISABLED: Self = Self(1 << 5);
+    /// It has an `OnAdd` observer.
+    pub const OBSERVED_ADD: Self = Self(1 << 6);
+    /// It has an `OnRemove` observer.
+    pub const OBSERVED_REMOVE: Self = Self(1 << 7);
 
-    /// Something must be told when it is added or removed.
+    pub const OBSERVED: Self = Self(Self::OBSERVED_ADD.0 | Self::OBSERVED_REMOVE.0);
+    /// A hook, index or log must be told when it is added or removed.
     pub const WATCHED: Self = Self(Self::TRACKED.0 | Self::INDEXED.0 | Self::HOOKED.0);
-    /// Adding or removing it takes the full pipeline.
-    pub const SLOW_CHANGE: Self = Self(Self::WATCHED.0 | Self::RULED.0);
+    /// Spawning with it takes the full pipeline. Observers alone do not: they are told afterwards.
+    pub const SLOW_SPAWN: Self = Self(Self::WATCHED.0 | Self::RULED.0);
+    /// Removing it takes the full pipeline.
+    pub const SLOW_REMOVE: Self = Self(Self::SLOW_SPAWN.0 | Self::OBSERVED_REMOVE.0);
+    /// Adding or replacing it takes the full pipeline.
+    pub const SLOW_CHANGE: Self = Self(Self::SLOW_SPAWN.0 | Self::OBSERVED.0);
     /// Killing an entity that has it takes the full pipeline.
-    pub const SLOW_KILL: Self = Self(Self::WATCHED.0 | Self::DROPS.0);
+    pub const SLOW_KILL: Self = Self(Self::WATCHED.0 | Self::DROPS.0 | Self::OBSERVED_REMOVE.0);
 
     /// The flags that follow from the type alone.
     pub fn of(info: &ComponentInfo) -> Self {
@@ -42,6 +51,10 @@ impl Flags {
         .into_iter()
         .filter_map(|(flag, holds)| holds.then_some(flag))
         .collect()
+    }
+
+    pub fn without(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
     }
 
     /// Whether it has any of `others`.

@@ -33,6 +33,7 @@ macro_rules! selects_no_rows {
             | Access::Query(_)
             | Access::Set(_)
             | Access::Shared(..)
+            | Access::Trigger(..)
             | Access::Local
             | Access::Commands
             | Access::ParCommands

@@ -49,6 +49,7 @@ pub(crate) use invariants::ensure;
 pub use matching::{Chunk, Chunks, Matches};
 pub use scan::Scan;
 pub use sparse::SparseSet;
+pub use spawn::SpawnPath;
 use store::ComponentStore;
 pub use table::{Table, TableId};
 pub use version::{Version, VersionCell};
@@ -82,9 +83,9 @@ pub struct Storage {
     by_signature: HashMap<Box<[TypeIndex]>, TableId>,
     /// The tables of each query so far, by the address of its description.
     matches: Box<OnceMap<usize, Matches, 256>>,
-    /// By bundle type: where its values go, or `None` if it takes the full pipeline. Emptied when
+    /// By bundle type: how it is spawned, and where its values go. Emptied when
     /// flags change or tables are freed.
-    bundles: Box<OnceMap<TypeId, Option<spawn::BundleLayout>, 64>>,
+    bundles: Box<OnceMap<TypeId, spawn::BundleRoute, 64>>,
     reclaimer: reclaim::Reclaimer,
     /// Room to build a signature in.
     signature: Vec<TypeIndex>,

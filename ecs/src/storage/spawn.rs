@@ -22,6 +22,24 @@ pub(super) struct BundleLayout {
     columns: [u8; MAX_COMPONENTS],
 }
 
+/// How a bundle is spawned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SpawnPath {
+    /// Its row is written, and that is all.
+    Fast,
+    /// Its row is written, and then `OnAdd` observers must run.
+    Observed,
+    /// It takes the full pipeline.
+    Slow,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct BundleRoute {
+    path: SpawnPath,
+    /// It means nothing on the slow path.
+    layout: BundleLayout,
+}
+
 impl BundleLayout {
     /// The start of the column for the bundle's n-th value.
     ///
@@ -63,24 +81,32 @@ const fn count(access: &Access) -> usize {
 }
 
 impl Storage {
-    /// Whether a bundle takes the fast paths; `None` until [`add_bundle`](Self::add_bundle).
-    pub fn is_fast_bundle(&self, bundle: BundleType) -> Option<bool> {
-        self.bundles.get(bundle.id).map(Option::is_some)
+    /// How a bundle is spawned; `None` until [`add_bundle`](Self::add_bundle).
+    pub fn spawn_path(&self, bundle: BundleType) -> Option<SpawnPath> {
+        self.bundles.get(bundle.id).map(|route| route.path)
     }
 
-    /// Works out whether a bundle of registered components takes the fast paths.
-    pub fn add_bundle(&mut self, bundle: BundleType) -> Result<bool> {
-        let layout = if bundle.is_fixed() { self.layout_of(&bundle.infos())? } else { None };
-        Ok(self.bundles.insert(bundle.id, layout).is_some())
+    /// Works out how a bundle of registered components is spawned.
+    pub fn add_bundle(&mut self, bundle: BundleType) -> Result<SpawnPath> {
+        let infos = bundle.infos();
+        let layout = if bundle.is_fixed() { self.layout_of(&infos)? } else { None };
+        let is_observed = |info: &Info| self.flags(info.id()).intersects(Flags::OBSERVED_ADD);
+        let (path, layout) = match layout {
+            Some(layout) if infos.iter().any(is_observed) => (SpawnPath::Observed, layout),
+            Some(layout) => (SpawnPath::Fast, layout),
+            None => (SpawnPath::Slow, BundleLayout { table: TableId::EMPTY, columns: [0; MAX_COMPONENTS] }),
+        };
+        Ok(self.bundles.insert(bundle.id, BundleRoute { path, layout }).path)
     }
 
-    /// Whether a registered component can be spawned by writing its value, and nothing more.
+    /// Whether a registered component can be spawned, added or replaced by writing its value, and nothing more.
     pub fn is_fast_column(&self, info: Info) -> bool {
         !info.is_sparse() && !self.flags(info.id()).intersects(Flags::SLOW_CHANGE)
     }
 
     fn layout_of(&mut self, infos: &[Info]) -> Result<Option<BundleLayout>> {
-        if infos.len() > MAX_COMPONENTS || !infos.iter().all(|info| self.is_fast_column(info)) {
+        let is_slow = |info: &Info| info.is_sparse() || self.flags(info.id()).intersects(Flags::SLOW_SPAWN);
+        if infos.len() > MAX_COMPONENTS || infos.iter().any(is_slow) {
             return Ok(None);
         }
         let table = self.reserve_for_spawn(infos.iter().copied(), 0)?;
@@ -93,10 +119,21 @@ impl Storage {
         Ok((rows.columns.len() == infos.len()).then_some(BundleLayout { table, columns }))
     }
 
-    /// Spawns one entity, under a committed id or a new one. Returns the bundle if it declines.
+    /// Spawns one entity, under a committed id or a new one. Returns the bundle if it declines,
+    /// as it does unless the bundle is observed exactly if `observed`.
     #[inline(always)]
-    pub fn try_spawn<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity, B> {
-        let Some(Some(layout)) = self.bundles.get(TypeId::of::<B>()) else { return Err(bundle) };
+    pub fn try_spawn<B: Bundle>(
+        &mut self,
+        id: Option<Entity>,
+        bundle: B,
+        observed: bool,
+    ) -> Result<Entity, B> {
+        let path = if observed { SpawnPath::Observed } else { SpawnPath::Fast };
+        let Some(BundleRoute { layout, .. }) =
+            self.bundles.get(TypeId::of::<B>()).filter(|route| route.path == path)
+        else {
+            return Err(bundle);
+        };
         let Some(table) = self.tables.get_mut(layout.table.index()).filter(|table| table.spare() > 0) else {
             return Err(bundle);
         };
@@ -115,8 +152,8 @@ impl Storage {
     /// iterator, leaves no entity behind.
     #[inline]
     pub fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Result<Vec<Entity>> {
-        let layout =
-            self.bundles.get(TypeId::of::<B>()).copied().flatten().expect("the bundle is a fast one");
+        let route = self.bundles.get(TypeId::of::<B>()).filter(|route| route.path != SpawnPath::Slow);
+        let layout = route.expect("the bundle is a fast one").layout;
         let mut guard = ScopeGuard::new((self, 0), |(storage, written)| {
             let table = &storage.tables[layout.table.index()];
             // SAFETY: `written` counts the rows past the end that are initialised and have no owner.

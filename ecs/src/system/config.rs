@@ -85,7 +85,7 @@ mod marker {
     label = "not a system",
     note = "declare the function inside `system!( … );`, or pass a closure `|world: &mut EntityManager| …`",
     note = "a closure must be `Send + 'static`: `move` what it uses into it, with `Arc` for `Rc` and `Mutex` for `RefCell`",
-    note = "a function that returns `bool` is a condition, for `run_if`"
+    note = "a function that returns `bool` is a condition, for `run_if`; an `#[observer]` is for `observe`"
 )]
 pub trait IntoSystem<Marker>: Sized {
     /// As a value of one type, to keep in a list or return from a function.

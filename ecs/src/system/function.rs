@@ -126,9 +126,10 @@ impl fmt::Debug for SystemFn {
     }
 }
 
-/// The three constructors that `system!` calls, and what the derives build with.
+/// The constructors that `system!` calls, and what the derives build with.
 pub mod build {
     pub use super::super::derived::*;
+    pub use super::super::observer::observer;
     use super::super::probe::Slots;
     pub use super::super::probe::{Checked, cast_lifetimes};
     use super::{ConditionFn, ConditionOutput, Parallel, Param, Role, Serial, SystemFn, SystemOutput};

@@ -4,6 +4,7 @@ mod body;
 mod config;
 mod derived;
 mod function;
+mod observer;
 mod params;
 mod probe;
 mod run;
@@ -14,6 +15,7 @@ mod waves;
 
 pub use config::{IntoCondition, IntoSystem, SystemConfig};
 pub use function::{ConditionFn, SystemFn, SystemOutput, build};
+pub use observer::{IntoObserver, ObserverFn, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 pub use params::Local;
 pub use probe::{NotAParam, Probe};
 pub use set::{ConfigureSystems, OrderTarget, SetMarker, SystemSet, SystemSets, Targets};

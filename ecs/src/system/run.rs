@@ -148,6 +148,7 @@ impl Step {
                 stamp: WriteStamp { now: begun.now, shared: self.shares_logs },
                 workers: workers.into(),
                 commands: &raw mut (*commands).queue,
+                notice: core::ptr::null_mut(),
                 name: function.name,
                 hides_disabled: false,
             };
@@ -250,7 +251,11 @@ pub(super) fn wrong_thread(access: &Access, world: &EntityManager) -> Option<Err
     first
 }
 
-fn missing_resource(access: &Access, world: &EntityManager, system: &'static str) -> Option<Error> {
+pub(super) fn missing_resource(
+    access: &Access,
+    world: &EntityManager,
+    system: &'static str,
+) -> Option<Error> {
     let mut first = wrong_thread(access, world);
     access.for_each_required_resource(&mut |subject| {
         let error = match world.state.resources.get(subject.index()) {

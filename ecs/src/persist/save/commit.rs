@@ -134,6 +134,7 @@ impl StagedSave {
             self.links = links;
             self.add_links(world);
             placed.iter().for_each(|&entity| world.run_spawn_hooks(entity, scratch));
+            world.run_link_observers(&placed, scratch);
             Ok(Ok(()))
         })
     }

@@ -40,17 +40,40 @@ impl<R> Links<R> {
         if let Some(edge) = self.graph.find(from, to) {
             return Ok(self.values[edge].replace(value));
         }
+        let replaced = self.check_new(from, to, relation)?;
+        let old = replaced.and_then(|(edge, _)| self.remove(edge));
+        *slot_for(&mut self.values, self.graph.link([from, to])) = Some(value);
+        Ok(old)
+    }
+
+    /// Fails where [`relate`](Self::relate) would. Returns the target of the link that it would replace.
+    pub fn check_relate(
+        &mut self,
+        from: Entity,
+        to: Entity,
+        relation: &'static str,
+    ) -> Result<Option<Entity>> {
+        if self.graph.find(from, to).is_some() {
+            return Ok(Some(to));
+        }
+        Ok(self.check_new(from, to, relation)?.map(|(_, target)| target))
+    }
+
+    /// Checks a link that does not exist yet. Returns the edge that it would replace, with its target.
+    #[inline]
+    fn check_new(
+        &mut self,
+        from: Entity,
+        to: Entity,
+        relation: &'static str,
+    ) -> Result<Option<(usize, Entity)>> {
         if self.graph.rules.acyclic && !self.loops.allows(&self.graph, from, to) {
             return Err(Error::RelationCycle { source: from, relation, target: to });
         }
         if !self.graph.has_room() {
             return Err(Error::Capacity { what: "that many links" });
         }
-        let replaced =
-            self.graph.neighbours(from, Direction::ToTargets).next().filter(|_| self.graph.rules.single);
-        let old = replaced.and_then(|(edge, _)| self.remove(edge));
-        *slot_for(&mut self.values, self.graph.link([from, to])) = Some(value);
-        Ok(old)
+        Ok(self.graph.neighbours(from, Direction::ToTargets).next().filter(|_| self.graph.rules.single))
     }
 
     /// Adds a new link between live entities. The caller has checked the relation's rules.
