@@ -23,6 +23,7 @@ LAYERS = {
     "schedules": ["schedule"],
     "persistence": ["persist"],
     "face": ["prelude", "macros", "__private"],
+    "add-ons": ["app"],
 }
 # Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
 UNSAFE = {"support", "erased", "types", "access/tests", "storage", "query", "system"}

@@ -5,6 +5,10 @@
 mod readme {}
 
 #[cfg(doctest)]
+#[doc = include_str!("app.md")]
+mod app {}
+
+#[cfg(doctest)]
 #[doc = include_str!("architecture.md")]
 mod architecture {}
 

@@ -78,6 +78,8 @@ pub fn resource(input: TokenStream) -> TokenStream {
 ///
 /// `bubbles = ChildOf` passes a triggered event on from its entity along that relation: to each
 /// ancestor once, nearest first, until an observer stops it.
+///
+/// With `expires`, an app drops an event once a whole frame and a fixed step have passed, read or not.
 #[proc_macro_derive(Event, attributes(event))]
 pub fn event(input: TokenStream) -> TokenStream {
     expand::described::expand(Kind::Event, &parse_macro_input!(input)).into()
@@ -96,6 +98,48 @@ pub fn event(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Relation, attributes(relation))]
 pub fn relation(input: TokenStream) -> TokenStream {
     expand::described::expand(Kind::Relation, &parse_macro_input!(input)).into()
+}
+
+/// Makes an enum or struct a state of an app. It also needs `Clone`, `Debug` and `PartialEq`.
+///
+/// The state is saved through its own serde traits if it has them, and else field by field, as their
+/// derives would save it. `#[states(…)]` takes `name`, `alias` and `crate`, which mean what they do
+/// for a [`Component`].
+///
+/// ```
+/// # use ecs::app::prelude::*;
+/// #[derive(States, Clone, Debug, PartialEq)]
+/// enum Mode {
+///     Menu,
+///     Level(u32),
+/// }
+///
+/// let mut app = App::new();
+/// app.add_state(Mode::Menu).world_mut().set_state(Mode::Level(1))?;
+/// app.step()?;
+/// assert_eq!(app.world().get_resource::<State<Mode>>()?.get(), &Mode::Level(1));
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[proc_macro_derive(States, attributes(states))]
+pub fn states(input: TokenStream) -> TokenStream {
+    expand::states::expand(&parse_macro_input!(input)).into()
+}
+
+/// Makes a unit struct a phase of an app, or each variant of an enum without fields. It takes
+/// `#[phase(crate = path)]`.
+///
+/// ```
+/// # use ecs::app::prelude::*;
+/// # system!(fn follow_player() {});
+/// #[derive(Phase)]
+/// struct Camera;
+///
+/// App::new().add_phase_before(Camera, Render).add_system(Camera, follow_player).check()?;
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[proc_macro_derive(Phase, attributes(phase))]
+pub fn phase(input: TokenStream) -> TokenStream {
+    expand::phase::expand(&parse_macro_input!(input)).into()
 }
 
 /// Makes a struct of components, or of other bundles, a bundle. It takes `#[bundle(crate = path)]`.

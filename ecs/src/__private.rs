@@ -1,11 +1,15 @@
 //! What generated code calls. None of it is a promise: it changes with `ecs-derive`.
 
 mod saveable;
+#[cfg(feature = "serde")]
+pub mod state;
 
 pub use alloc::vec::Vec;
 
 pub use inventory::submit;
-pub use saveable::{Loadable, Saveable, if_serde};
+pub use saveable::{Loadable, Saveable, if_serde, items_if_serde};
+#[cfg(feature = "serde")]
+pub use serde;
 
 pub use crate::access::{Access, Role, Site, blame};
 pub use crate::erased::{Cloner, Debugger};

@@ -56,6 +56,9 @@ mod schedule;
 #[allow(unsafe_code)]
 mod system;
 
+// Built on the public API alone.
+pub mod app;
+
 // Face.
 #[doc(hidden)]
 pub mod __private;
@@ -70,6 +73,7 @@ pub use entity::Entity;
 pub use error::SaveError;
 pub use error::{BoxError, Error, Failure, MissedEvents, Report, Result};
 pub use error::{Mismatch, MismatchKind};
+pub use event::Boundary;
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use index::{Indexed, Lookup, Ordered};
 pub use manager::{

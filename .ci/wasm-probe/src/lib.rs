@@ -5,11 +5,19 @@ extern crate alloc;
 
 mod host;
 
-use ecs::prelude::*;
+use core::time::Duration;
+
+use ecs::app::prelude::*;
 use parts::Position;
 
 #[derive(Component)]
 struct Moving;
+
+#[derive(States, Clone, Debug, PartialEq)]
+enum Mode {
+    Menu,
+    Playing,
+}
 
 system!(
     #[parallel]
@@ -25,7 +33,7 @@ pub extern "C" fn by_name() {
         assert!(
             ecs::registry::components()
                 .map(ComponentInfo::name)
-                .eq(["Haunted", "Moving", "Name", "Position"])
+                .eq(["Haunted", "Moving", "Name", "Position", "Scoped<Mode>"])
         );
         let mut world = EntityManager::new();
         let ball = world.spawn(Position(1.0))?;
@@ -57,6 +65,22 @@ pub extern "C" fn rollback() {
         world.kill_entity(ball)?;
         world.restore(&snapshot)?;
         assert_eq!(world.get_component::<Position>(ball)?, &Position(1.0));
+        Ok(())
+    });
+}
+
+/// An app needs no `std`, since its caller has the clock.
+#[unsafe(no_mangle)]
+pub extern "C" fn app() {
+    host::check(|| {
+        let mut app = App::new();
+        app.add_state(Mode::Playing).add_system(FixedUpdate, advance.run_if(in_state(Mode::Playing)));
+        let ball = app.world_mut().spawn((Position(1.0), Moving, Scoped(Mode::Playing)))?;
+        app.update(Duration::from_millis(40))?;
+        assert_eq!(app.world().get_component::<Position>(ball)?, &Position(2.0));
+        app.world_mut().set_state(Mode::Menu)?;
+        app.step()?;
+        assert!(app.world().is_empty());
         Ok(())
     });
 }

@@ -308,6 +308,9 @@ impl Described<'_> {
             settings.extend(quote!(.aliases(&[#(#aliases),*])));
         }
         settings.extend(options.keep.map(|count| quote!(.keep(#count))));
+        if options.has("expires") {
+            settings.extend(quote!(.expires()));
+        }
         if options.has("transient") {
             settings.extend(quote!(.transient()));
         }

@@ -6,6 +6,8 @@ pub mod bundle;
 mod deref;
 pub mod described;
 pub mod group;
+pub mod phase;
 mod saving;
 pub mod set;
+pub mod states;
 pub mod system;

@@ -36,7 +36,7 @@ impl Kind {
                 "name", "alias", "track", "deref", "transient", "no_save", "version", "from", "clone", "debug", "serde",
                 "crate",
             ],
-            Self::Event => &["name", "bubbles", "keep", "transient", "clone", "debug", "crate"],
+            Self::Event => &["name", "bubbles", "keep", "expires", "transient", "clone", "debug", "crate"],
             Self::Relation => &[
                 "single", "acyclic", "cascade", "name", "alias", "no_save", "version", "from", "clone", "debug", "serde",
                 "crate",
@@ -75,14 +75,14 @@ fn list<T: Parse>(name: &str, meta: &ParseNestedMeta<'_>) -> Result<Vec<T>> {
     Ok(content.parse_terminated(T::parse, Token![,])?.into_iter().collect())
 }
 
-fn value<T: Parse>(example: &str, meta: &ParseNestedMeta<'_>) -> Result<T> {
+pub(super) fn value<T: Parse>(example: &str, meta: &ParseNestedMeta<'_>) -> Result<T> {
     let name = source_text(&meta.path);
     meta.value()
         .and_then(|value| value.parse())
         .map_err(|_| meta.error(format!("write this as `{name} = {example}`")))
 }
 
-fn name(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
+pub(super) fn name(meta: &ParseNestedMeta<'_>) -> Result<LitStr> {
     let name: LitStr = value("\"Text\"", meta)?;
     if name.value().trim().is_empty() {
         return Err(syn::Error::new_spanned(

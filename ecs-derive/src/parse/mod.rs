@@ -1,5 +1,6 @@
 //! From tokens to checked descriptions of what the user wrote.
 
+pub mod app;
 pub mod attributes;
 pub mod described;
 mod observer;

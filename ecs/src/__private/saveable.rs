@@ -35,4 +35,21 @@ macro_rules! __if_serde {
     };
 }
 
+/// The items.
+#[cfg(feature = "serde")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __items_if_serde {
+    ($($items:tt)*) => { $($items)* };
+}
+
+/// Nothing; the items are not compiled.
+#[cfg(not(feature = "serde"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __items_if_serde {
+    ($($items:tt)*) => {};
+}
+
 pub use __if_serde as if_serde;
+pub use __items_if_serde as items_if_serde;

@@ -51,7 +51,13 @@ impl fmt::Display for Error {
                     Some(system) => write!(f, "system `{system}` needs the resource `{resource}`")?,
                     None => write!(f, "there is no resource `{resource}`")?,
                 }
-                f.write_str("; add it with `insert_resource`")
+                f.write_str(match *resource {
+                    "ecs::Time" => "; only the systems of an `App` have it",
+                    name if name.starts_with("State<") => {
+                        "; add a state with `App::add_state`, and any other resource with `insert_resource`"
+                    }
+                    _ => "; add it with `insert_resource`",
+                })
             }
             Self::ResourceLent { resource } => {
                 write!(f, "the resource `{resource}` is lent out; make this call outside `with_resource`")

@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::Event;
-use super::store::Cursor;
+use super::store::{Boundary, Cursor};
 use crate::manager::{Commands, EntityManager, ParCommands};
 
 /// Events. They can be sent while the manager is frozen.
@@ -36,6 +36,13 @@ impl EntityManager {
     /// Drops every event of this type, read or not. No reader counts them as missed.
     pub fn clear_events<E: Event>(&mut self) {
         self.state.events.queue_mut::<E>(E::__INFO.get()).clear();
+    }
+
+    /// Marks the start or the end of a frame or a fixed step, by which `#[event(expires)]` events are
+    /// dropped. An [`App`](crate::app::App) calls it; so can a loop of your own.
+    #[inline]
+    pub fn age_events(&mut self, boundary: Boundary) {
+        self.state.events.age(boundary);
     }
 }
 

@@ -7,6 +7,7 @@ pub(crate) mod store;
 
 pub use calls::EventCursor;
 pub use param::{EventReader, EventWriter, Removed};
+pub use store::Boundary;
 
 use crate::types::{InfoSource, Subject};
 
@@ -25,6 +26,9 @@ use crate::types::{InfoSource, Subject};
 /// A queue that has never had a reader is also cut to its last 1,048,576 (or `N`, if that is more)
 /// whenever it reaches twice that. So is one that gets that many within one tick, as far as a cursor
 /// has read it and no system waits. `missed` says what a reader lost.
+///
+/// In an [`App`](crate::app::App), `#[event(expires)]` drops an event once a whole frame and a fixed
+/// step have passed, read or not.
 ///
 /// A snapshot has the events that are kept; `#[event(transient)]` leaves them out.
 ///

@@ -261,7 +261,15 @@ pub(super) fn missing_resource(
         let error = match world.state.resources.get(subject.index()) {
             Some(slot) if slot.value.is_some() => return,
             Some(slot) if slot.lent => Error::ResourceLent { resource: subject.name },
-            Some(_) | None => Error::MissingResource { resource: subject.name, system: Some(system) },
+            Some(_) | None => {
+                // A named instance, such as `State<Mode>`, is listed with its arguments.
+                let named =
+                    crate::types::registry::all(subject.kind).find(|info| info.id() == subject.index());
+                Error::MissingResource {
+                    resource: named.map_or(subject.name, |info| info.name()),
+                    system: Some(system),
+                }
+            }
         };
         first.get_or_insert(subject.non_send.and_then(|check| check(None).err()).unwrap_or(error));
     });

@@ -40,6 +40,7 @@ pub const fn describe<T: Send + Sync + 'static>(
         unit: false,
         unique: false,
         keep: None,
+        expires: false,
         casts: &[],
         link_rules: LinkRules { single: false, acyclic: false, cascade: false },
         on_add: Extension::NONE,
@@ -72,6 +73,12 @@ impl<T> Describe<T> {
     /// `keep`.
     pub const fn keep(mut self, count: u32) -> Self {
         self.0.keep = Some(count);
+        self
+    }
+
+    /// `expires`.
+    pub const fn expires(mut self) -> Self {
+        self.0.expires = true;
         self
     }
 

@@ -75,6 +75,8 @@ pub struct ComponentInfo {
     pub(crate) unique: bool,
     /// How many read events stay in its queue, if it says.
     pub(crate) keep: Option<u32>,
+    /// Whether its events are dropped after a frame and a fixed step.
+    pub(crate) expires: bool,
     pub(crate) casts: &'static [Cast],
     pub(crate) link_rules: LinkRules,
     pub(crate) on_add: Extension,
@@ -204,8 +206,10 @@ impl ComponentInfo {
         self.generic
     }
 
+    /// Whether this crate defines it. The file tells it from a user's crate that is also called `ecs`.
     pub(crate) fn is_built_in(&self) -> bool {
-        self.module_path().starts_with("ecs::")
+        let sources = &file!()[..file!().len() - "types/info.rs".len()];
+        self.module_path().starts_with("ecs::") && self.definition.file.starts_with(sources)
     }
 }
 

@@ -2,6 +2,7 @@
 #![deny(unsafe_code)]
 
 mod block;
+mod expiry;
 mod history;
 mod log;
 mod queue;
@@ -11,6 +12,7 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
 
+pub use expiry::Boundary;
 use queue::{AnyQueue, Retention};
 pub use queue::{Cursor, Queue};
 
@@ -43,6 +45,15 @@ impl Queues {
         let mut missed = false;
         self.for_each_mut(|_, queue| missed |= queue.get_mut().end_tick(nested));
         missed
+    }
+
+    #[inline]
+    pub fn age(&mut self, boundary: Boundary) {
+        self.for_each_mut(|info, queue| {
+            if info.expires {
+                queue.get_mut().age(boundary);
+            }
+        });
     }
 
     pub fn shrink_to_fit(&mut self) {

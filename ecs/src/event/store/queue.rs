@@ -11,6 +11,7 @@ use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::block::EventCloner;
+use super::expiry::{Boundary, Expiry};
 use super::history::History;
 use super::log::Log;
 use super::unread::{Counter, Unread};
@@ -84,6 +85,8 @@ pub struct Queue<E> {
     furthest_cursor: Counter,
     /// The events before this number were dropped on purpose, and do not count as missed.
     cleared: u64,
+    /// It stays as it starts unless the type has the option `expires`.
+    expiry: Expiry,
     /// How many ticks have ended.
     ticks: u64,
     /// How many events had been sent when each recent tick ended, at `tick % POLLED_TICKS`.
@@ -107,6 +110,7 @@ impl<E> Queue<E> {
             furthest_system: Counter::default(),
             furthest_cursor: Counter::default(),
             cleared: 0,
+            expiry: Expiry::default(),
             ticks: 0,
             ends: [0; POLLED_TICKS],
         }
@@ -246,9 +250,9 @@ impl<E> Queue<E> {
         (Unread::new(&self.log, &cursor.position, &self.furthest_cursor), missed)
     }
 
-    /// Moves a position past any events that were dropped, and returns how many it missed.
+    /// Moves a position past any events that were dropped or have expired, and returns how many it missed.
     fn catch_up(&self, position: &Counter) -> u64 {
-        let next = position.get();
+        let next = position.get().max(self.expiry.first_readable());
         position.set(next.clamp(self.log.first(), self.log.end()));
         self.log.first().saturating_sub(next.max(self.cleared))
     }
@@ -266,6 +270,8 @@ pub trait AnyQueue: Any + Send + Sync {
     /// Offers `report` each system that has missed events, with their count. Those for which it
     /// returns `false` are offered again next time.
     fn report_missed(&mut self, report: &mut dyn FnMut(&'static str, u64) -> bool);
+    /// Drops the events that expire at this boundary. No reader counts them as missed.
+    fn age(&mut self, boundary: Boundary);
     fn shrink_to_fit(&mut self);
     /// `None` if there is an event to copy and it cannot be cloned.
     fn try_clone(&self) -> Option<Box<dyn AnyQueue>>;
@@ -298,6 +304,14 @@ impl<E: Send + Sync + 'static> AnyQueue for Queue<E> {
             } else {
                 *self.has_unreported.get_mut() = true;
             }
+        }
+    }
+
+    fn age(&mut self, boundary: Boundary) {
+        let first = self.expiry.pass(boundary, self.log.end());
+        if first > self.cleared {
+            self.cleared = first;
+            self.drop_before(first);
         }
     }
 
