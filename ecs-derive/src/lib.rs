@@ -9,6 +9,7 @@ mod parse;
 mod root;
 mod tokens;
 
+use parse::closure::Input;
 use parse::described::Kind;
 use proc_macro::TokenStream;
 use syn::parse_macro_input;
@@ -163,8 +164,8 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 
 /// Makes a struct of query data usable as query data, and as a per-entity parameter.
 ///
-/// It has one lifetime, for its borrows. If a field writes, the struct is yielded only by the
-/// mutable methods of a query. It takes `#[query_data(crate = path)]`.
+/// It has one lifetime, for its borrows. If a field writes, `iter`, `get` and `single` of a `Query`
+/// yield a struct with the same fields, and `&T` for each `&mut T`. It takes `#[query_data(crate = path)]`.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -187,9 +188,35 @@ pub fn query_data(input: TokenStream) -> TokenStream {
     expand::group::expand(expand::group::Group::QueryData, &parse_macro_input!(input)).into()
 }
 
+/// Makes a struct of filters a filter, which passes what all of its fields do.
+///
+/// It takes `#[query_filter(crate = path)]`. It is not in the prelude: import `ecs::QueryFilter`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// # #[derive(Component)] struct Wolf;
+/// # #[derive(Component)] struct Asleep;
+/// #[derive(ecs::QueryFilter)]
+/// struct Hunting {
+///     wolf: With<Wolf>,
+///     awake: Without<Asleep>,
+/// }
+///
+/// let mut world = EntityManager::new();
+/// world.spawn(Wolf)?;
+/// world.spawn((Wolf, Asleep))?;
+/// assert_eq!(world.query::<Entity>().filter::<Hunting>().count(), 1);
+/// # Ok::<(), ecs::Error>(())
+/// ```
+#[proc_macro_derive(QueryFilter, attributes(query_filter))]
+pub fn query_filter(input: TokenStream) -> TokenStream {
+    expand::group::expand(expand::group::Group::QueryFilter, &parse_macro_input!(input)).into()
+}
+
 /// Makes a struct of once-per-run parameters usable as one.
 ///
-/// It has one lifetime, for its borrows. It takes `#[system_param(crate = path)]`.
+/// It has one lifetime, for its borrows. A type parameter with the bound `SystemParam` stands for
+/// another parameter. It takes `#[system_param(crate = path)]`.
 ///
 /// ```
 /// # use ecs::prelude::*;
@@ -229,6 +256,9 @@ pub fn system_set(input: TokenStream) -> TokenStream {
 /// Each function becomes one of the same name and visibility, which is the system's handle for
 /// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.
 ///
+/// Given one closure with typed parameters, it is an expression: the system itself, which owns the
+/// closure's captures. `system!(move |health: &mut Health| health.0 += amount)`.
+///
 /// Doc comments, `cfg`, lint levels and `deprecated` apply to the handle. Attribute macros, such as
 /// `#[tracing::instrument]`, apply to the body. Any of them, and `parallel`, can be in a `cfg_attr`.
 ///
@@ -255,5 +285,8 @@ pub fn system_set(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro]
 pub fn system(input: TokenStream) -> TokenStream {
-    expand::system::expand(parse_macro_input!(input)).into()
+    match parse_macro_input!(input) {
+        Input::Functions(systems) => expand::system::expand(systems).into(),
+        Input::Closure(closure) => expand::closure::expand(&closure).into(),
+    }
 }

@@ -120,6 +120,28 @@ pub fn replace_self(tokens: TokenStream, ty: &Ident) -> TokenStream {
     replaced.collect()
 }
 
+/// `tokens` with what `replacement` gives for each of `names` that starts a path.
+pub fn replace_names(
+    tokens: impl ToTokens,
+    names: &[&Ident],
+    replacement: &dyn Fn(&Ident) -> TokenStream,
+) -> TokenStream {
+    let (mut colons, mut after_quote) = (0, false);
+    let replaced = tokens.into_token_stream().into_iter().map(|token| {
+        let starts_path = colons < 2 && !after_quote;
+        let is = |wanted| matches!(&token, TokenTree::Punct(punct) if punct.as_char() == wanted);
+        (colons, after_quote) = (if is(':') { colons + 1 } else { 0 }, is('\''));
+        match token {
+            TokenTree::Ident(ident) if starts_path && names.contains(&&ident) => replacement(&ident),
+            TokenTree::Group(old) => {
+                group(old.delimiter(), replace_names(old.stream(), names, replacement), old.span()).into()
+            }
+            other => other.into(),
+        }
+    });
+    replaced.collect()
+}
+
 /// `inside` in brackets that the compiler takes to be at `span`.
 pub fn group(delimiter: Delimiter, inside: TokenStream, span: Span) -> TokenTree {
     let mut group = Group::new(delimiter, inside);

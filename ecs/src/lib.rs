@@ -67,7 +67,9 @@ pub mod prelude;
 
 pub use component::{Disabled, Name};
 pub use ecs_derive::SystemSet;
-pub use ecs_derive::{Bundle, Component, Event, QueryData, Relation, Resource, SystemParam, system};
+pub use ecs_derive::{
+    Bundle, Component, Event, QueryData, QueryFilter, Relation, Resource, SystemParam, system,
+};
 pub use entity::Entity;
 #[cfg(feature = "serde")]
 pub use error::SaveError;
@@ -85,7 +87,7 @@ pub use persist::save::{Format, IdMap, Loader, Saver};
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
-    QuerySet, ReadOnlyData, SliceData, SystemParam, With, Without,
+    QuerySet, ReadOnlyData, Single, SliceData, SystemParam, With, Without,
 };
 pub use relation::{ChildOf, EntityCommands, ParEntityCommands, Relation, Relations};
 #[cfg(feature = "std")]

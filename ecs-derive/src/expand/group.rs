@@ -1,17 +1,19 @@
-//! `#[derive(QueryData)]` and `#[derive(SystemParam)]`: a struct that does what the tuple of its
+//! `#[derive(QueryData)]`, `QueryFilter` and `SystemParam`: a struct that does what the tuple of its
 //! fields does, and is assembled from that tuple's item.
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{DeriveInput, GenericParam, Generics, parse_quote};
+use syn::{DeriveInput, GenericParam, Generics, Type, TypeParamBound, WherePredicate, parse_quote};
 
+use super::twin::DataImpls;
 use crate::parse::structure::Structure;
-use crate::parse::system::is_static_borrow;
-use crate::tokens::{Errors, FreshNames, is_generic, local, rename_lifetimes, type_arguments};
+use crate::parse::system::{bare, is_static_borrow};
+use crate::tokens::{Errors, FreshNames, is_generic, local, rename_lifetimes, replace_names, type_arguments};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Group {
     QueryData,
+    QueryFilter,
     SystemParam,
 }
 
@@ -24,10 +26,54 @@ fn tuple(parts: &[TokenStream]) -> TokenStream {
     }
 }
 
+/// Each bound on a type, whether it stands among the parameters or after `where`.
+fn all_bounds(generics: &Generics) -> Vec<(Type, &TypeParamBound)> {
+    let inline = generics.type_params().map(|param| {
+        let name = &param.ident;
+        (parse_quote!(#name), &param.bounds)
+    });
+    let clauses =
+        generics.where_clause.iter().flat_map(|clause| &clause.predicates).filter_map(|predicate| {
+            match predicate {
+                WherePredicate::Type(predicate) if predicate.lifetimes.is_none() => {
+                    Some((predicate.bounded_ty.clone(), &predicate.bounds))
+                }
+                _ => None,
+            }
+        });
+    inline
+        .chain(clauses)
+        .flat_map(|(ty, bounds): (Type, _)| bounds.iter().map(move |bound| (ty.clone(), bound)))
+        .collect()
+}
+
+/// The type parameters that stand for system parameters: those with that bound, or that are a field's type.
+fn inner_params<'a>(generics: &'a Generics, fields: &[&Type]) -> Vec<&'a Ident> {
+    let is = |ty: &Type, name: &Ident| matches!(bare(ty), Type::Path(ty) if ty.path.is_ident(name));
+    let says_so = |bound: &TypeParamBound| matches!(bound, TypeParamBound::Trait(bound) if bound.path.segments.last().is_some_and(|last| last.ident == "SystemParam"));
+    let bounds = all_bounds(generics);
+    let names = generics.type_params().map(|param| &param.ident);
+    names
+        .filter(|name| {
+            fields.iter().any(|ty| is(ty, name))
+                || bounds.iter().any(|(ty, bound)| is(ty, name) && says_so(bound))
+        })
+        .collect()
+}
+
 pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
+    expand_struct(group, input, false)
+}
+
+/// A twin has no twin of its own, and leaves it to the original to report a wrong field.
+pub(super) fn expand_struct(group: Group, input: &DeriveInput, is_twin: bool) -> TokenStream {
     let mut errors = Errors::default();
-    let (own_trait, attribute) =
-        (format_ident!("{group:?}"), if group == Group::QueryData { "query_data" } else { "system_param" });
+    let own_trait = format_ident!("{group:?}");
+    let (attribute, question) = match group {
+        Group::QueryData => ("query_data", quote!(IS_DATA)),
+        Group::QueryFilter => ("query_filter", quote!(IS_FILTER)),
+        Group::SystemParam => ("system_param", quote!(IS_ONCE_PER_RUN)),
+    };
     let Structure { root, members, types, is_valid } =
         Structure::parse(input, &own_trait.to_string(), attribute, &mut errors);
     if !is_valid {
@@ -46,7 +92,9 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let (name, visibility, private) = (&input.ident, &input.vis, quote!(#root::__private));
     // The trait that the struct forwards to its tuple, and that trait's associated types.
     let (half, kind, parts) = match group {
-        Group::QueryData => (quote!(Fetch), quote!(per_row), ["Columns", "Cursor", "Slices"]),
+        Group::QueryData | Group::QueryFilter => {
+            (quote!(Fetch), quote!(per_row), ["Columns", "Cursor", "Slices"])
+        }
         Group::SystemParam => (quote!(OncePerRun), quote!(once_per_run), ["State", "Fetched", "Borrowed"]),
     };
     let with_lifetime = |tokens: TokenStream, lifetime| rename_lifetimes(tokens, &input.generics, lifetime);
@@ -64,30 +112,44 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     // cannot see type parameters, so a generic struct is checked where it is used.
     let check = (!is_generic(&input.generics)).then(|| {
         let valid = forever.is_none();
-        let question = if group == Group::QueryData { quote!(IS_DATA) } else { quote!(IS_ONCE_PER_RUN) };
         let (field, elided) = (format_ident!("{attribute}_field"), named("_"));
+        let report = (!is_twin).then(|| quote!(const _: () = { #(#private::build::#field::<#elided>();)* };));
         let check = quote! {
             type #alias<'__w> = #item_fields;
             const #is_valid: ::core::primitive::bool = {
                 use #private::NotAParam as _;
                 #valid && #private::Probe::<#alias<'static>>::#question
             };
-            const _: () = { #(#private::build::#field::<#elided>();)* };
+            #report
         };
         fields = quote!(#private::build::Checked<#is_valid, #alias<'static>>);
         item_fields = quote!(#private::build::Checked<#is_valid, #alias<'__w>>);
         check
     });
     let mut generics = input.generics.clone();
+    // A parameter inside the struct is borrowed for one call, as the struct itself is.
+    let inner = if group == Group::SystemParam { inner_params(&input.generics, &types) } else { Vec::new() };
+    let declared = |tokens: TokenStream| {
+        replace_names(tokens, &inner, &|param| quote!(<#param as #private::Param>::Declared<'__w>))
+    };
+    let predicates = &mut generics.make_where_clause().predicates;
     for param in input.generics.type_params().map(|param| &param.ident) {
-        generics.make_where_clause().predicates.push(parse_quote!(#param: 'static));
+        let bound = if inner.contains(&param) { quote!(#root::SystemParam) } else { quote!('static) };
+        predicates.push(parse_quote!(#param: #bound));
+    }
+    for (ty, bound) in all_bounds(&input.generics) {
+        let (own, borrowed) = (quote!(#ty: #bound), declared(quote!(#ty: #bound)));
+        if own.to_string() != borrowed.to_string() && !matches!(bound, TypeParamBound::Lifetime(_)) {
+            predicates.push(parse_quote!(for<'__w> #borrowed));
+        }
     }
     if check.is_none() {
-        let valid = parse_quote!(for<'__w> #item_fields: #private::#half<Declared<'__w> = #item_fields>);
+        let values = declared(item_fields.clone());
+        let valid = parse_quote!(for<'__w> #item_fields: #private::#half<Declared<'__w> = #values>);
         generics.make_where_clause().predicates.push(valid);
     }
     let (parameters, arguments, bounds) = generics.split_for_impl();
-    let item = with_lifetime(quote!(#name #arguments), "__w");
+    let item = declared(with_lifetime(quote!(#name #arguments), "__w"));
     let values: Vec<_> = (0..types.len()).map(|n| local(&format!("__field{n}"))).collect();
     let pattern = tuple(&values.iter().map(|value| quote!(#value)).collect::<Vec<_>>());
 
@@ -135,12 +197,15 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     let predicates = generics.where_clause.as_ref().map(|bounds| &bounds.predicates).into_iter().flatten();
     let predicates = quote!(#(#predicates,)*);
     let marker = match group {
-        Group::QueryData => quote! {
-            unsafe impl #parameters #root::QueryData for #name #arguments where #predicates for<'__w> #item_fields: #root::QueryData {
-                type ReadOnly = Self;
-            }
-            unsafe impl #parameters #root::ReadOnlyData for #name #arguments
-            where #predicates for<'__w> #item_fields: #root::ReadOnlyData {}
+        Group::QueryData => {
+            let is_valid = check.is_some().then_some(&is_valid);
+            let (types, root, generics, fresh, fields, item_fields) =
+                (&types, &root, &generics, &fresh, &fields, &item_fields);
+            DataImpls { input, types, root, generics, fresh, fields, item_fields, is_valid }
+                .expand(!is_twin && forever.is_none())
+        }
+        Group::QueryFilter => quote! {
+            unsafe impl #parameters #root::QueryFilter for #name #arguments where #predicates for<'__w> #item_fields: #root::QueryFilter {}
         },
         Group::SystemParam => quote! {
             impl #parameters #root::SystemParam for #name #arguments where #predicates for<'__w> #item_fields: #root::SystemParam {}
@@ -148,7 +213,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
     };
     let lifetime = quote!(::core::marker::PhantomData::<&'__w ()>);
     let (signature, field_values) = match group {
-        Group::QueryData => (
+        Group::QueryData | Group::QueryFilter => (
             quote!(item<'__w>(#cursor: &Self::Cursor, #offset: ::core::primitive::usize)),
             quote!(fields_of_row::<#fields, #item_fields>(&#cursor.0, #offset, #lifetime)),
         ),
@@ -157,6 +222,12 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
             quote!(fields_of_run::<#fields, #item_fields>(#cx, &#fetched.0, #lifetime)),
         ),
     };
+    let mut value = quote!(#name { #(#members: #values),* });
+    if group == Group::QueryFilter {
+        // No program has a reason to read a filter's fields, and without this it would be warned of that.
+        let this = local("__this");
+        value = quote!(let #this = #value; #(let _ = &#this.#members;)* #this);
+    }
     quote! {
         #errors
         const _: () = {
@@ -184,7 +255,7 @@ pub fn expand(group: Group, input: &DeriveInput) -> TokenStream {
                 #[inline(always)]
                 unsafe fn #signature -> Self::Item<'__w> {
                     let #pattern = unsafe { #private::#field_values };
-                    #name { #(#members: #values),* }
+                    #value
                 }
             }
         };

@@ -3,6 +3,7 @@
 //! Generated code holds no pointer logic, and names everything by an absolute path.
 
 pub mod bundle;
+pub mod closure;
 mod deref;
 pub mod described;
 pub mod group;
@@ -11,3 +12,4 @@ mod saving;
 pub mod set;
 pub mod states;
 pub mod system;
+mod twin;

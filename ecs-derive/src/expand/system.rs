@@ -90,6 +90,38 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
     }
 }
 
+/// Where a fault in each parameter is reported, and the name of its argument.
+pub fn places(system: &System, types: &[TokenStream]) -> (Vec<Place>, Vec<Ident>) {
+    let mut places: Vec<_> = system
+        .params()
+        .zip(types)
+        .map(|(param, ty)| Place(Place::of(&param.pat).0, Place::of(ty).1))
+        .collect();
+    // Placed at the parameters, where a borrow that escapes is then reported.
+    let arguments: Vec<_> = (places.iter().enumerate())
+        .map(|(n, at)| Ident::new(&format!("__{n}"), Span::mixed_site().located_at(at.0)))
+        .collect();
+    if places.is_empty() {
+        places.push(Place::of(&system.signature.ident));
+    }
+    (places, arguments)
+}
+
+/// The argument `name`, as the user's parameter of the type `ty` takes it.
+pub fn argument(
+    private: &TokenStream,
+    ty: &Type,
+    generics: &Generics,
+    slot: &TokenStream,
+    name: &Ident,
+) -> TokenStream {
+    if may_be_tied(ty, generics) && !has_macro(ty) {
+        quote!(unsafe { #private::build::cast_lifetimes(#slot, #slot, #name) })
+    } else {
+        quote!(#name)
+    }
+}
+
 fn inside(root: &TokenStream, system: &System) -> TokenStream {
     let System { signature, role, body, attributes: Attributes { macros, .. }, .. } = system;
     let signature_tokens = quote!(#signature);
@@ -116,31 +148,15 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
             params: &[#(<#types as #private::Param>::ACCESS),*],
         }
     };
-    let mut places: Vec<_> = system
-        .params()
-        .zip(&types)
-        .map(|(param, ty)| Place(Place::of(&param.pat).0, Place::of(ty).1))
-        .collect();
-    // Placed at the parameters, where a borrow that escapes is then reported.
-    let arguments: Vec<_> = (places.iter().enumerate())
-        .map(|(n, at)| Ident::new(&format!("__{n}"), Span::mixed_site().located_at(at.0)))
-        .collect();
-    if places.is_empty() {
-        places.push(Place::of(&signature.ident));
-    }
+    let (places, arguments) = places(system, &types);
     let check = check(&private, &site, &places, is_generic(generics));
 
     let (function, path) = body_function(system, &fresh);
     let at_name = Span::call_site().located_at(signature.ident.span());
     let type_arguments = type_arguments(generics);
     let slots: Vec<_> = types.iter().map(|ty| quote!(#private::Probe::<#ty>::SLOT)).collect();
-    let passed = system.params().zip(&slots).zip(&arguments).map(|((param, slot), argument)| {
-        if may_be_tied(&param.ty, generics) && !has_macro(&param.ty) {
-            quote!(unsafe { #private::build::cast_lifetimes(#slot, #slot, #argument) })
-        } else {
-            quote!(#argument)
-        }
-    });
+    let passed = (system.params().zip(&slots).zip(&arguments))
+        .map(|((param, slot), name)| argument(&private, &param.ty, generics, slot, name));
     let call = quote_spanned!(at_name=> #path::<#(#type_arguments),*>(#(#passed),*));
     let build = match (role, &signature.output) {
         (Role::Condition, _) => quote!(condition),

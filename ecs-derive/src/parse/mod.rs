@@ -2,6 +2,7 @@
 
 pub mod app;
 pub mod attributes;
+pub mod closure;
 pub mod described;
 mod observer;
 pub mod options;

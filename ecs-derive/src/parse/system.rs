@@ -78,7 +78,7 @@ impl Parse for Systems {
 }
 
 /// `#![crate = path]`.
-fn crate_path(input: ParseStream<'_>) -> Result<TokenStream> {
+pub fn crate_path(input: ParseStream<'_>) -> Result<TokenStream> {
     let content;
     (input.parse::<Token![#]>()?, input.parse::<Token![!]>()?, syn::bracketed!(content in input));
     content
@@ -162,7 +162,12 @@ pub fn bare(ty: &Type) -> &Type {
 }
 
 impl System {
-    fn new(attributes: Attributes, visibility: Visibility, signature: Signature, body: TokenTree) -> Self {
+    pub fn new(
+        attributes: Attributes,
+        visibility: Visibility,
+        signature: Signature,
+        body: TokenTree,
+    ) -> Self {
         let mut errors = Errors::default();
         let parallel = attributes.parallel.last().map(|parallel| &parallel.attribute);
         let returned = match &signature.output {

@@ -18,6 +18,7 @@ mod facts;
 mod failed;
 mod formula;
 mod kinds;
+mod narrowing;
 mod observers;
 mod solve;
 #[cfg(test)]

@@ -61,7 +61,8 @@ impl Report {
         }
     }
 
-    /// The names of the systems that did not run because the manager was frozen.
+    /// The names of the systems that did not run because the manager was frozen, or because a
+    /// [`Single`](crate::Single) did not have exactly one match.
     #[must_use]
     pub fn skipped(&self) -> &[String] {
         self.0.as_ref().map_or(&[], |lists| &lists.skipped)

@@ -17,6 +17,8 @@ pub struct StateKey {
     /// A hash of the name of its schedule's state scope, or 0 if there is none.
     pub scope: u64,
     pub system: TypeId,
+    /// Not 0 if the state belongs to one closure with captures, as its own or as that of its condition.
+    pub instance: u64,
     /// Which use of that system in its schedule.
     pub occurrence: u32,
     /// For a condition that guards that system: its type, which of the conditions it is, and a hash
@@ -59,6 +61,8 @@ pub struct SystemState {
 pub struct SystemStates {
     states: Vec<SystemState>,
     by_key: HashMap<StateKey, usize>,
+    /// Positions of states that were released. They hold no value, and no key leads to them.
+    released: Vec<usize>,
 }
 
 impl SystemStates {
@@ -66,7 +70,12 @@ impl SystemStates {
     pub fn position(&mut self, key: StateKey) -> usize {
         *self.by_key.entry(key).or_insert_with(|| {
             let (running, origin) = (InProgress::default(), Epoch::new());
-            self.states.push(SystemState { key, last_run: ChangeTick::NEVER, value: None, running, origin });
+            let state = SystemState { key, last_run: ChangeTick::NEVER, value: None, running, origin };
+            if let Some(position) = self.released.pop() {
+                self.states[position] = state;
+                return position;
+            }
+            self.states.push(state);
             self.states.len() - 1
         })
     }
@@ -77,6 +86,15 @@ impl SystemStates {
         // A state without a value starts again when it is next bound.
         let kept = state.filter(|state| state.value.is_some() || state.running.is_held());
         kept.map_or(ChangeTick::NEVER, |state| state.last_run)
+    }
+
+    /// Drops the state of a system that no longer exists.
+    pub fn release(&mut self, key: StateKey) {
+        if let Some(position) = self.by_key.remove(&key) {
+            let value = self.states[position].value.take();
+            self.released.push(position);
+            drop(value);
+        }
     }
 
     #[inline]
@@ -90,7 +108,11 @@ impl SystemStates {
             running: InProgress::default(),
             ..*state
         };
-        Self { states: self.states.iter().map(copy).collect(), by_key: self.by_key.clone() }
+        Self {
+            states: self.states.iter().map(copy).collect(),
+            by_key: self.by_key.clone(),
+            released: self.released.clone(),
+        }
     }
 
     /// Takes the place of `old`. A system that is running stays so, and one whose state was moved

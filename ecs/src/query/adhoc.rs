@@ -3,13 +3,14 @@
 //! A read-only view holds a shared borrow of the manager. A mutable one holds a mutable borrow, and
 //! each method that yields items consumes it, so that it yields them only once.
 
+use core::borrow::Borrow;
 use core::fmt;
 use core::marker::PhantomData;
 
 use super::methods::query_methods;
 use super::{
-    Param, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData, SliceItem, With,
-    verify,
+    Param, Query, QueryData, QueryFilter, QueryIter, RawQuery, ReadOnlyData, RunContext, SliceData,
+    SliceItem, Twin, With, verify,
 };
 use crate::access::{Facts, Role, Site, blame};
 use crate::entity::Entity;
@@ -111,9 +112,19 @@ impl<'w, D: ReadOnlyData, F: QueryFilter> QueryRef<'w, D, F> {
         QueryRef(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
     }
 
+    /// The same entities with less data: see [`Query::narrow`].
+    #[inline]
+    #[track_caller]
+    pub fn narrow<N: QueryData>(&self) -> Query<'w, N> {
+        const { RawQuery::<D, F>::assert_narrows_to::<N>() };
+        // SAFETY: it borrows no more than `D`, which only reads, and the manager is borrowed for `'w`.
+        unsafe { Query::from_raw(self.0.narrow()) }
+    }
+
     query_methods! {
         self;
-        read: (&self) -> 'w, D, where [], slices [+ use<'w, D, F>];
+        read: (&self) -> 'w, D, by twin, where [], slices [+ use<'w, D, F>];
+        many: D, by twin;
         visit: [] (&self) -> 'w, (&self);
     }
 }
@@ -167,6 +178,15 @@ impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
         QueryMut(unsafe { RawQuery::new(self.0.cx) }, PhantomData)
     }
 
+    /// The same entities with less data: see [`Query::narrow`].
+    #[inline]
+    #[track_caller]
+    pub fn narrow<N: QueryData>(self) -> Query<'w, N> {
+        const { RawQuery::<D, F>::assert_narrows_to::<N>() };
+        // SAFETY: this query is consumed, and the manager is borrowed mutably for `'w`.
+        unsafe { Query::from_raw(self.0.narrow()) }
+    }
+
     /// The same query for a shorter time, to consume in place of this one.
     #[inline]
     pub fn reborrow(&mut self) -> QueryMut<'_, D, F> {
@@ -175,7 +195,8 @@ impl<'w, D: QueryData, F: QueryFilter> QueryMut<'w, D, F> {
 
     query_methods! {
         self;
-        read: (self) -> 'w, D::ReadOnly, where [], slices [];
+        read: (self) -> 'w, D::ReadOnly, by as_declared_read_only, where [], slices [];
+        many: Twin<D>, by read_only;
         visit: [] (self) -> 'w, (self);
         write: (self) -> 'w;
     }

@@ -10,6 +10,7 @@ use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
+use crate::support::prefetch;
 use crate::types::Component;
 
 /// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], an `Option` or a
@@ -29,6 +30,13 @@ use crate::types::Component;
 pub unsafe trait QueryData: Fetch {
     /// The same with `&T` for each `&mut T`: what `iter`, `get` and `single` yield.
     type ReadOnly: QueryData<Columns = Self::Columns>;
+    /// Data that matches the same entities, and borrows no more. It is `ReadOnly`, except that a derived
+    /// struct that writes is its own `ReadOnly`, and has a read-only struct here.
+    #[doc(hidden)]
+    type __Twin: QueryData;
+    /// Whether `__Twin` has the type `Columns` too.
+    #[doc(hidden)]
+    const __TWIN_SHARES_COLUMNS: bool = true;
 }
 
 /// Query data that writes nothing.
@@ -44,7 +52,7 @@ pub unsafe trait QueryData: Fetch {
     note = "a component is read as `&T`, and needs `#[derive(Component)]`; a filter such as `With<T>` goes in \
             `.filter::<…>()`"
 )]
-pub unsafe trait ReadOnlyData: QueryData {}
+pub unsafe trait ReadOnlyData: QueryData<__Twin = Self> {}
 
 /// Query data that can be borrowed from a table as plain slices.
 ///
@@ -102,6 +110,11 @@ unsafe impl<T: Component> Fetch for &T {
     }
 
     #[inline(always)]
+    fn prefetch(value: &Self::Cursor) {
+        prefetch(value.as_ptr().cast());
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>(cursor: &NonNull<T>, offset: usize) -> &'w T {
         // SAFETY: the row is in the column, and nothing writes it during `'w`.
         unsafe { &*cursor.as_ptr().add(offset) }
@@ -122,6 +135,7 @@ unsafe impl<T: Component> Fetch for &T {
 // SAFETY: it is one shared borrow of the entity's own component.
 unsafe impl<T: Component> QueryData for &T {
     type ReadOnly = Self;
+    type __Twin = Self;
 }
 // SAFETY: a shared borrow writes nothing.
 #[diagnostic::do_not_recommend]
@@ -221,6 +235,7 @@ unsafe impl<T: Component> Fetch for Has<T> {
 // SAFETY: it touches no value.
 unsafe impl<T: Component> QueryData for Has<T> {
     type ReadOnly = Self;
+    type __Twin = Self;
 }
 // SAFETY: a `bool` writes nothing.
 #[diagnostic::do_not_recommend]
@@ -252,6 +267,11 @@ unsafe impl Fetch for Entity {
     }
 
     #[inline(always)]
+    fn prefetch(entity: &Self::Cursor) {
+        prefetch(entity.cast());
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>(cursor: &*const Entity, offset: usize) -> Self::Item<'w> {
         // SAFETY: the row exists, so it is in the list of entities.
         unsafe { *cursor.add(offset) }
@@ -272,6 +292,7 @@ unsafe impl Fetch for Entity {
 // SAFETY: it touches no value.
 unsafe impl QueryData for Entity {
     type ReadOnly = Self;
+    type __Twin = Self;
 }
 // SAFETY: an id writes nothing.
 #[diagnostic::do_not_recommend]

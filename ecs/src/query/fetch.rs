@@ -86,6 +86,10 @@ pub unsafe trait Fetch: Param {
         usize::MAX
     }
 
+    /// Starts to load what the item of the cursor's row will borrow.
+    #[inline(always)]
+    fn prefetch(_cursor: &Self::Cursor) {}
+
     /// Tells the change logs that the rows at `offsets` may be marked, so that marking each is one
     /// store. It is worth calling only if [`MARKS`](Self::MARKS).
     ///

@@ -9,7 +9,7 @@ use crate::access::{Access, Term};
 use crate::types::Component;
 
 /// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of
-/// these, all of which must hold.
+/// these, all of which must hold. A struct with [`#[derive(QueryFilter)]`](macro@crate::QueryFilter) is like a tuple.
 ///
 /// # Safety
 /// Do not implement it by hand. Its hidden items may borrow no value.
@@ -49,6 +49,7 @@ macro_rules! misplaced {
             // SAFETY: it never applies.
             unsafe impl<T> QueryData for $Filter where Self: Fetch + FilterAsData {
                 type ReadOnly = Self;
+                type __Twin = Self;
             }
         )*
         $(

@@ -1,4 +1,4 @@
-//! What a struct with `#[derive(QueryData)]` or `#[derive(SystemParam)]` does: all that the tuple of
+//! What a struct with `#[derive(QueryData)]`, `QueryFilter` or `SystemParam` does: all that the tuple of
 //! its fields does, on the same code. The derive adds only how the struct is built from that tuple.
 //!
 //! The fields' types may be private, and so cannot appear in an associated type. That rules out one
@@ -78,6 +78,11 @@ macro_rules! __forward_to_tuple {
         #[inline(always)]
         unsafe fn table_limit(__columns: &Self::Columns) -> ::core::primitive::usize {
             unsafe { <$Tuple as $($path)+::Fetch>::table_limit(&__columns.0) }
+        }
+
+        #[inline(always)]
+        fn prefetch(__cursor: &Self::Cursor) {
+            <$Tuple as $($path)+::Fetch>::prefetch(&__cursor.0);
         }
 
         #[inline(always)]

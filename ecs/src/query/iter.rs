@@ -4,8 +4,8 @@ use core::fmt;
 use core::iter::FusedIterator;
 use core::mem::MaybeUninit;
 
-use super::{QueryData, QueryFilter, RawQuery, ReadOnlyData, RowWalk, RunContext, Selection};
-use crate::storage::{Chunks, Matches, Scan};
+use super::{QueryData, QueryFilter, RawQuery, ReadOnlyData, RowWalk, RunContext, Selection, Visits};
+use crate::storage::Scan;
 
 /// How many rows are announced to a change log at a time.
 const ANNOUNCED_ROWS: usize = 256;
@@ -15,8 +15,7 @@ const ANNOUNCED_ROWS: usize = 256;
 pub struct QueryIter<'w, D: QueryData, F: QueryFilter = ()> {
     cx: RunContext,
     columns: (D::Columns, F::Columns),
-    matches: &'w Matches,
-    chunks: Chunks<'w>,
+    visits: Visits<'w>,
     /// In a dense query: the current chunk's cursor, set whenever `next < len`.
     cursor: MaybeUninit<D::Cursor>,
     next: usize,
@@ -39,9 +38,9 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     pub(super) unsafe fn new(query: &RawQuery<D, F>) -> Self {
         // SAFETY: the query's run lasts for `'w`.
         let storage = unsafe { query.cx.storage() };
-        let (matches, chunks) = RawQuery::<D, F>::candidates(storage);
+        let visits = query.visits(storage);
         let (cx, columns, cursor) = (query.cx, query.columns(), MaybeUninit::uninit());
-        Self { cx, columns, matches, chunks, cursor, next: 0, len: 0, announced: 0, walk: None }
+        Self { cx, columns, visits, cursor, next: 0, len: 0, announced: 0, walk: None }
     }
 
     /// A second iterator over what is left.
@@ -49,14 +48,15 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
     /// # Safety
     /// The two do not make items that conflict.
     pub(super) unsafe fn fork(&self) -> Self {
-        Self { chunks: self.chunks.clone(), walk: self.walk.clone(), ..*self }
+        Self { visits: self.visits.clone(), walk: self.walk.clone(), ..*self }
     }
 
     /// Moves a dense query to its next chunk.
     #[inline(always)]
     fn next_chunk(&mut self) -> Option<()> {
-        let chunk = self.chunks.next()?;
-        // SAFETY: the query is dense, the chunk is one of its candidates, and the run lasts for `'w`.
+        // SAFETY: the visits were made for this query, whose run lasts for `'w`.
+        let chunk = unsafe { self.visits.next::<D, F>(&self.cx) }?;
+        // SAFETY: the query is dense, the chunk is one that it visits, and the run lasts for `'w`.
         self.cursor.write(unsafe { Selection::<D, F>::dense_cursor(&self.cx, &self.columns.0, chunk) });
         (self.next, self.len) = (0, chunk.len);
         Some(())
@@ -88,12 +88,14 @@ impl<'w, D: QueryData, F: QueryFilter> QueryIter<'w, D, F> {
         }
         loop {
             if let Some((walk, scan)) = &mut self.walk
-                // SAFETY: the walk is of one of this query's candidates, and the run lasts for `'w`.
+                // SAFETY: the walk is of a chunk that this query visits, and the run lasts for `'w`.
                 && let Some((cursor, _)) = unsafe { walk.next_match::<D, F>(scan, &self.cx, &self.columns) }
             {
                 return Some((cursor, 0));
             }
-            self.walk = Some(RowWalk::new(&self.cx, self.matches, self.chunks.next()?));
+            // SAFETY: the visits were made for this query, whose run lasts for `'w`.
+            let chunk = unsafe { self.visits.next::<D, F>(&self.cx) }?;
+            self.walk = Some(self.visits.walk(&self.cx, chunk));
         }
     }
 }
@@ -122,9 +124,10 @@ impl<'w, D: QueryData, F: QueryFilter> Iterator for QueryIter<'w, D, F> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.len - self.next + self.chunks.rows();
+        let (least, most) = self.visits.rows();
+        let left = self.len - self.next + most;
         if Selection::<D, F>::DENSE {
-            (left, Some(left))
+            (self.len - self.next + least, Some(left))
         } else {
             (0, Some(left + self.walk.as_ref().map_or(0, |(walk, _)| walk.upper_bound())))
         }

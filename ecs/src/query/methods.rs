@@ -6,6 +6,8 @@
 /// The methods of a query with data `D`, whose field `0` is a `RawQuery<D, F>`.
 ///
 /// - `read`: the receiver, the lifetime and the data of the read-only methods, and their bounds.
+///   `$convert` is the method of `RawQuery` that gives a query of that data.
+/// - `many`: the same for `iter_many` and `iter_sorted_by_key`, whose data is always read-only.
 /// - `visit`: the receivers of `for_each` and `par_for_each`, and the lifetime of the former's items.
 /// - `write`: the receiver and the lifetime of the `_mut` methods, if there are any.
 ///
@@ -14,7 +16,8 @@
 macro_rules! query_methods {
     (
         $this:ident;
-        read: ($($read:tt)+) -> $r:lifetime, $Read:ty, where [$($bounds:tt)*], slices [$($captures:tt)*];
+        read: ($($read:tt)+) -> $r:lifetime, $Read:ty, by $convert:ident, where [$($bounds:tt)*], slices [$($captures:tt)*];
+        many: $Many:ty, by $many:ident;
         visit: [$($generics:tt)*] ($($each:tt)+) -> $v:lifetime, ($($parallel:tt)+);
         $(write: $write:tt -> $w:lifetime;)?
     ) => {
@@ -22,7 +25,37 @@ macro_rules! query_methods {
         #[inline]
         pub fn iter($($read)+) -> QueryIter<$r, $Read, F> where $($bounds)* {
             // SAFETY: the data is `D` or its twin, and the receiver keeps out items that conflict.
-            unsafe { $this.0.with_data::<$Read>().iter() }
+            unsafe { $this.0.$convert().iter() }
+        }
+
+        /// The matches among `ids`, read-only, in the order of `ids`. An id that is dead or does not match
+        /// is left out, and one that is repeated comes again. It takes ids ahead of what it yields.
+        #[inline]
+        pub fn iter_many<I: IntoIterator<Item: Borrow<Entity>>>(
+            $($read)+,
+            ids: I,
+        ) -> impl Iterator<Item = <$Many as Param>::Item<$r>> + use<$r, D, F, I>
+        where
+            $Many: ReadOnlyData,
+        {
+            // SAFETY: the data writes nothing, and the receiver keeps out items that conflict.
+            unsafe { $this.0.$many().iter_many(ids.into_iter()) }
+        }
+
+        /// Every match, read-only, by ascending `key`, which is called once for each. Matches with equal
+        /// keys keep the query's order.
+        #[doc(alias = "sort_by_key")]
+        pub fn iter_sorted_by_key<K: Ord, Key: FnMut(&<$Many as Param>::Item<$r>) -> K>(
+            $($read)+,
+            key: Key,
+        ) -> alloc::vec::IntoIter<<$Many as Param>::Item<$r>>
+        where
+            $Many: ReadOnlyData,
+        {
+            // SAFETY: the data writes nothing, and the receiver keeps out items that conflict.
+            let mut items: alloc::vec::Vec<_> = unsafe { $this.0.$many().iter() }.collect();
+            items.sort_by_cached_key(key);
+            items.into_iter()
         }
 
         /// Calls `body` for every match, on the tuned loop.
@@ -49,7 +82,7 @@ macro_rules! query_methods {
         #[inline]
         pub fn get($($read)+, entity: Entity) -> Result<<$Read as Param>::Item<$r>> where $($bounds)* {
             // SAFETY: the data is `D` or its twin, and the receiver keeps out items that conflict.
-            unsafe { $this.0.with_data::<$Read>().get(entity) }
+            unsafe { $this.0.$convert().get(entity) }
         }
 
         /// The only match, read-only.
@@ -58,7 +91,7 @@ macro_rules! query_methods {
         /// [`NotSingle`](crate::Error::NotSingle).
         pub fn single($($read)+) -> Result<<$Read as Param>::Item<$r>> where $($bounds)* {
             // SAFETY: the data is `D` or its twin, and the receiver keeps out items that conflict.
-            unsafe { $this.0.with_data::<$Read>().single() }
+            unsafe { $this.0.$convert().single() }
         }
 
         /// Whether the entity is alive and matches.
@@ -82,7 +115,8 @@ macro_rules! query_methods {
         }
 
         /// For each matching table, its columns as read-only slices of one length. It does not
-        /// compile with a sparse, `Added` or `Changed` term.
+        /// compile with a sparse, `Added` or `Changed` term. A query that was narrowed from one with such a
+        /// term yields runs of consecutive matches.
         #[doc(alias = "chunks", alias = "contiguous_iter")]
         pub fn slices($($read)+) -> impl Iterator<Item = <$Read as SliceItem>::Lane<$r>> $($captures)*
         where
@@ -92,7 +126,7 @@ macro_rules! query_methods {
             const { RawQuery::<D, F>::assert_sliceable() };
             // SAFETY: whole tables match, the data is `D` or its twin, and the receiver keeps out
             // items that conflict.
-            unsafe { $this.0.with_data::<$Read>().slices() }
+            unsafe { $this.0.$convert().slices() }
         }
 
         $(query_methods!(@write $this; $write -> $w);)?
@@ -103,6 +137,29 @@ macro_rules! query_methods {
         pub fn iter_mut($($write)+) -> QueryIter<$w, D, F> {
             // SAFETY: the query is borrowed mutably, or consumed, for as long as the items live.
             unsafe { $this.0.iter() }
+        }
+
+        /// Calls `body` for each match among `ids`, as [`iter_many`](Self::iter_many) would yield them. An id
+        /// may be repeated, since each item ends with its call.
+        #[doc(alias = "iter_many_mut")]
+        #[inline]
+        pub fn for_each_many_mut(
+            $($write)+,
+            ids: impl IntoIterator<Item: Borrow<Entity>>,
+            body: impl for<'a> FnMut(D::Item<'a>),
+        ) {
+            // SAFETY: the query is borrowed mutably, or consumed, during the call.
+            unsafe { $this.0.for_each_many(ids.into_iter(), body) }
+        }
+
+        /// Every match, in the order of [`iter_sorted_by_key`](Self::iter_sorted_by_key). `key` gets the
+        /// read-only item, and cannot return a borrow of it.
+        pub fn iter_sorted_by_key_mut<K: Ord, Key: for<'a> FnMut(&<D::__Twin as Param>::Item<'a>) -> K>(
+            $($write)+,
+            key: Key,
+        ) -> impl DoubleEndedIterator<Item = D::Item<$w>> + ExactSizeIterator + use<$w, D, F, K, Key> {
+            // SAFETY: the query is borrowed mutably, or consumed, for as long as the items live.
+            unsafe { $this.0.sorted(key) }
         }
 
         /// Calls `body` once for every unordered pair of distinct matches.

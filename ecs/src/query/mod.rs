@@ -15,12 +15,15 @@ mod filter;
 mod group;
 mod iter;
 mod kernel;
+mod many;
 mod methods;
+mod narrow;
 mod once;
 mod option;
 mod param;
 mod raw;
 mod set;
+mod single;
 mod system;
 mod threads;
 mod tuple;
@@ -38,16 +41,21 @@ pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
 pub use group::{fields_of_row, fields_of_run, forward_to_tuple};
 pub use iter::QueryIter;
 pub(crate) use kernel::ParamList;
+use narrow::{Parent, Visits};
 pub use once::{OncePerRun, SystemParam};
 pub(crate) use once::{acts_as_borrow, once_items, system_param};
 pub(crate) use param::{ColumnsOf, CursorOf, FetchedOf, StateOf};
 pub use param::{Param, param_items};
 use raw::RawQuery;
 pub use set::QuerySet;
+pub use single::Single;
 pub use system::Query;
 pub(crate) use threads::{AssertSync, MAX_PIECES, ThreadSettings, Workers};
 pub(crate) use walk::{RowWalk, Selection};
 pub use write::Mut;
+
+/// The data that `Query::iter` yields for a query of `D`.
+type Twin<D> = <<D as QueryData>::ReadOnly as QueryData>::__Twin;
 
 /// What a query of `D` yields for one entity, such as `(&'w mut A, &'w B)`. It is for generic code.
 pub type QueryItem<'w, D> = <D as Param>::Item<'w>;

@@ -10,7 +10,7 @@ use crate::manager::EntityManager;
 /// or a reader.
 pub unsafe trait OncePerRun: Param {
     /// What it remembers between runs.
-    type State: Clone + Send + Sync + 'static;
+    type State: Clone + Send + Sync;
     /// What it looks up for a run.
     type Fetched: Copy;
     /// The same as an argument of the tuned loop. A reference lets the value stay in registers.
@@ -19,7 +19,8 @@ pub unsafe trait OncePerRun: Param {
     /// Sets up a manager, and makes the first state.
     fn init(world: &mut EntityManager) -> Self::State;
 
-    /// Does the work of one run. `None` keeps the system from running: a resource is missing.
+    /// Does the work of one run. `None` keeps the system from running: a resource is missing, or
+    /// a `Single` has no single match.
     ///
     /// # Safety
     /// The run of `cx` is under way, and may use `ACCESS` and `state`, which comes from `init` on

@@ -71,6 +71,13 @@ unsafe impl<D: Fetch> Fetch for Option<D> {
     }
 
     #[inline(always)]
+    fn prefetch(cursor: &Self::Cursor) {
+        if let Some(cursor) = cursor {
+            D::prefetch(cursor);
+        }
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
         // SAFETY: there is a cursor only where `D` matches, and this item is the only one made.
         cursor.as_ref().map(|cursor| unsafe { D::item(cursor, offset) })
@@ -125,6 +132,8 @@ unsafe impl<P: OncePerRun> OncePerRun for Option<P> {
 // SAFETY: `D` touches only the entity's own components.
 unsafe impl<D: QueryData> QueryData for Option<D> {
     type ReadOnly = Option<D::ReadOnly>;
+    type __Twin = Option<D::__Twin>;
+    const __TWIN_SHARES_COLUMNS: bool = D::__TWIN_SHARES_COLUMNS;
 }
 // SAFETY: `D` writes nothing.
 #[diagnostic::do_not_recommend]

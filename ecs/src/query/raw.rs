@@ -4,8 +4,10 @@ use core::any::type_name;
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
 
-use super::{EntityRow, Fetch, QueryData, QueryFilter, QueryIter, RowWalk, RunContext, Selection, SliceData};
-use crate::access::Shape;
+use super::{
+    EntityRow, Fetch, Parent, QueryData, QueryFilter, QueryIter, RunContext, Selection, SliceData, Visits,
+};
+use crate::access::{Access, Shape};
 use crate::entity::Entity;
 use crate::error::{Error, Mismatch, Result};
 use crate::storage::{Chunk, Chunks, Matches, Storage};
@@ -19,6 +21,8 @@ type ErasedColumns = MaybeUninit<[usize; 18]>;
 pub struct RawQuery<D, F> {
     pub(super) cx: RunContext,
     columns: ErasedColumns,
+    /// The query that this one was narrowed from, which decides its entities.
+    parent: Option<&'static Parent>,
     /// Invariant: a subtype of a component is another component.
     types: PhantomData<*mut (D, F)>,
 }
@@ -42,7 +46,7 @@ impl<D, F> RawQuery<D, F> {
     /// Only a holder of the context, for types that are not query data.
     #[inline(always)]
     pub(super) fn unfetched(cx: RunContext) -> Self {
-        Self { cx, columns: ErasedColumns::uninit(), types: PhantomData }
+        Self { cx, columns: ErasedColumns::uninit(), parent: None, types: PhantomData }
     }
 }
 
@@ -54,13 +58,37 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// The run of `cx` may use the query's access, which has passed the analysis if it writes.
     #[inline(always)]
     pub(super) unsafe fn new(cx: RunContext) -> Self {
-        let mut query =
-            Self::unfetched(RunContext { hides_disabled: Selection::<D, F>::HIDES_DISABLED, ..cx });
+        let cx = RunContext { hides_disabled: Selection::<D, F>::HIDES_DISABLED, ..cx };
+        // SAFETY: the run may use the query's access on any entity that it matches.
+        unsafe { Self::with_parent(cx, None) }
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new), but with a parent only for its entities, all of which match `D`. Then
+    /// `F` is `()`, and `cx` is the parent's context.
+    #[inline(always)]
+    pub(super) unsafe fn with_parent(cx: RunContext, parent: Option<&'static Parent>) -> Self {
+        let mut query = Self { parent, ..Self::unfetched(cx) };
         if Self::FITS {
             // SAFETY: `FITS` says that the room is large enough and aligned.
             unsafe { query.columns.as_mut_ptr().cast::<(D::Columns, F::Columns)>().write(query.look_up()) };
         }
         query
+    }
+
+    /// Only a query without a filter can have one, which spares all others the test.
+    #[inline(always)]
+    pub(super) fn parent(&self) -> Option<&'static Parent> {
+        if const { matches!(F::ACCESS, Access::All([])) } { self.parent } else { None }
+    }
+
+    /// The same query, in a way that shows the compiler that it has no parent.
+    ///
+    /// # Safety
+    /// It was made by [`new`](Self::new).
+    #[inline(always)]
+    pub(super) unsafe fn known_without_parent(&self) -> Self {
+        Self { parent: None, ..*self }
     }
 
     #[inline(always)]
@@ -80,22 +108,51 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     }
 
     #[inline(always)]
-    fn storage(&self) -> &Storage {
+    pub(super) fn storage(&self) -> &Storage {
         // SAFETY: the run is under way.
         unsafe { self.cx.storage() }
     }
 
-    /// The same query with other data: `D` itself, or its read-only twin.
-    ///
-    /// # Safety
-    /// `E` looks up the same columns as `D`, and touches no more.
+    /// The same query with the data `D::__Twin`.
     #[inline(always)]
-    pub(super) unsafe fn with_data<E: QueryData<Columns = D::Columns>>(&self) -> RawQuery<E, F> {
-        RawQuery { cx: self.cx, columns: self.columns, types: PhantomData }
+    pub(super) fn twin(&self) -> RawQuery<D::__Twin, F> {
+        if const { D::__TWIN_SHARES_COLUMNS } {
+            RawQuery { cx: self.cx, columns: self.columns, parent: self.parent, types: PhantomData }
+        } else {
+            // SAFETY: the twin matches the same entities as `D`, and borrows no more.
+            unsafe { RawQuery::with_parent(self.cx, self.parent) }
+        }
+    }
+
+    /// The same query with the data `D::ReadOnly`.
+    #[inline(always)]
+    pub(super) fn as_declared_read_only(&self) -> RawQuery<D::ReadOnly, F> {
+        RawQuery { cx: self.cx, columns: self.columns, parent: self.parent, types: PhantomData }
+    }
+
+    /// The same query with `&T` for each `&mut T`, also inside derived structs.
+    #[inline(always)]
+    pub(super) fn read_only(&self) -> RawQuery<super::Twin<D>, F> {
+        self.as_declared_read_only().twin()
+    }
+
+    /// The rows that may match: its parent's, if it has one.
+    #[inline(always)]
+    fn candidates<'w>(&self, storage: &'w Storage) -> (&'w Matches, Chunks<'w>) {
+        match self.parent() {
+            Some(parent) => parent.candidates(storage),
+            None => Self::own_candidates(storage),
+        }
     }
 
     #[inline(always)]
-    pub(super) fn candidates<'w>(storage: &'w Storage) -> (&'w Matches, Chunks<'w>) {
+    pub(super) fn visits<'w>(&self, storage: &'w Storage) -> Visits<'w> {
+        let (matches, chunks) = self.candidates(storage);
+        Visits::new(self.parent(), matches, chunks)
+    }
+
+    #[inline(always)]
+    pub(super) fn own_candidates<'w>(storage: &'w Storage) -> (&'w Matches, Chunks<'w>) {
         let matches = Selection::<D, F>::matches(storage);
         (matches, Selection::<D, F>::candidates(storage, matches))
     }
@@ -108,20 +165,20 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         unsafe { QueryIter::new(self) }
     }
 
-    /// Calls `body` for each match in `chunks`.
+    /// Calls `body` for each match in `visits`.
     ///
     /// # Safety
-    /// As for [`iter`](Self::iter), and `chunks` are distinct parts of the candidates of `matches`.
+    /// As for [`iter`](Self::iter), and `visits` was made for this query.
     #[inline(always)]
     unsafe fn visit<'w, 'c>(
         &self,
-        matches: &Matches,
-        chunks: impl Iterator<Item = Chunk<'c>>,
+        mut visits: Visits<'c, impl Iterator<Item = Chunk<'c>>>,
         mut body: impl FnMut(D::Item<'w>),
     ) {
         let (cx, columns) = (&self.cx, &self.columns());
-        for chunk in chunks {
-            // SAFETY: the chunks are candidates of this run, and each of their rows comes once. A
+        // SAFETY: `visits` was made for this query, whose run is under way.
+        while let Some(chunk) = unsafe { visits.next::<D, F>(cx) } {
+            // SAFETY: the chunks are this query's in this run, and each of their rows comes once. A
             // manager's instruction set is one that the CPU runs.
             unsafe {
                 if const { Selection::<D, F>::DENSE } {
@@ -133,7 +190,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                         |cursor, offset| body(D::item(cursor, offset)),
                     );
                 } else {
-                    let (walk, mut scan) = RowWalk::new(cx, matches, chunk);
+                    let (walk, mut scan) = visits.walk(cx, chunk);
                     while let Some((cursor, _)) = walk.next_match::<D, F>(&mut scan, cx, columns) {
                         body(D::item(&cursor, 0));
                     }
@@ -146,9 +203,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// As for [`iter`](Self::iter).
     #[inline(always)]
     pub(super) unsafe fn for_each<'w>(&self, body: impl FnMut(D::Item<'w>)) {
-        let (matches, chunks) = Self::candidates(self.storage());
-        // SAFETY: no item that conflicts lives during `'w`, and the chunks are the candidates.
-        unsafe { self.visit(matches, chunks, body) }
+        // SAFETY: no item that conflicts lives during `'w`, and the visits are this query's.
+        unsafe { self.visit(self.visits(self.storage()), body) }
     }
 
     /// # Safety
@@ -160,14 +216,13 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     pub(super) unsafe fn par_for_each(&self, body: impl for<'a> Fn(D::Item<'a>) + Sync) {
         let mut query = *self;
         query.cx.stamp.shared = true;
-        let (matches, chunks) = Self::candidates(self.storage());
+        let (matches, chunks) = self.candidates(self.storage());
         // SAFETY: the workers outlive the run. The pieces have distinct rows, so their items are
         // distinct, and they mark logs with a shared stamp.
         unsafe {
             self.cx.workers.as_ref().split(chunks.rows(), &|_, rows| {
                 query.visit(
-                    matches,
-                    chunks.clone().clip(rows),
+                    Visits::new(query.parent(), matches, chunks.clone().clip(rows)),
                     #[inline(always)]
                     |item| body(item),
                 );
@@ -191,14 +246,18 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     }
 
     #[inline(always)]
-    fn cursor(&self, entity: Entity) -> Option<D::Cursor> {
+    pub(super) fn cursor(&self, entity: Entity) -> Option<D::Cursor> {
         let columns = self.columns();
-        // SAFETY: a location names a table that exists, and a row in it.
+        // SAFETY: a location names a table that exists, and a row in it. A parent's context is this one.
         unsafe {
             let at = self.storage().entities().locate_below(entity, D::table_limit(&columns.0))?;
             let table = self.storage().tables().get_unchecked(at.table.index());
+            if let Some(parent) = self.parent() {
+                if !parent.contains(self.cx, entity) {
+                    return None;
+                }
             // A query that requires a column finds none in the table of a disabled entity.
-            if const { Selection::<D, F>::HIDES_DISABLED && !Selection::<D, F>::ACCESS.requires_a_column() }
+            } else if const { Selection::<D, F>::HIDES_DISABLED && !Selection::<D, F>::ACCESS.requires_a_column() }
                 && table.is_disabled()
             {
                 return None;
@@ -210,12 +269,21 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         }
     }
 
-    fn name() -> &'static str {
+    #[inline(always)]
+    fn name(&self) -> &'static str {
+        self.parent().map_or_else(Self::own_name, Parent::name)
+    }
+
+    pub(super) fn own_name() -> &'static str {
         if size_of::<F::Columns>() == 0 { type_name::<D>() } else { type_name::<(D, F)>() }
     }
 
     #[inline(always)]
-    fn miss(&self, entity: Entity) -> Error {
+    pub(super) fn miss(&self, entity: Entity) -> Error {
+        if let Some(parent) = self.parent() {
+            // SAFETY: this query was narrowed from that one, and its run is under way.
+            return unsafe { parent.miss(self.cx, entity) };
+        }
         let entities = self.storage().entities();
         let Some(at) = entities.locate(entity) else { return entities.not_found(entity) };
         // SAFETY: a location names a table that exists, and a row in it. The columns are this run's.
@@ -230,7 +298,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                 Mismatch(term.unwrap_or(Selection::<D, F>::ACCESS))
             }
         };
-        Error::NoMatch { entity, query: Self::name(), mismatch }
+        Error::NoMatch { entity, query: Self::own_name(), mismatch }
     }
 
     #[inline]
@@ -270,19 +338,24 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     /// # Safety
     /// As for [`iter`](Self::iter).
     pub(super) unsafe fn single<'w>(&self) -> Result<D::Item<'w>> {
-        // SAFETY: one item is made, and no other that conflicts lives during `'w`.
-        unsafe {
-            let mut matches = self.iter();
-            match (matches.advance(), matches.advance()) {
-                (Some((cursor, offset)), None) => Ok(D::item(&cursor, offset)),
-                _ => Err(Error::NotSingle { count: self.count(), query: Self::name() }),
-            }
+        match self.only_match() {
+            // SAFETY: one item is made, and no other that conflicts lives during `'w`.
+            Some((cursor, offset)) => Ok(unsafe { D::item(&cursor, offset) }),
+            None => Err(Error::NotSingle { count: self.count(), query: self.name() }),
         }
     }
 
+    /// If there is exactly one match: a cursor, and its offset from that.
+    #[inline]
+    pub(super) fn only_match(&self) -> Option<(D::Cursor, usize)> {
+        // SAFETY: no item is made.
+        let mut matches = unsafe { self.iter() };
+        matches.advance().filter(|_| matches.advance().is_none())
+    }
+
     pub(super) fn count(&self) -> usize {
-        if Selection::<D, F>::DENSE {
-            return Self::candidates(self.storage()).1.rows();
+        if Selection::<D, F>::DENSE && self.parent().is_none() {
+            return Self::own_candidates(self.storage()).1.rows();
         }
         // SAFETY: no item is made.
         let mut matches = unsafe { self.iter() };
@@ -312,12 +385,13 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         D: SliceData,
     {
         let query = *self;
-        // SAFETY: the run lasts for `'w`, and nothing conflicts. Each table comes once, and all of its rows match.
+        // SAFETY: the run lasts for `'w`, and nothing conflicts. Each chunk comes once, and all of its rows match.
         unsafe {
-            let storage: &'w Storage = self.cx.storage();
-            Selection::<D, F>::matches(storage).table_chunks(storage).map(move |chunk| {
+            let mut visits: Visits<'w> = self.visits(self.cx.storage());
+            core::iter::from_fn(move || {
+                let chunk = visits.next::<D, F>(&query.cx)?;
                 let cursor = Selection::<D, F>::dense_cursor(&query.cx, &query.columns().0, chunk);
-                D::slice_item(D::slices(cursor, chunk.len))
+                Some(D::slice_item(D::slices(cursor, chunk.len)))
             })
         }
     }

@@ -98,6 +98,11 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
+            fn prefetch(cursor: &Self::Cursor) {
+                $($P::prefetch(&cursor.$n);)*
+            }
+
+            #[inline(always)]
             unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
                 // SAFETY: the row matches each element, and no two elements conflict.
                 unsafe { ($($P::item(&cursor.$n, offset),)*) }
@@ -173,6 +178,8 @@ macro_rules! tuple_param {
         // SAFETY: each element touches only the entity's own components.
         unsafe impl<$($P: QueryData),*> QueryData for ($($P,)*) {
             type ReadOnly = ($($P::ReadOnly,)*);
+            type __Twin = ($($P::__Twin,)*);
+            const __TWIN_SHARES_COLUMNS: bool = true $(&& $P::__TWIN_SHARES_COLUMNS)*;
         }
         // SAFETY: no element writes.
         #[diagnostic::do_not_recommend]

@@ -15,8 +15,9 @@ pub struct Selection<D, F>(PhantomData<(D, F)>);
 
 impl<D: Fetch, F: Fetch> Selection<D, F> {
     pub const ACCESS: &'static Access = <(D, F)>::ACCESS;
+    pub const SHAPE: Shape = Self::ACCESS.shape();
     /// Whether every candidate matches.
-    pub const DENSE: bool = !matches!(Self::ACCESS.shape(), Shape::Rows);
+    pub const DENSE: bool = !matches!(Self::SHAPE, Shape::Rows);
     pub const HIDES_DISABLED: bool = !Self::ACCESS.names_disabled();
     const SPARSE: bool = Self::ACCESS.facts().has(Facts::SPARSE);
     const TRACKS: bool = Self::ACCESS.facts().has(Facts::TRACKS);
@@ -34,7 +35,7 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
     /// A cursor at the first row of a chunk.
     ///
     /// # Safety
-    /// The selection is dense, and `chunk` is part of its candidates. It and `columns` come from the
+    /// The selection is dense, and `chunk` is part of its candidates or a run of its parent. It and `columns` come from the
     /// run of `cx`, which is under way and may use the access of `D`.
     #[inline(always)]
     pub unsafe fn dense_cursor(cx: &RunContext, columns: &D::Columns, chunk: Chunk<'_>) -> D::Cursor {
@@ -58,6 +59,12 @@ impl<'w> RowWalk<'w> {
         (Self { chunk, in_set: matches.is_led_by_set() }, matches.scan(chunk, cx.last_run))
     }
 
+    /// A walk over each row of a run that a narrowed query has from its parent.
+    #[inline(always)]
+    pub fn of_run(cx: &RunContext, chunk: Chunk<'w>) -> (Self, Scan<'w>) {
+        (Self { chunk, in_set: false }, Scan::new(chunk.start..chunk.start + chunk.len, cx.last_run))
+    }
+
     /// No more rows than this are left.
     pub fn upper_bound(self) -> usize {
         self.chunk.len
@@ -66,8 +73,8 @@ impl<'w> RowWalk<'w> {
     /// Moves to the next match, and returns a cursor at it and a pointer to its id.
     ///
     /// # Safety
-    /// `scan` was made with this walk. The chunk is part of the candidates of `Selection<D, F>`. It
-    /// and `columns` come from the run of `cx`, which is under way and may use their access.
+    /// `scan` was made with this walk. The chunk is part of the candidates of `Selection<D, F>`, or
+    /// a run of its parent. It and `columns` come from the run of `cx`, which is under way and may use their access.
     #[inline(always)]
     pub unsafe fn next_match<D: Fetch, F: Fetch>(
         self,

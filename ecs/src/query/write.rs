@@ -11,6 +11,7 @@ use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::storage::{ChangeLog, ChangeTick, WriteStamp};
+use crate::support::prefetch;
 use crate::types::Component;
 
 /// Marks a row of a change log, or one after it, as written.
@@ -122,6 +123,11 @@ unsafe impl<T: Component> Fetch for &mut T {
     }
 
     #[inline(always)]
+    fn prefetch((value, _): &Self::Cursor) {
+        prefetch(value.as_ptr().cast());
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> &'w mut T {
         // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         unsafe {
@@ -152,6 +158,7 @@ unsafe impl<T: Component> Fetch for &mut T {
 // SAFETY: it is one borrow of the entity's own component.
 unsafe impl<'a, T: Component> QueryData for &'a mut T {
     type ReadOnly = &'a T;
+    type __Twin = &'a T;
 }
 // SAFETY: its `Slices` is a plain slice.
 #[diagnostic::do_not_recommend]
@@ -246,6 +253,11 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
     }
 
     #[inline(always)]
+    fn prefetch((value, _): &Self::Cursor) {
+        prefetch(value.as_ptr().cast());
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>((values, marker): &Self::Cursor, offset: usize) -> Mut<'w, T> {
         let marker = if const { T::__SUBJECT.tracked } {
             ChangeMarker { row: marker.row + offset, ..*marker }
@@ -260,4 +272,5 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
 // SAFETY: it is one borrow of the entity's own component.
 unsafe impl<'a, T: Component> QueryData for Mut<'a, T> {
     type ReadOnly = &'a T;
+    type __Twin = &'a T;
 }

@@ -246,6 +246,8 @@ impl<'a> Executor<'a> {
         }
         if failed {
             self.record_failures(index);
+        } else if self.steps[index].take_skipped() {
+            self.record_skipped(index);
         }
     }
 

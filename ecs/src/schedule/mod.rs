@@ -321,6 +321,11 @@ impl EntityManager {
     /// As for [`Schedule::run`].
     #[doc(alias = "run_system", alias = "run_system_once")]
     pub fn run<M>(&mut self, system: impl IntoSystem<M>) -> Result<Report> {
-        Schedule::new().add_system(system).run(self)
+        let mut schedule = Schedule::new();
+        let result = schedule.add_system(system).run(self);
+        // A closure with captures ends here, so nothing can use its state again.
+        let keys = schedule.plan.iter().flat_map(|plan| &plan.layout.keys);
+        keys.filter(|key| key.instance != 0).for_each(|&key| self.state.systems.release(key));
+        result
     }
 }

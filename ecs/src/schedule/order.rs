@@ -132,7 +132,13 @@ pub fn state_keys(steps: &[Step], scope: u64) -> Vec<StateKey> {
         .map(|step| {
             let count: &mut u32 = uses.entry(step.label.id).or_default();
             *count += 1;
-            StateKey { scope, system: step.label.id, occurrence: *count, condition: None }
+            StateKey {
+                scope,
+                system: step.label.id,
+                instance: step.instance(),
+                occurrence: *count,
+                condition: None,
+            }
         })
         .collect();
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_condition) {
@@ -143,8 +149,11 @@ pub fn state_keys(steps: &[Step], scope: u64) -> Vec<StateKey> {
             match &mut keys[condition].condition {
                 Some((_, _, others)) => *others = hash_of(&(others.rotate_left(32), member)),
                 None => {
-                    keys[condition] =
-                        StateKey { condition: Some((steps[condition].label.id, depth, 0)), ..member }
+                    keys[condition] = StateKey {
+                        condition: Some((steps[condition].label.id, depth, 0)),
+                        instance: steps[condition].instance().max(member.instance),
+                        ..member
+                    }
                 }
             }
         }

@@ -88,6 +88,12 @@ impl Entities {
         if found { Some(Location { table: TableId(table as u32), row }) } else { None }
     }
 
+    /// Starts to load the slot that [`locate`](Self::locate) will read.
+    #[inline(always)]
+    pub fn prefetch_slot(&self, entity: Entity) {
+        crate::support::prefetch(self.slots.as_ptr().wrapping_add(entity.index() as usize).cast());
+    }
+
     /// Whether an entity that is alive here is alive in `other` too, and is not merely another with its id.
     pub fn shares(&self, entity: Entity, other: &Self) -> bool {
         other.locate(entity).is_some() && self.births.branch_of(entity) == other.births.branch_of(entity)

@@ -22,7 +22,7 @@ use crate::support::InstructionSet;
 /// A system's function and parameters, behind a type that names neither.
 pub(super) trait Body: Send + Sync {
     /// Prepares a run and passes it to `then`. To have several systems prepared at once, nest the
-    /// calls. Returns `false`, without calling `then`, if a resource is missing.
+    /// calls. Returns `false`, without calling `then`, if a parameter cannot be fetched.
     ///
     /// # Safety
     /// The system's site has been verified, and nothing else uses what it accesses in the manager
@@ -31,7 +31,7 @@ pub(super) trait Body: Send + Sync {
     unsafe fn prepare(&self, cx: &RunContext, state: *mut u8, then: &mut dyn FnMut(&dyn PreparedRun))
     -> bool;
 
-    /// Prepares a run and does all of it. Returns `false`, without running, if a resource is missing.
+    /// Prepares a run and does all of it. Returns `false`, without running, if a parameter cannot be fetched.
     ///
     /// # Safety
     /// As for [`prepare`](Self::prepare). If the system queues commands, nothing else uses `commands`.

@@ -239,7 +239,14 @@ impl ConditionStep {
 #[diagnostic::do_not_recommend]
 impl<F: FnOnce() -> ConditionFn> IntoCondition<marker::Handle> for F {
     fn into_step(self, wanted: bool) -> ConditionStep {
-        let function = if wanted { self().0 } else { self().negated() };
+        self().into_step(wanted)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl IntoCondition<marker::Built> for ConditionFn {
+    fn into_step(self, wanted: bool) -> ConditionStep {
+        let function = if wanted { self.0 } else { self.negated() };
         let (id, name) = (function.type_id, *function.name);
         ConditionStep::new(Action::Function(function), id, name, wanted)
     }

@@ -6,10 +6,10 @@
 use core::any::Any;
 use core::hash::Hash;
 
-use crate::access::{Access, Role, Site, Term, blame};
+use crate::access::{Access, Facts, Role, Site, Term, blame};
 use crate::event::Event;
 use crate::manager::HookFn;
-use crate::query::{QueryData, SystemParam};
+use crate::query::{Param, QueryData, QueryFilter, SystemParam};
 use crate::relation::Relation;
 use crate::resource::Resource;
 pub use crate::types::describe;
@@ -90,6 +90,14 @@ where
     Option<D>: QueryData,
 {
 }
+
+/// Whether query data writes a component.
+pub const fn writes<D: Param>() -> bool {
+    D::ACCESS.facts().has(Facts::WRITES_OWN)
+}
+
+/// Compiles only for a field that a `QueryFilter` struct can have.
+pub const fn query_filter_field<F: QueryFilter>() {}
 
 /// Compiles only for a field that a `SystemParam` struct can have.
 pub const fn system_param_field<P: SystemParam>() {}

@@ -23,6 +23,8 @@ pub struct RunResult {
     pub(super) passed: bool,
     /// Whether the body was reached.
     pub(super) ran: bool,
+    /// Whether it was not reached, and that is no failure.
+    pub(super) skipped: bool,
 }
 
 impl RunResult {
@@ -74,7 +76,7 @@ impl SystemOutput for ConditionOutput {
 }
 
 /// A system made by [`system!`](crate::system!). The function that the macro emits returns one,
-/// and is the system's handle: pass `movement`, not `movement()`.
+/// and is the system's handle: pass `movement`, not `movement()`. Around a closure, the macro is one.
 #[must_use = "a system does nothing until a schedule runs it"]
 pub struct SystemFn {
     pub(super) name: &'static &'static str,
@@ -82,6 +84,8 @@ pub struct SystemFn {
     names: &'static [&'static str],
     pub(super) access: &'static Access,
     pub(super) type_id: TypeId,
+    /// Tells apart the closures with captures that one expression makes. It is 0 for any other system.
+    pub(super) instance: u64,
     pub(super) init: fn(&mut EntityManager) -> Owned,
     pub(super) body: Box<dyn Body>,
 }
@@ -98,7 +102,7 @@ impl ConditionFn {
 }
 
 impl SystemFn {
-    fn new<P: Param, B: Body + 'static>(
+    fn new<P: Param + 'static, B: Body + 'static>(
         role: Role,
         name: &'static &'static str,
         names: &'static [&'static str],
@@ -110,7 +114,16 @@ impl SystemFn {
                 const { &Vtable::new::<StateOf<P>>(Cloner::CLONE, Debugger::NONE) },
             )
         };
-        Self { name, role, names, access: P::ACCESS, type_id: TypeId::of::<B>(), init, body: Box::new(body) }
+        Self {
+            name,
+            role,
+            names,
+            access: P::ACCESS,
+            type_id: TypeId::of::<B>(),
+            instance: 0,
+            init,
+            body: Box::new(body),
+        }
     }
 
     /// The parameters come from the type, so that the analysis is of what really runs.
@@ -128,10 +141,11 @@ impl fmt::Debug for SystemFn {
 
 /// The constructors that `system!` calls, and what the derives build with.
 pub mod build {
+    pub use super::super::closure::{SerialClosure, SharedClosure, from_closure};
     pub use super::super::derived::*;
     pub use super::super::observer::observer;
     use super::super::probe::Slots;
-    pub use super::super::probe::{Checked, cast_lifetimes};
+    pub use super::super::probe::{Checked, If, cast_lifetimes};
     use super::{ConditionFn, ConditionOutput, Parallel, Param, Role, Serial, SystemFn, SystemOutput};
 
     type Name = &'static &'static str;

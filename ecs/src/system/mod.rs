@@ -1,6 +1,7 @@
 //! Systems: their parameters, what `system!` builds, and how one is run, alone or beside others.
 
 mod body;
+mod closure;
 mod config;
 mod derived;
 mod function;

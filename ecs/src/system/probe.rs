@@ -9,8 +9,8 @@ use core::mem::{ManuallyDrop, transmute_copy};
 
 use crate::access::Access;
 use crate::query::{
-    EntityRow, Fetch, OncePerRun, Param, ParamList, QueryData, ReadOnlyData, RunContext, SystemParam,
-    no_slices, once_items, param_items,
+    EntityRow, Fetch, OncePerRun, Param, ParamList, QueryData, QueryFilter, ReadOnlyData, RunContext,
+    SystemParam, no_slices, once_items, param_items,
 };
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
@@ -26,6 +26,11 @@ impl<D: QueryData> Probe<D> {
     pub const IS_DATA: bool = true;
 }
 
+impl<F: QueryFilter> Probe<F> {
+    /// Whether it is a filter.
+    pub const IS_FILTER: bool = true;
+}
+
 impl<P: SystemParam> Probe<P> {
     /// Whether it is a once-per-run parameter.
     pub const IS_ONCE_PER_RUN: bool = true;
@@ -37,6 +42,8 @@ pub trait NotAParam<T> {
     const SLOT: PhantomData<Invalid<T>> = PhantomData;
     /// `T` is not query data.
     const IS_DATA: bool = false;
+    /// `T` is not a filter.
+    const IS_FILTER: bool = false;
     /// `T` is not a once-per-run parameter.
     const IS_ONCE_PER_RUN: bool = false;
 }
@@ -95,19 +102,23 @@ unsafe impl<T> OncePerRun for Invalid<T> {
 #[diagnostic::do_not_recommend]
 unsafe impl<T> QueryData for Invalid<T> {
     type ReadOnly = Self;
+    type __Twin = Self;
 }
 // SAFETY: it writes nothing.
 #[diagnostic::do_not_recommend]
 unsafe impl<T> ReadOnlyData for Invalid<T> {}
+// SAFETY: it borrows no value.
+#[diagnostic::do_not_recommend]
+unsafe impl<T> QueryFilter for Invalid<T> {}
 #[diagnostic::do_not_recommend]
 impl<T> SystemParam for Invalid<T> {}
 
 /// The same choice among types: `T` if it is `VALID`, and else `Invalid<T>`.
 pub type Checked<const VALID: bool, T> = <Probe<T> as Choose<VALID>>::Chosen;
 
-/// The two cases of [`Checked`].
+/// The two cases of [`Checked`] and [`If`].
 pub trait Choose<const VALID: bool> {
-    /// `T` or its stand-in.
+    /// The type in this case.
     type Chosen;
 }
 
@@ -117,6 +128,17 @@ impl<T> Choose<true> for Probe<T> {
 
 impl<T> Choose<false> for Probe<T> {
     type Chosen = Invalid<T>;
+}
+
+/// `Yes` if `CONDITION` holds, and else `No`.
+pub type If<const CONDITION: bool, Yes, No> = <(Yes, No) as Choose<CONDITION>>::Chosen;
+
+impl<Yes, No> Choose<true> for (Yes, No) {
+    type Chosen = Yes;
+}
+
+impl<Yes, No> Choose<false> for (Yes, No) {
+    type Chosen = No;
 }
 
 /// An argument, for the same parameter named with other lifetimes. Those inside a query's data mean

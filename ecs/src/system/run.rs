@@ -230,9 +230,11 @@ impl Step {
     }
 }
 
+/// Records why a function did not run. If it has its resources, a `Single` has no single match.
 #[cold]
 fn record_missing_resource(function: &SystemFn, world: &EntityManager, result: &mut RunResult) {
     result.errors.extend(missing_resource(function.access, world, function.name).map(|error| (None, error)));
+    result.skipped = result.errors.is_empty();
 }
 
 /// The error for the first non-`Send` value in `access` that another thread inserted.

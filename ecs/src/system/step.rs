@@ -93,6 +93,11 @@ impl Step {
         Self::new(Action::Flush, TypeId::of::<Self>(), "flush".into(), false)
     }
 
+    /// The number of a closure with captures, or else 0.
+    pub fn instance(&self) -> u64 {
+        if let Action::Function(function) = &self.action { function.instance } else { 0 }
+    }
+
     pub fn is_flush(&self) -> bool {
         matches!(self.action, Action::Flush)
     }
@@ -142,6 +147,12 @@ impl Step {
     #[inline]
     pub fn has_failed(&self) -> bool {
         !self.result.errors.is_empty()
+    }
+
+    /// Whether its last run was skipped for want of a `Single`. It returns `true` once for each such run.
+    #[inline]
+    pub fn take_skipped(&mut self) -> bool {
+        self.result.skipped && core::mem::take(&mut self.result.skipped)
     }
 
     /// Removes the errors of its last run. It must be called after each run that failed.

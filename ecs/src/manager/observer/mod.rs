@@ -65,7 +65,13 @@ impl Observer {
     }
 
     fn key(&self) -> StateKey {
-        StateKey { system: self.code.type_id, scope: 0, occurrence: self.occurrence, condition: None }
+        StateKey {
+            system: self.code.type_id,
+            scope: 0,
+            instance: 0,
+            occurrence: self.occurrence,
+            condition: None,
+        }
     }
 }
 

@@ -26,7 +26,7 @@ pub fn observer<R: SystemOutput, S: Slots<Params: 'static>>(
     erase::<S::Params, R, _>(name, names, body)
 }
 
-fn erase<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync + 'static>(
+fn erase<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync + 'static>(
     name: &'static &'static str,
     names: &'static [&'static str],
     function: F,
@@ -48,7 +48,7 @@ fn erase<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send +
 }
 
 /// It is reached only through an [`ObserverFn`] that `observe` has verified, once that is bound.
-fn run<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>(
+fn run<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>(
     world: &mut EntityManager,
     position: usize,
     notice: &mut Notice<'_>,
@@ -89,7 +89,7 @@ fn run<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>
 /// `P` has been verified as the parameters of an observer, and nothing else uses the manager during
 /// the call. `state` is from their `init` on that manager, or takes no room.
 #[inline(always)]
-unsafe fn call<P: Param, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>(
+unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>(
     world: &EntityManager,
     position: usize,
     state: &mut StateOf<P>,
