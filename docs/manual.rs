@@ -45,6 +45,10 @@ mod observers {}
 mod performance {}
 
 #[cfg(doctest)]
+#[doc = include_str!("prefabs.md")]
+mod prefabs {}
+
+#[cfg(doctest)]
 #[doc = include_str!("queries.md")]
 mod queries {}
 

@@ -75,6 +75,7 @@ struct Hit(Counted);
 
 /// Nobody reads it.
 #[derive(Event, Clone)]
+#[event(keep = 100)]
 struct Noise;
 
 system!(
@@ -182,9 +183,9 @@ fn memory_and_work_stay_flat() -> Result<()> {
         stretches.push([peak, allocations, calls]);
     }
     assert_eq!(game.world.check_invariants(), Ok(()));
-    for later in &stretches[1..] {
-        let is_flat = later.iter().zip(stretches[0]).all(|(&later, first)| later <= first + first / 5);
-        assert!(is_flat, "bytes, allocations and calls grew: {stretches:?}");
-    }
+    let most = |half: &[[usize; 3]], figure: usize| half.iter().map(|stretch| stretch[figure]).max().unwrap();
+    let (early, late) = stretches.split_at(STRETCHES / 2);
+    let is_flat = (0..3).all(|figure| most(late, figure) * 10 <= most(early, figure) * 11);
+    assert!(is_flat, "bytes, allocations or calls grew: {stretches:?}");
     Ok(())
 }

@@ -290,3 +290,22 @@ pub fn system(input: TokenStream) -> TokenStream {
         Input::Closure(closure) => expand::closure::expand(&closure).into(),
     }
 }
+
+/// Lets `clone_tree` reach the ids in a struct or enum that a component holds.
+///
+/// It goes through the fields, as the derive of a component does. It takes `#[remap_entities(crate = path)]`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Clone, ecs::RemapEntities)]
+/// struct Seat {
+///     passenger: Option<Entity>,
+/// }
+///
+/// #[derive(Component, Clone)]
+/// struct Cabin(Vec<Seat>);
+/// ```
+#[proc_macro_derive(RemapEntities, attributes(remap_entities))]
+pub fn remap_entities(input: TokenStream) -> TokenStream {
+    expand::remap::expand(&parse_macro_input!(input)).into()
+}

@@ -66,6 +66,7 @@ mod macros;
 pub mod prelude;
 
 pub use component::{Disabled, Name};
+pub use ecs_derive::RemapEntities;
 pub use ecs_derive::SystemSet;
 pub use ecs_derive::{
     Bundle, Component, Event, QueryData, QueryFilter, Relation, Resource, SystemParam, system,
@@ -100,3 +101,4 @@ pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemCo
 pub use system::{ConfigureSystems, OrderTarget, SystemSet, SystemSets};
 pub use system::{IntoObserver, ObserverFn, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 pub use types::{Component, ComponentInfo, registry};
+pub use types::{EntityMap, RemapEntities};

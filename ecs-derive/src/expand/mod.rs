@@ -8,6 +8,7 @@ mod deref;
 pub mod described;
 pub mod group;
 pub mod phase;
+pub mod remap;
 mod saving;
 pub mod set;
 pub mod states;

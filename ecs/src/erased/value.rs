@@ -84,6 +84,15 @@ impl<'a> ValueMut<'a> {
         self.0
     }
 
+    /// Exchanges two values of one type.
+    #[cfg(feature = "serde")]
+    pub fn swap(self, other: ValueMut<'_>) {
+        let (vtable, values) = (self.0.vtable, [self.0.value.cast_mut(), other.0.value.cast_mut()]);
+        assert!(vtable.type_id() == other.0.vtable.type_id());
+        // SAFETY: both are mutable borrows, so they do not overlap, and the types were compared.
+        unsafe { core::ptr::swap_nonoverlapping(values[0], values[1], vtable.layout().size()) }
+    }
+
     #[inline]
     pub fn reborrow(&mut self) -> ValueMut<'_> {
         ValueMut(self.0)

@@ -118,6 +118,23 @@ impl Vtable {
         !matches!(self.cloning, Cloning::Impossible)
     }
 
+    /// As [`clone_to`](Self::clone_to) for one value, which is usually too small for a call to `memcpy`.
+    ///
+    /// # Safety
+    /// `source` points to a live value of this type, and `target` to separate room for one.
+    #[inline]
+    pub(crate) unsafe fn clone_one(&self, source: *const u8, target: *mut u8) {
+        // SAFETY: the pointers are as both functions require, and only a `Copy` type is copied as bytes.
+        unsafe {
+            if self.is_copy() {
+                super::copy_value(source, target, self.layout.size())
+            } else {
+                self.clone_to(source, target, 1)
+            }
+        }
+    }
+
+    #[inline]
     pub(crate) fn is_copy(&self) -> bool {
         matches!(self.cloning, Cloning::Bytes)
     }

@@ -161,6 +161,11 @@ impl fmt::Display for Error {
                 "`{name}` cannot be cloned for a snapshot; derive `Clone` (a generic type also needs the \
                  option `clone`), or leave it out with the option `transient`"
             ),
+            Self::NotRemappable { name } => write!(
+                f,
+                "`{name}` holds an `Entity` that a copy could not be pointed away from the original; derive \
+                 `RemapEntities` for the types of your own inside it, or implement that trait for `{name}`"
+            ),
             Self::NotSaveable { name } => write!(
                 f,
                 "`{name}` cannot be saved or loaded; derive `Serialize` and `Deserialize` (a generic type also \

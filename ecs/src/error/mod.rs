@@ -233,6 +233,12 @@ pub enum Error {
         /// Whether the entire manager was being copied, which leaves out what is `transient`.
         for_snapshot: bool,
     },
+    /// `clone_tree` found a type that holds ids where it cannot reach them.
+    #[non_exhaustive]
+    NotRemappable {
+        /// The type's name.
+        name: &'static str,
+    },
     /// A save, load or checksum found a type that lacks serde's traits.
     #[non_exhaustive]
     NotSaveable {

@@ -1,5 +1,6 @@
-//! Copies of a manager that outlast a tick: snapshots in memory, and saves as bytes.
+//! Copies: of a tree of entities, of a manager in memory, and of a manager as bytes.
 
+mod clone_tree;
 mod copy;
 #[cfg(feature = "serde")]
 mod replace;

@@ -15,6 +15,7 @@ mod bulk;
 pub(crate) mod bundle;
 mod changes;
 mod clock;
+mod clone_row;
 mod copy;
 mod disabled;
 mod entities;

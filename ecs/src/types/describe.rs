@@ -43,6 +43,7 @@ pub const fn describe<T: Send + Sync + 'static>(
         expires: false,
         casts: &[],
         link_rules: LinkRules { single: false, acyclic: false, cascade: false },
+        remap: None,
         on_add: Extension::NONE,
         on_remove: Extension::NONE,
         new_index: Extension::NONE,

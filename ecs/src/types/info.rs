@@ -7,8 +7,8 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Cast, Kind, PushDefault, Subject, TypeIndex};
-use crate::erased::Vtable;
+use super::{Cast, EntityMap, Kind, PushDefault, Subject, TypeIndex};
+use crate::erased::{ValueMut, Vtable};
 use crate::support::LinkedCopy;
 
 /// Where a type is defined. It tells apart two types that have one path.
@@ -79,6 +79,8 @@ pub struct ComponentInfo {
     pub(crate) expires: bool,
     pub(crate) casts: &'static [Cast],
     pub(crate) link_rules: LinkRules,
+    /// `None` if no field can hold an id.
+    pub(super) remap: Option<fn(ValueMut<'_>, &mut EntityMap)>,
     pub(crate) on_add: Extension,
     pub(crate) on_remove: Extension,
     pub(crate) new_index: Extension,

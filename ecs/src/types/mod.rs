@@ -12,6 +12,7 @@ mod info;
 mod instance;
 mod pending;
 pub mod registry;
+mod remap;
 mod source;
 mod subject;
 
@@ -24,6 +25,7 @@ pub(crate) use info::Extension;
 pub use info::{ComponentInfo, LinkRules};
 pub use instance::InstanceName;
 pub use pending::{PendingComponents, PushDefault};
+pub use remap::{EntityMap, Field, OpaqueField, RemapEntities};
 pub use source::{InfoSource, TypeIndex};
 pub(crate) use subject::RuleTarget;
 pub use subject::{Kind, Rules, Subject};

@@ -93,7 +93,7 @@ impl<'w> Commands<'w> {
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         const { bundle::assert_distinct::<B>() };
-        let id = self.queue.promise_id(self.world);
+        let id = self.promise_id();
         if const { is_bulky::<B>() } {
             self.spawn_bulky(Some(id), Box::new(Some(bundle)));
         } else {

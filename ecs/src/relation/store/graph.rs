@@ -152,6 +152,21 @@ impl Graph {
         edges
     }
 
+    /// The same for those that start at one of `sources`.
+    pub(super) fn edges_from(&self, sources: &[Entity]) -> Vec<(usize, [Entity; 2])> {
+        let mut edges = Vec::new();
+        for &source in sources {
+            for (edge, target) in self.neighbours(source, Direction::ToTargets) {
+                if edges.is_empty() {
+                    edges.reserve(sources.len());
+                }
+                edges.push((edge, [source, target]));
+            }
+        }
+        edges.sort_unstable_by_key(|&(id, _)| self.edges[id].age);
+        edges
+    }
+
     /// Gives back spare room. Edges keep their numbers.
     pub(super) fn shrink_to_fit(&mut self) {
         self.nodes.shrink_to_fit();

@@ -12,9 +12,9 @@ pub use graph::{Direction, Graph};
 use loops::LoopCheck;
 
 use crate::entity::Entity;
-use crate::erased::{ValueList, Vtable};
+use crate::erased::{ValueList, ValueMut, Vtable};
 use crate::error::{Error, Result};
-use crate::types::{ByType, LinkRules, slot_for};
+use crate::types::{ByType, ComponentInfo, EntityMap, LinkRules, slot_for};
 
 /// The links of `R`. An edge is in use exactly if it has a value.
 pub struct Links<R> {
@@ -126,6 +126,14 @@ pub trait AnyLinks: Any + Send + Sync {
     fn graph(&self) -> &Graph;
     /// Removes every link of an entity. Values that need dropping go into `displaced`.
     fn isolate(&mut self, entity: Entity, displaced: &mut ValueList<()>);
+    /// Gives the copies in `map` of `originals` the links that start at those, oldest first.
+    /// `info` is the record of the relation.
+    fn clone_links(
+        &mut self,
+        info: &'static ComponentInfo,
+        originals: &[Entity],
+        map: &mut EntityMap,
+    ) -> Result<()>;
     /// Gives back the memory of the links that are gone.
     fn shrink_to_fit(&mut self);
     /// `None` if there is a value and it cannot be cloned.
@@ -146,6 +154,22 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
                 }
             }
         }
+    }
+
+    fn clone_links(
+        &mut self,
+        info: &'static ComponentInfo,
+        originals: &[Entity],
+        map: &mut EntityMap,
+    ) -> Result<()> {
+        for (edge, ends) in self.graph.edges_from(originals) {
+            let copy = self.values[edge].as_ref().and_then(|value| self.vtable.clone_value(value));
+            let mut value = copy.ok_or(Error::NotCloneable { name: info.name(), for_snapshot: false })?;
+            map.apply(info, ValueMut::of(&mut value, self.vtable))?;
+            let [source, target] = ends.map(|end| map.get(end));
+            self.relate(source, value, target, info.name())?;
+        }
+        Ok(())
     }
 
     fn shrink_to_fit(&mut self) {
