@@ -100,9 +100,10 @@ impl Storage {
             if sparse {
                 let set = store.set.as_mut()?;
                 let (base, row) = (set.base().cast::<T>(), set.position(entity)?);
-                let last = set.dense.entities_mut().pop()?;
+                let entities = set.dense.entities_mut();
+                let last = entities.pop()?;
                 let value = base.add(row).read();
-                let moved = set.dense.entities_mut().get_mut(row).map(|hole| {
+                let moved = entities.get_mut(row).map(|hole| {
                     *hole = last;
                     last
                 });

@@ -188,16 +188,22 @@ macro_rules! floats {
         #[inline]
         fn $method(self, value: $float) -> Result<(), EncodeError> {
             self.hash_shape(b'f', 0);
-            if !self.is_json() {
-                let bits = if value.is_nan() { $nan } else { value.to_bits() };
-                let mut bytes = [rmp::Marker::$marker.to_u8(); 1 + size_of::<$float>()];
-                bytes[1..].copy_from_slice(&bits.to_be_bytes());
-                self.out.extend_from_slice(&bytes);
-            } else if value.is_finite() && f64::from(value.abs()) != f64::from(ROUNDS_TWICE) {
-                self.json(&value);
-            } else {
-                return json_number::write_awkward(value.into(), self);
+            // Out of line, so that the binary case is small enough to be inlined into a struct's `Serialize`.
+            #[inline(never)]
+            fn json(encoder: &mut Encoder, value: $float) -> Result<(), EncodeError> {
+                if !value.is_finite() || f64::from(value.abs()) == f64::from(ROUNDS_TWICE) {
+                    return json_number::write_awkward(value.into(), encoder);
+                }
+                encoder.json(&value);
+                Ok(())
             }
+            if self.is_json() {
+                return json(self, value);
+            }
+            let bits = if value.is_nan() { $nan } else { value.to_bits() };
+            let mut bytes = [rmp::Marker::$marker.to_u8(); 1 + size_of::<$float>()];
+            bytes[1..].copy_from_slice(&bits.to_be_bytes());
+            self.out.extend_from_slice(&bytes);
             Ok(())
         }
     )*};
