@@ -312,6 +312,12 @@ impl Scene {
         _ = self.world.relate(from, Part(v(9)), to);
     }
 
+    /// Adds a bundle to each of the first few entities.
+    fn add_batch<T: Bundle>(&mut self, new: fn(u32) -> T) {
+        let entities = BTreeSet::from_iter(self.world.entities());
+        _ = self.world.add_batch(entities.into_iter().zip(numbers(0..3).map(new)));
+    }
+
     /// Every value, as text.
     fn state(&self) -> String {
         let world = &self.world;
@@ -399,6 +405,12 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.snapshot = Snapshot::default()),
     (AllOrNothing, |s| s.world.clear_events::<Brief>()),
     (AllOrNothing, |s| s.world.shrink_to_fit()),
+    (AllOrNothing, |s| s.add_batch(|n| (A(v(n)), B(v(n))))),
+    (AllOrNothing, |s| s.add_batch(|n| (Sorted(v(40 + n)), Needy(v(n)), (n == 1).then(|| Hashed(v(n)))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.add_if_absent(e, (A(v(18)), Tracked(v(18)))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.take::<(B, Option<Sorted>)>(e))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.spawn_child(e, (Needy(v(19)), Hashed(v(19)))))),
+    (InParts, |s| s.add_batch(|_| Hooked(v(0)))),
     (AllOrNothing, |s| _ = s.world.load_from(LEVEL.as_bytes())),
     (AllOrNothing, |s| _ = s.world.merge(LEVEL.as_bytes())),
     (AllOrNothing, |s| _ = s.world.spawn(Grid([((0, 1), v(17))].into()))),

@@ -114,6 +114,7 @@ struct Seen {
     changes: [Vec<Entity>; 5],
     lost: Vec<Entity>,
     pings: Vec<u8>,
+    new_score: bool,
     runs: u32,
 }
 
@@ -137,6 +138,7 @@ system!(
         changes: Changes,
         mut lost: Removed<Tracked>,
         mut pings: EventReader<Ping>,
+        score: Option<Res<Score>>,
         mut runs: Local<u32>,
         mut last: ResMut<LastSeen>,
     ) {
@@ -152,6 +154,7 @@ system!(
             ],
             lost: sorted(lost.read()),
             pings: pings.read().map(Ping::get).collect(),
+            new_score: score.is_some_and(|score| score.is_changed()),
             runs: *runs,
         });
     }
@@ -174,10 +177,11 @@ pub fn news(schedule: &mut Schedule, world: &mut EntityManager, model: &mut Mode
         having(&["Tracked", "Flicker"], |held| held.changed),
     ];
     model.watches += 1;
+    let new_score = !std::mem::replace(&mut model.score_seen, true) && model.score.is_some();
     let (lost, pings) = (sorted(model.lost_tracked.drain(..)), std::mem::take(&mut model.pings));
     assert_eq!(
         world.remove_resource::<LastSeen>().unwrap().0,
-        Some(Seen { changes, lost, pings, runs: model.watches })
+        Some(Seen { changes, lost, pings, new_score, runs: model.watches })
     );
     for held in model.entities.values_mut().flat_map(|components| components.values_mut()) {
         (held.added, held.changed) = (false, false);

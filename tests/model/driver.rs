@@ -1,5 +1,7 @@
 //! Takes a step on the manager and on the model, and compares what the two answer.
 
+pub mod bundles;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 
@@ -178,6 +180,7 @@ impl Driver {
         match *step {
             Step::Direct(ref edit) => self.edit(edit, &cast),
             Step::Commands(ref edits) => self.queue(edits, cast),
+            Step::Bundle(pair, ref call) => self.bundle_call(pair, call, &cast),
             Step::Create => {
                 let found = world.create_entity();
                 self.agree_on_spawn(found.map(|id| vec![id]), &[], 0..1);
@@ -262,6 +265,7 @@ impl Driver {
             Step::Reserve(shape, count) => (SHAPES[shape].reserve)(world, count).unwrap(),
             Step::Shrink => world.shrink_to_fit(),
             Step::SetScore(value) => {
+                self.model.score_seen = false;
                 let old = match value {
                     Some(value) => world.insert_resource(Score::new(value)),
                     None => world.remove_resource(),
@@ -269,6 +273,7 @@ impl Driver {
                 assert_eq!(old.map(|old| old.get()), std::mem::replace(&mut self.model.score, value));
             }
             Step::LendScore(value) => {
+                self.model.score_seen = false;
                 let found = world.with_resource(|_, score: &mut Score| score.set(value));
                 self.agree(found, |model| {
                     model.score.as_mut().map(|score| *score = value).ok_or(Refusal::Missing)

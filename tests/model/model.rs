@@ -82,6 +82,8 @@ pub struct Model {
     /// Every id that was handed out, with a number that no other history gives it.
     pub issued: BTreeMap<Entity, u64>,
     pub score: Option<u8>,
+    /// Whether the watching system has run since the score last changed.
+    pub score_seen: bool,
     pub frozen: bool,
     /// What the watching system has yet to read, and how often it has run.
     pub lost_tracked: Vec<Entity>,

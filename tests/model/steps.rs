@@ -5,6 +5,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 
 use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
+use crate::driver::bundles::{BundleCall, bundle_call};
 
 /// An entity, named so that the name means something in every state.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,7 @@ pub enum Edit {
 pub enum Step {
     Direct(Edit),
     Commands(Vec<Edit>),
+    Bundle(usize, BundleCall),
     Create,
     /// With values that count up, and perhaps with no size hint.
     SpawnBatch {
@@ -73,11 +75,11 @@ pub enum Step {
 }
 
 /// Mostly the same few entities, so that steps meet.
-fn pick() -> impl Strategy<Value = Pick> {
+pub fn pick() -> impl Strategy<Value = Pick> {
     prop_oneof![6 => (0..4usize).prop_map(Pick::Live), 3 => (0..256usize).prop_map(Pick::Live), 1 => (0..16usize).prop_map(Pick::Any)]
 }
 
-const VALUE: std::ops::Range<u8> = 0..5;
+pub const VALUE: std::ops::Range<u8> = 0..5;
 
 fn edit() -> impl Strategy<Value = Edit> {
     let (kind, shape, link) = (|| 0..KINDS.len(), || 0..SHAPES.len(), || 0..LINKS.len());
@@ -100,6 +102,7 @@ fn step() -> impl Strategy<Value = Step> {
     prop_oneof![
         70 => edit().prop_map(Step::Direct),
         8 => vec(edit(), 0..8).prop_map(Step::Commands),
+        16 => bundle_call().prop_map(|(pair, call)| Step::Bundle(pair, call)),
         1 => Just(Step::Create),
         5 => (shape(), VALUE, count, any::<bool>())
             .prop_map(|(shape, first, count, hinted)| Step::SpawnBatch { shape, first, count, hinted }),

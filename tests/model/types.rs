@@ -195,7 +195,7 @@ wrappers! {
     Likes(Token);
     #[derive(Relation)] #[relation(acyclic, cascade)]
     Feeds(u8);
-    #[derive(Resource)]
+    #[derive(Resource)] #[resource(track)]
     Score(Token);
     #[derive(Event)]
     Ping(u8);
