@@ -14,6 +14,12 @@ struct Score(u32);
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
 struct Redraws(u32);
 
+    impl Redraws {
+        fn is_changed(&self) -> u32 {
+            self.0 + 7
+        }
+    }
+
 #[derive(Component)]
 struct Coin(u32);
 
@@ -155,11 +161,6 @@ fn changes_are_the_same_on_any_number_of_threads() -> ecs::Result<()> {
 
 #[test]
 fn untracked_resource_keeps_its_own_method_of_that_name() -> ecs::Result<()> {
-    impl Redraws {
-        fn is_changed(&self) -> u32 {
-            self.0 + 7
-        }
-    }
     system!(
         fn ask(redraws: Res<Redraws>) {
             assert_eq!(redraws.is_changed(), 7);
