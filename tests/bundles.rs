@@ -114,8 +114,8 @@ fn add_if_absent_keeps_what_is_there() -> ecs::Result<()> {
 fn add_batch_equals_a_loop() -> ecs::Result<()> {
     fn compare<T: Bundle>(new: impl Fn(u32) -> T) -> ecs::Result<()> {
         let mut world = EntityManager::new();
-        let shapes = (0..size(300, 20) as u32)
-            .map(|n| ((n % 7 < 3).then_some(A(n)), (n % 5 == 0).then(|| b("old"))));
+        let shapes =
+            (0..size(300, 20) as u32).map(|n| ((n % 7 < 3).then_some(A(n)), (n % 5 == 0).then(|| b("old"))));
         let mut entities = world.spawn_batch(shapes)?;
         entities.rotate_left(11);
         let mut looped = world.try_clone()?;

@@ -117,6 +117,37 @@ fn add_hook_of_a_child_sees_its_parent() -> ecs::Result<()> {
 }
 
 #[test]
+fn observers_see_children_batches_and_takes() -> ecs::Result<()> {
+    system!(
+        #[observer]
+        fn linked(_: ecs::OnRelate<ChildOf>, mut log: ResMut<Log>) {
+            log.note("linked");
+        }
+
+        #[observer]
+        fn added(_: ecs::OnAdd<B>, b: &B, mut log: ResMut<Log>) {
+            log.note(format!("+{}", b.0));
+        }
+
+        #[observer]
+        fn removed(_: ecs::OnRemove<B>, b: &B, mut log: ResMut<Log>) {
+            log.note(format!("-{}", b.0));
+        }
+    );
+    let mut world = logging_world();
+    world.observe(linked)?;
+    world.observe(added)?;
+    world.observe(removed)?;
+    let parent = world.spawn(None::<B>)?;
+    let child = world.spawn_child(parent, Some(B(1)))?;
+    world.add_batch([(parent, B(2)), (child, B(3))])?;
+    world.add_if_absent(child, B(4))?;
+    world.take::<B>(child)?;
+    assert_eq!(take_log(&mut world), ["+1", "linked", "+2", "-1", "+3", "-3"]);
+    Ok(())
+}
+
+#[test]
 fn queued_batch_leaves_out_the_dead_and_reaches_the_promised() -> ecs::Result<()> {
     let mut world = EntityManager::new();
     let (live, doomed) = (world.spawn(A(0))?, world.spawn(A(1))?);

@@ -14,11 +14,11 @@ struct Score(u32);
 #[derive(Resource, Clone, Default, Serialize, Deserialize)]
 struct Redraws(u32);
 
-    impl Redraws {
-        fn is_changed(&self) -> u32 {
-            self.0 + 7
-        }
+impl Redraws {
+    fn is_changed(&self) -> u32 {
+        self.0 + 7
     }
+}
 
 #[derive(Component)]
 struct Coin(u32);

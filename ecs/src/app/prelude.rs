@@ -10,4 +10,5 @@ pub use crate::prelude::*;
 #[doc(no_inline)]
 pub use crate::{
     ConfigureSystems, Disabled, NonSend, NonSendMut, On, OnAdd, OnRelate, OnRemove, OnUnrelate, SystemSet,
+    resource_changed,
 };

@@ -37,7 +37,9 @@ pub unsafe trait Resource: Sized + Send + Sync + 'static {
     label = "not tracked",
     note = "add `#[resource(track)]` to `{Self}`"
 )]
-pub trait TrackedResource: Resource {
+// The error for `is_changed` ignores the attribute above, but quotes the first line of the trait.
+#[rustfmt::skip]
+pub trait TrackedResource: Resource { // To implement it, add `#[resource(track)]` to the type.
     #[doc(hidden)]
     const __DERIVED: ();
 }

@@ -23,6 +23,8 @@ system!(
 );
 
 fn main() {
+    // The compiler checks the bound where the function is named, and again where it is passed.
+    //~
     //~
     let _ = redraw.run_if(resource_changed::<Score>);
 }

@@ -42,6 +42,7 @@ impl EntityManager {
             let child = world.spawn_pending(id, scratch)?;
             world.links_mut().relate(child, ChildOf, parent, ChildOf::NAME)?;
             world.run_spawn_hooks(child, scratch);
+            world.run_link_observers(&[child], scratch);
             Ok(child)
         })
     }
