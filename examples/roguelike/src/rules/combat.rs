@@ -1,10 +1,18 @@
 //! Blows and deaths, the same for the hero and the monsters.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
 use crate::model::{
     Attack, Damage, Dice, EquippedBy, Fighter, Gear, Health, Message, Outcome, Player, Progress,
 };
+
+/// The systems that settle the attacks of a move, for other plugins to order theirs against.
+#[derive(SystemSet)]
+pub struct Combat;
+
+pub fn plugin(app: &mut App) {
+    app.add_system(PostUpdate, (strike, wound).in_set(Combat));
+}
 
 /// What decides how well a creature fights.
 #[derive(SystemParam)]
@@ -24,7 +32,7 @@ impl Arms<'_> {
 
 system!(
     /// Turns attacks into damage.
-    pub fn strike(
+    fn strike(
         mut attacks: EventReader<Attack>,
         arms: Arms,
         names: Query<&Name, Without<Player>>,
@@ -47,7 +55,7 @@ system!(
     }
 
     /// Applies damage. A dead hero stays on the map, for the last screen.
-    pub fn wound(
+    fn wound(
         mut damage: EventReader<Damage>,
         mut creatures: Query<(&mut Health, &Name, Has<Player>)>,
         mut progress: ResMut<Progress>,

@@ -1,7 +1,8 @@
 //! New levels: rooms joined by corridors, and what is in them.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
+use super::turn::Narrator;
 use crate::content::Catalog;
 use crate::model::{Dice, Health, Item, Lying, Map, Monster, Player, Point, Progress, Standing, Tile};
 
@@ -13,6 +14,16 @@ const ROOMS: u16 = 7;
 const ITEMS: u16 = 4;
 /// The hit points gained with each level.
 const GROWTH: u16 = 4;
+
+pub fn plugin(app: &mut App) {
+    app.add_system(Startup, (enter_next_level, greet));
+}
+
+system!(
+    fn greet(mut narrator: Narrator) {
+        narrator.say("Find the amulet. The rock beside you may know more: walk into it.");
+    }
+);
 
 /// Replaces the level by the next one. The hero keeps the pack, whose items are on no tile.
 pub fn enter_next_level(world: &mut EntityManager) -> ecs::Result<()> {

@@ -1,10 +1,14 @@
 //! The hero's ways of getting about.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
 use super::dungeon;
 use super::turn::Narrator;
 use crate::model::{Attack, Descend, Dialog, Lying, Map, Monster, Standing, Step, Tile, Wait};
+
+pub fn plugin(app: &mut App) {
+    app.add_system(Update, (step, wait, descend));
+}
 
 /// What is where.
 #[derive(SystemParam)]
@@ -17,7 +21,7 @@ pub struct Surroundings<'w> {
 
 system!(
     /// Walks, unless something stands in the way: a monster is attacked, anything else talked to.
-    pub fn step(
+    fn step(
         (hero, Standing(from), Step(direction)): (Entity, &Standing, &Step),
         around: Surroundings,
         mut others: Query<(&Name, Has<Monster>, Option<&mut Dialog>)>,
@@ -49,11 +53,11 @@ system!(
         Ok(())
     }
 
-    pub fn wait(_: With<Wait>, mut narrator: Narrator) {
+    fn wait(_: With<Wait>, mut narrator: Narrator) {
         narrator.spend_turn();
     }
 
-    pub fn descend(
+    fn descend(
         at: &Standing,
         _: With<Descend>,
         map: Res<Map>,

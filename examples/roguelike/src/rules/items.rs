@@ -1,6 +1,6 @@
 //! The pack. An item is in it when it is linked to the hero by `CarriedBy`.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
 use super::turn::Narrator;
 use crate::model::{
@@ -11,8 +11,12 @@ use crate::model::{
 /// How many items the hero can carry.
 pub const PACK_SIZE: usize = 12;
 
+pub fn plugin(app: &mut App) {
+    app.add_system(Update, (pick_up, consume, equip, discard));
+}
+
 system!(
-    pub fn pick_up(
+    fn pick_up(
         (hero, Standing(at)): (Entity, &Standing),
         _: With<PickUp>,
         floor: Lookup<Lying>,
@@ -42,7 +46,7 @@ system!(
     }
 
     /// Uses up an item that is not gear.
-    pub fn consume(
+    fn consume(
         (&Use(item), health): (&Use, &mut Health),
         items: Query<(&Name, Option<&Heals>, Option<&Blasts>), Without<Gear>>,
         monsters: Query<(Entity, &Standing), With<Monster>>,
@@ -71,7 +75,7 @@ system!(
     }
 
     /// Equips gear in place of what has its slot, or puts it away if it is equipped already.
-    pub fn equip(
+    fn equip(
         (hero, &Use(item)): (Entity, &Use),
         gear: Query<(&Name, &Gear)>,
         equipped: Relations<EquippedBy>,
@@ -94,7 +98,7 @@ system!(
         narrator.spend_turn();
     }
 
-    pub fn discard(
+    fn discard(
         (hero, Standing(at), &Discard(item)): (Entity, &Standing, &Discard),
         names: Query<&Name>,
         mut narrator: Narrator,

@@ -1,12 +1,17 @@
 //! What monsters do: rest until they see the hero, then hunt for good.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
+use super::Turn;
 use crate::model::{Attack, Hunting, Map, Message, Monster, Player, Progress, Sight, Standing};
+
+pub fn plugin(app: &mut App) {
+    app.add_system(Update, (notice, hunt).run_if(in_state(Turn::Monsters)));
+}
 
 system!(
     /// The command applies after `hunt`, so noticing takes a monster its turn.
-    pub fn notice(
+    fn notice(
         (monster, name, at): (Entity, &Name, &Standing),
         _: (With<Monster>, Without<Hunting>),
         sight: Res<Sight>,
@@ -20,7 +25,7 @@ system!(
     }
 
     /// Runs once, not once per monster, so that one search of the map serves them all.
-    pub fn hunt(
+    fn hunt(
         heroes: Query<(Entity, &Standing), With<Player>>,
         hunters: Query<(Entity, &Standing), (With<Monster>, With<Hunting>)>,
         obstacles: Query<&Standing, Without<Monster>>,

@@ -2,11 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
+use super::Turn;
 use crate::model::{Map, Player, Point, Sight, Standing};
 
 const RADIUS: i32 = 8;
+
+pub fn plugin(app: &mut App) {
+    app.insert_resource(Sight::default()).add_system(PostUpdate, look_around.run_if(in_state(Turn::Hero)));
+}
 
 system!(
     /// Lights each clear line from the hero, whole so that it has no gaps, and the walls beside it.

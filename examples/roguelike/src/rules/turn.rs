@@ -1,10 +1,26 @@
-//! The bookkeeping around an action: time, and the log.
+//! The bookkeeping around an action: whose turn it is, and the log.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
+use super::combat::Combat;
 use crate::model::{Actions, Log, Message, Player, Progress, TurnSpent};
 
 const LOG_LENGTH: usize = 50;
+
+/// Whose move the next frame is. Between keys it is always the hero's.
+#[derive(States, Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Turn {
+    /// The hero tries an action. One that takes no time does not pass the turn.
+    Hero,
+    /// The monsters answer.
+    Monsters,
+}
+
+pub fn plugin(app: &mut App) {
+    app.add_state(Turn::Hero)
+        .add_system(PostUpdate, (forget_actions, pass_turn, write_log.after(Combat)))
+        .add_system(OnExit(Turn::Monsters), count);
+}
 
 /// How a system reports on the hero's action.
 #[derive(SystemParam)]
@@ -26,21 +42,21 @@ impl Narrator<'_> {
 }
 
 system!(
-    pub fn is_spent(mut turns: EventReader<TurnSpent>) -> bool {
-        turns.read().count() > 0
+    fn pass_turn(mut spent: EventReader<TurnSpent>, mut commands: Commands) {
+        commands.set_state(if spent.read().count() > 0 { Turn::Monsters } else { Turn::Hero });
     }
 
-    pub fn count(mut progress: ResMut<Progress>) {
+    fn count(mut progress: ResMut<Progress>) {
         progress.turn = progress.turn.saturating_add(1);
     }
 
-    pub fn write_log(mut messages: EventReader<Message>, mut log: ResMut<Log>) {
+    fn write_log(mut messages: EventReader<Message>, mut log: ResMut<Log>) {
         log.0.extend(messages.read().map(|Message(text)| text.clone()));
         let excess = log.0.len().saturating_sub(LOG_LENGTH);
         log.0.drain(..excess);
     }
 
-    pub fn forget_actions(hero: Entity, _: With<Player>, mut commands: Commands) {
+    fn forget_actions(hero: Entity, _: With<Player>, mut commands: Commands) {
         commands.remove_components::<Actions>(hero);
     }
 );

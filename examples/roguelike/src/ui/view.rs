@@ -56,7 +56,7 @@ impl App {
     }
 
     fn status(&self) -> ecs::Result<Line<'_>> {
-        let (world, hero) = (&self.game.world, self.game.hero()?);
+        let (world, hero) = (self.game.world(), self.game.hero()?);
         let (Health { now, max }, fighter) = world.query::<(&Health, &Fighter)>().get(hero)?;
         let gear =
             world.sources::<EquippedBy>(hero).filter_map(|(item, _)| world.get_component::<Gear>(item).ok());
@@ -74,7 +74,7 @@ impl App {
             (Mode::Look(_), _) => "x next  X previous  Esc close",
             (Mode::Help, _) => "Press any key.",
             (Mode::ConfirmQuit | Mode::Quit, _) => "Quit, and lose what is not saved? y/n",
-            _ if self.game.world.is_frozen() => "PAUSED  p go on  x look  S save  q quit",
+            _ if self.game.world().is_frozen() => "PAUSED  p go on  x look  S save  q quit",
             (_, Some(Outcome::Won)) => "YOU HAVE WON  q quit",
             (_, Some(Outcome::Died)) => "YOU HAVE DIED  z undo  L load  q quit",
             (_, None) => "? help  g pick up  i use  d drop  x look  z undo  p pause  S save  q quit",
@@ -83,7 +83,7 @@ impl App {
 
     /// Says whether the hero, or what is looked at, is in the left half.
     fn draw_map(&self, frame: &mut Frame, area: Rect) -> ecs::Result<bool> {
-        let world = &self.game.world;
+        let world = self.game.world();
         let (map, sight) = (world.get_resource::<Map>()?, world.get_resource::<Sight>()?);
         let &Standing(hero) = world.get_component(self.game.hero()?)?;
         let looked_at = match self.mode {
@@ -119,7 +119,7 @@ impl App {
 
     /// The latest messages, with the last at the bottom once the area is full.
     fn draw_log(&self, frame: &mut Frame, area: Rect) -> ecs::Result<()> {
-        let log = &self.game.world.get_resource::<Log>()?.0;
+        let log = &self.game.world().get_resource::<Log>()?.0;
         let lines: Vec<_> =
             log.iter().flat_map(|text| textwrap::wrap(text, usize::from(area.width))).collect();
         let hidden = lines.len().saturating_sub(area.height.into());
@@ -129,7 +129,7 @@ impl App {
 
     /// The title and text of the panel over the map, if this mode has one.
     fn panel(&self) -> ecs::Result<Option<(String, Text<'_>)>> {
-        let world = &self.game.world;
+        let world = self.game.world();
         let verb = match self.mode {
             Mode::Play | Mode::ConfirmQuit | Mode::Quit => return Ok(None),
             Mode::Help => return Ok(Some(("Keys".into(), HELP.into()))),

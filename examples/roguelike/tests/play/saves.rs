@@ -21,6 +21,20 @@ fn loaded_run_goes_on_as_the_saved_one_does() {
     assert_eq!(first.screen(), second.screen());
 }
 
+/// Release 0.1.0 wrote both files. They are never regenerated.
+#[test]
+fn save_of_the_first_release_plays_on_as_it_did_there() {
+    let mut script = Script::new(12);
+    fs::write(&script.save, include_str!("../fixtures/save-0.1.0.json")).unwrap();
+    script.keys("L").shows("Loaded").shows("Turn 60 ").keys(".z").shows("Turn 60 ").advance(120);
+
+    let screen = script.screen();
+    let expected = include_str!("../fixtures/save-0.1.0-played-on.txt");
+    assert_eq!(Vec::from_iter(screen.lines().map(str::trim_end)), Vec::from_iter(expected.lines()));
+    let played_on = script.keys("S").shows("Saved to").checksum();
+    assert_eq!(script.keys(".L").checksum(), played_on);
+}
+
 #[test]
 fn save_keeps_the_pack_and_replaces_an_older_save() {
     let mut script = Script::arena(&[("sword", 0, 0)]);

@@ -93,11 +93,11 @@ impl Script {
     }
 
     pub fn world(&self) -> &EntityManager {
-        &self.app.game.world
+        self.app.game.world()
     }
 
     pub fn world_mut(&mut self) -> &mut EntityManager {
-        &mut self.app.game.world
+        self.app.game.world_mut()
     }
 
     pub fn checksum(&self) -> u64 {
