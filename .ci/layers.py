@@ -1,6 +1,7 @@
 """Checks the structure of the runtime crate: `layers.py ecs/src`.
 
 A module may name only modules of its own layer and earlier ones, and only some may hold `unsafe`.
+An add-on may name only itself and what the crate's root exports, as a user's crate could.
 """
 
 import re
@@ -153,6 +154,25 @@ def import_faults(code: Code, module: list[str], own: str, origins: Origins) -> 
             yield line, f"`{own}` ({LAYER[own]}) uses `{other}` ({LAYER[other]}), of a later layer"
 
 
+def public_names(root: Code) -> set[str]:
+    """The names that the crate's root exports and documents."""
+    names = set()
+    for position, token in enumerate(root.tokens):
+        if token != "pub" or "".join(root.tokens[max(position - 7, 0) : position]) == "#[doc(hidden)]":
+            continue
+        if root.at(position + 1) == "mod":
+            names.add(root.at(position + 2))
+        elif root.at(position + 1) == "use":
+            names |= {path[-1] for path in read_tree(root, position + 2, [])[0]}
+    return names
+
+
+def private_imports(code: Code, module: list[str], public: set[str]) -> Iterator[tuple[int, str]]:
+    for line, path in named_paths(code, module):
+        if not path or path[0] not in public:
+            yield line, f"`{module[0]}` uses `{'::'.join(['crate', *path])}`, which is not public API"
+
+
 def check(files: dict[str, str]) -> list[str]:
     """The faults in a crate, given the text of each file by its path under src/."""
     faults = []
@@ -164,7 +184,9 @@ def check(files: dict[str, str]) -> list[str]:
         origins |= re_exports(code, module_of(name))
     for name, code in codes.items():
         module, found = module_of(name), []
-        if own := listed(module, RANK):
+        if listed(module, LAYERS["add-ons"]):
+            found += private_imports(code, module, public_names(codes["lib.rs"]))
+        elif own := listed(module, RANK):
             found += import_faults(code, module, own, origins)
         elif module:
             found.append((1, f"`{module[0]}` has no layer: give it one in .ci/layers.py"))

@@ -58,6 +58,26 @@ class LayerCheck(unittest.TestCase):
         self.assertEqual(faults("use crate::manager::EntityManager;", "event/calls.rs"), [])
         self.assertIn("later layer", faults("use crate::manager::EntityManager;", "event/store/queue.rs")[0])
 
+    def test_the_app_names_only_what_the_root_exports(self) -> None:
+        root = ROOT + "pub mod app; pub mod prelude; #[doc(hidden)] pub mod __private; pub(crate) use entity::Slot;"
+
+        def in_app(text: str) -> list[str]:
+            return check({"lib.rs": root, "app/frame.rs": text})
+
+        self.assertEqual(in_app("use crate::{Entity, Schedule, prelude::*}; use super::clock::Clock;"), [])
+        for text in [
+            "use crate::schedule::Schedule;",
+            "use crate::{Entity, entity::Slot};",
+            "use crate::Slot;",
+            "use crate::__private::build;",
+            "use super::super::entity;",
+            "use crate::*;",
+            "use crate as c;",
+        ]:
+            with self.subTest(text):
+                self.assertEqual([fault.endswith("is not public API") for fault in in_app(text)], [True])
+        self.assertIn("later layer", faults("use crate::app::App;")[0])
+
     def test_a_new_module_needs_a_layer(self) -> None:
         self.assertIn("has no layer", faults("", "physics.rs")[0])
 

@@ -162,7 +162,7 @@ fn system_added_after_the_first_frame_runs_in_the_next() {
 #[test]
 fn listing_graph_and_profile_cover_every_phase_with_systems() {
     let mut app = new_app();
-    app.add_system(Render, see_ball).add_state(Mode::Menu);
+    app.add_system(Render, see_ball.run_if(in_state(Mode::Menu))).add_state(Mode::Menu);
     assert!(app.profile().is_none());
     app.profiled().add_system(OnEnter(Mode::Menu), spawn_ball).add_system(FixedUpdate, hear);
     frame(&mut app, 30);
@@ -170,7 +170,7 @@ fn listing_graph_and_profile_cover_every_phase_with_systems() {
     let listing = app.to_string();
     let titles: Vec<_> = listing.lines().filter(|line| !line.starts_with(' ')).collect();
     assert_eq!(titles, ["FixedUpdate:", "Render:", "OnEnter(Mode::Menu):"]);
-    assert!(listing.contains("1. see_ball"));
+    assert!(listing.contains("2. see_ball (if in_state(Mode::Menu))"));
     assert_eq!(app.to_dot().matches("subgraph").count(), 3);
     let profile = app.profile().unwrap();
     let runs = |name| profile.timings().iter().find(|timing| timing.name() == name).unwrap().runs();

@@ -146,7 +146,10 @@ fn state_that_was_never_added_is_named_with_advice() {
     let mut app = new_app();
     let error =
         app.add_system(Update, note("ran").run_if(in_state(Level(1)))).update(STEP).unwrap_err().to_string();
-    assert!(error.contains("`State<Level>`") && error.contains("add_state"), "{error}");
+    assert!(
+        ["`in_state(Level(1))`", "`State<Level>`", "add_state"].iter().all(|part| error.contains(part)),
+        "{error}"
+    );
     assert_eq!(trace(&mut app), "");
 }
 

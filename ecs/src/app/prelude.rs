@@ -9,6 +9,9 @@ pub use super::{
 pub use crate::prelude::*;
 #[doc(no_inline)]
 pub use crate::{
-    ConfigureSystems, Disabled, NonSend, NonSendMut, On, OnAdd, OnRelate, OnRemove, OnUnrelate, SystemSet,
-    resource_changed,
+    ConfigureSystems, Disabled, EntityCommands, ObserverId, On, OnAdd, OnRelate, OnRemove, OnUnrelate,
+    RemapEntities, Single, SystemSet, resource_changed,
 };
+#[cfg(feature = "std")]
+#[doc(no_inline)]
+pub use crate::{NonSend, NonSendMut};

@@ -144,8 +144,8 @@ impl IntoSystem<marker::Built> for SystemConfig {
 #[diagnostic::do_not_recommend]
 impl IntoSystem<marker::Built> for SystemFn {
     fn into_config(self) -> SystemConfig {
-        let (id, name) = (self.type_id, *self.name);
-        SystemConfig::of(Step::new(Action::Function(self), id, name.into(), false))
+        let (id, name) = (self.type_id, self.shown_name());
+        SystemConfig::of(Step::new(Action::Function(self), id, name, false))
     }
 }
 
@@ -247,8 +247,8 @@ impl<F: FnOnce() -> ConditionFn> IntoCondition<marker::Handle> for F {
 impl IntoCondition<marker::Built> for ConditionFn {
     fn into_step(self, wanted: bool) -> ConditionStep {
         let function = if wanted { self.0 } else { self.negated() };
-        let (id, name) = (function.type_id, *function.name);
-        ConditionStep::new(Action::Function(function), id, name, wanted)
+        let (id, name) = (function.type_id, function.shown_name());
+        ConditionStep::new(Action::Function(function), id, &name, wanted)
     }
 }
 

@@ -1,5 +1,6 @@
 //! What `system!` builds: a body and its parameters, behind a type that names neither.
 
+use alloc::borrow::Cow;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::TypeId;
@@ -80,6 +81,8 @@ impl SystemOutput for ConditionOutput {
 #[must_use = "a system does nothing until a schedule runs it"]
 pub struct SystemFn {
     pub(super) name: &'static &'static str,
+    /// What `named` has put in place of `name`.
+    pub(super) given_name: Option<Cow<'static, str>>,
     pub(super) role: Role,
     names: &'static [&'static str],
     pub(super) access: &'static Access,
@@ -96,12 +99,26 @@ pub struct SystemFn {
 pub struct ConditionFn(pub(super) SystemFn);
 
 impl ConditionFn {
+    /// As [`SystemFn::named`].
+    pub fn named(self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self(self.0.named(name))
+    }
+
     pub(super) fn negated(self) -> SystemFn {
         SystemFn { body: Box::new(Negated(self.0.body)), ..self.0 }
     }
 }
 
 impl SystemFn {
+    /// Sets the name that listings, profiles and reports show. A closure is otherwise named after its line.
+    pub fn named(self, name: impl Into<Cow<'static, str>>) -> Self {
+        Self { given_name: Some(name.into()), ..self }
+    }
+
+    pub(super) fn shown_name(&self) -> Cow<'static, str> {
+        self.given_name.clone().unwrap_or(Cow::Borrowed(self.name))
+    }
+
     fn new<P: Param + 'static, B: Body + 'static>(
         role: Role,
         name: &'static &'static str,
@@ -116,6 +133,7 @@ impl SystemFn {
         };
         Self {
             name,
+            given_name: None,
             role,
             names,
             access: P::ACCESS,

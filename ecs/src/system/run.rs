@@ -233,7 +233,9 @@ impl Step {
 /// Records why a function did not run. If it has its resources, a `Single` has no single match.
 #[cold]
 fn record_missing_resource(function: &SystemFn, world: &EntityManager, result: &mut RunResult) {
-    result.errors.extend(missing_resource(function.access, world, function.name).map(|error| (None, error)));
+    // A given name is not static, so only the failure around the error has it.
+    let system = function.given_name.is_none().then_some(*function.name);
+    result.errors.extend(missing_resource(function.access, world, system).map(|error| (None, error)));
     result.skipped = result.errors.is_empty();
 }
 
@@ -256,7 +258,7 @@ pub(super) fn wrong_thread(access: &Access, world: &EntityManager) -> Option<Err
 pub(super) fn missing_resource(
     access: &Access,
     world: &EntityManager,
-    system: &'static str,
+    system: Option<&'static str>,
 ) -> Option<Error> {
     let mut first = wrong_thread(access, world);
     access.for_each_required_resource(&mut |subject| {
@@ -267,10 +269,7 @@ pub(super) fn missing_resource(
                 // A named instance, such as `State<Mode>`, is listed with its arguments.
                 let named =
                     crate::types::registry::all(subject.kind).find(|info| info.id() == subject.index());
-                Error::MissingResource {
-                    resource: named.map_or(subject.name, |info| info.name()),
-                    system: Some(system),
-                }
+                Error::MissingResource { resource: named.map_or(subject.name, |info| info.name()), system }
             }
         };
         first.get_or_insert(subject.non_send.and_then(|check| check(None).err()).unwrap_or(error));

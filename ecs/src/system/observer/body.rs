@@ -148,7 +148,7 @@ fn report_missing(
     entity: Entity,
     reactions: &mut Reactions,
 ) {
-    if let Some(error) = missing_resource(access, world, name) {
+    if let Some(error) = missing_resource(access, world, Some(name)) {
         reactions.fail(name, entity, error);
     }
 }
