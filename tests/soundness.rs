@@ -275,3 +275,29 @@ fn items_of_one_pass_can_be_held_together() -> Result<()> {
     assert_eq!(texts(&world), ["a!", "b!", "c!"]);
     Ok(())
 }
+
+#[test]
+fn a_narrowed_query_does_not_reach_what_another_query_borrows() -> Result<()> {
+    system!(
+        fn overwrite(
+            kept: ecs::Single<&Text, With<Note>>,
+            mut rest: Query<(Entity, &mut Text), Without<Note>>,
+            all: Query<Entity>,
+        ) {
+            let held = kept.0.as_str();
+            let mut narrowed = rest.narrow::<&mut Text>();
+            narrowed.for_each(|other| *other = text("first"));
+            narrowed.slices_mut().flatten().for_each(|other| *other = text("second"));
+            narrowed.iter_sorted_by_key_mut(|other| other.0.clone()).for_each(|other| *other = text("third"));
+            narrowed.for_each_many_mut(all.iter().chain(&all), |other| other.0.push('!'));
+            assert_eq!(held, "kept");
+        }
+    );
+    let mut world = EntityManager::new();
+    world.spawn(text("before"))?;
+    world.spawn((text("kept"), Note(String::new())))?;
+    world.spawn(text("after"))?;
+    world.run(overwrite)?;
+    assert_eq!(texts(&world), ["third!!", "kept", "third!!"]);
+    Ok(())
+}

@@ -161,7 +161,7 @@ impl DataImpls<'_> {
         let twin_name = fresh.get(&format_ident!("{name}ReadOnly").to_string());
         let twin = define(input, twin_name.clone(), root, |ty| match (is_valid, spelt_read_only(ty)) {
             (Some(is_valid), _) if !plainly_reads(ty) && !matches!(bare(ty), Type::Reference(_)) => {
-                parse_quote!(<#private::build::Checked<#is_valid, #ty> as #root::QueryData>::__Twin)
+                parse_quote!(<#private::build::If<#is_valid, #ty, ()> as #root::QueryData>::__Twin)
             }
             (_, read_only) => read_only.unwrap_or_else(|| ty.clone()),
         });
