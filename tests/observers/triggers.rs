@@ -271,6 +271,38 @@ fn a_value_of_another_thread_fails_the_observer() -> Result<()> {
 }
 
 #[test]
+fn an_observer_is_skipped_without_its_single_entity() -> Result<()> {
+    system!(
+        #[observer]
+        fn inspect(_: On<Ping>, armour: ecs::Single<&Armour>, mut log: ResMut<Log>) {
+            log.note(armour.0);
+        }
+    );
+    let mut world = logging_world();
+    world.observe(inspect)?;
+    let entity = world.spawn(())?;
+    for thickness in 1..4 {
+        world.trigger(entity, Ping)?;
+        world.spawn(Armour(thickness))?;
+    }
+    assert_eq!(take_log(&mut world), ["1"]);
+    Ok(())
+}
+
+#[test]
+fn a_closure_can_observe() -> Result<()> {
+    let (mut world, bonus) = (EntityManager::new(), Box::new(5));
+    world.observe(system!(
+        #[observer]
+        move |_: On<Ping>, health: &mut Health| health.0 += *bonus
+    ))?;
+    let orc = world.spawn(Health(1))?;
+    world.trigger(orc, Ping)?;
+    assert_eq!(health(&world, orc), 6);
+    Ok(())
+}
+
+#[test]
 fn a_conflict_between_generic_types_is_refused_by_observe() -> Result<()> {
     #[derive(Component)]
     struct Slot<T>(T);

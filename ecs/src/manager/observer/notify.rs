@@ -74,10 +74,12 @@ impl EntityManager {
         notice: &mut Notice<'_>,
         reactions: &mut Reactions,
     ) {
-        let mut next = 0;
-        while let Some(&position) = self.observers.of(kind, id).get(next) {
-            self.run_observer(position, notice, reactions);
-            next += 1;
+        // The first is looked up along with the count, which spares a single observer a second look-up.
+        let [first, ref rest @ ..] = *self.observers.of(kind, id) else { return };
+        let more = rest.len();
+        self.run_observer(first, notice, reactions);
+        for next in 1..more + 1 {
+            self.run_observer(self.observers.of(kind, id)[next], notice, reactions);
         }
     }
 

@@ -2,6 +2,7 @@
 
 use alloc::sync::Arc;
 use core::any::TypeId;
+use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
 use super::ObserverFn;
@@ -106,7 +107,12 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
     }
     let row = EntityRow { table: at.table, row: at.row, entity: &raw const entity };
     let code = &world.observers.at(position).code;
-    let function: &F = code.function.as_ref().as_ref().downcast().expect("it is this observer's function");
+    let function: &F = if const { size_of::<F>() == 0 } {
+        // SAFETY: an `F` takes no room, and one exists for as long as `code` does.
+        unsafe { NonNull::dangling().as_ref() }
+    } else {
+        code.function.as_ref().as_ref().downcast().expect("it is this observer's function")
+    };
     let shared =
         const { P::ACCESS.facts().has(Facts::SPARSE) && P::ACCESS.facts().has(Facts::WRITES_IN_QUERY) };
     let cx = RunContext {
@@ -120,11 +126,10 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
     // An `Option` would take a value of another thread for a missing one.
     let is_refused =
         const { P::ACCESS.facts().has(Facts::NON_SEND) } && wrong_thread(P::ACCESS, world).is_some();
-    let mut result = RunResult::default();
     // SAFETY: the run has the manager, the queue and the notice to itself, and the check has refused
     // `&mut EntityManager`, so no row moves. `row` is the entity's own. The function takes its arguments
     // for any lifetime, so none outlives its call.
-    unsafe {
+    let output = unsafe {
         let Some(fetched) = P::Once::fetch(&cx, state).filter(|_| !is_refused) else {
             if P::Rows::cursor(&cx, &P::Rows::columns(&cx), row).is_some() {
                 report_missing(P::ACCESS, world, code.name, entity, reactions);
@@ -132,10 +137,14 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
             return false;
         };
         let Some(cursor) = P::Rows::cursor(&cx, &P::needed_columns(&cx, &fetched), row) else { return false };
-        function(P::declare(P::join(&cx, &cursor, 0, &fetched))).record(|| None, &mut result);
-    }
-    if let Some((_, error)) = result.errors.pop() {
-        reactions.fail(code.name, entity, error);
+        function(P::declare(P::join(&cx, &cursor, 0, &fetched)))
+    };
+    // It owns memory only if it has an error. Dropping it otherwise would cost a call.
+    let mut result = ManuallyDrop::new(RunResult::default());
+    output.record(|| None, &mut result);
+    if !result.errors.is_empty() {
+        let errors = ManuallyDrop::into_inner(result).errors;
+        errors.into_iter().for_each(|(_, error)| reactions.fail(code.name, entity, error));
     }
     true
 }
