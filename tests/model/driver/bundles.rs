@@ -13,6 +13,7 @@ use crate::steps::{Pick, VALUE, pick};
 use crate::types::*;
 
 type World = EntityManager;
+type Batch = [(Entity, u8)];
 
 /// The calls for a pair of components. The second may be optional, and is then there for odd values.
 struct Pair {
@@ -22,7 +23,7 @@ struct Pair {
     spawn_child: fn(&mut World, Entity, u8) -> Result<Entity>,
     take: fn(&mut World, Entity) -> Result<Vec<u8>>,
     add_if_absent: fn(&mut World, Entity, u8) -> Result<bool>,
-    add_batch: fn(&mut World, &[(Entity, u8)]) -> Result<()>,
+    add_batch: fn(&mut World, &Batch) -> Result<()>,
 }
 
 macro_rules! pair {
@@ -97,7 +98,7 @@ fn changeable(model: &Model, entity: Entity) -> Answer {
 }
 
 /// Returns `false` if an entity comes twice.
-fn add_batch(model: &mut Model, pair: &Pair, batch: &[(Entity, u8)]) -> Answer<bool> {
+fn add_batch(model: &mut Model, pair: &Pair, batch: &Batch) -> Answer<bool> {
     model.unfrozen()?;
     batch.iter().try_for_each(|&(entity, _)| changeable(model, entity))?;
     if BTreeSet::from_iter(batch.iter().map(|entry| entry.0)).len() < batch.len() {
