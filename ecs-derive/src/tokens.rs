@@ -80,6 +80,18 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
+/// The name of a field or a variant, which lints then take for generated code. It is then read in this
+/// crate's edition, so a name that is a keyword only there is made raw.
+pub fn as_ours(name: &Ident) -> Ident {
+    let mut name = if name == "gen" || name == "async" || name == "await" || name == "dyn" || name == "try" {
+        Ident::new_raw(&name.to_string(), name.span())
+    } else {
+        name.clone()
+    };
+    name.set_span(Span::call_site());
+    name
+}
+
 /// Whether `tokens` may call a macro, which need not expand to the same thing twice. An attribute
 /// counts: a block in a const argument can hold items, with derives and attribute macros.
 pub fn has_macro(tokens: impl ToTokens) -> bool {

@@ -1,7 +1,7 @@
 //! `OnAdd`, `OnRemove`, `OnRelate` and `OnUnrelate`. The model test has the remaining paths.
 
 use ecs::prelude::*;
-use ecs::{Error, Format, OnAdd, OnRelate, OnRemove, OnUnrelate, Result};
+use ecs::{Disabled, Error, Format, OnAdd, OnRelate, OnRemove, OnUnrelate, Result};
 
 use crate::common::{Log, assert_fails, logging_world, take_log};
 use crate::counting::cost;
@@ -177,5 +177,29 @@ fn triggers_and_observed_spawns_do_not_allocate() -> Result<()> {
     spawn()?;
     assert_eq!(cost(spawn), (0, 0));
     assert_eq!(health(&world, last), 100);
+    Ok(())
+}
+
+#[test]
+fn an_observer_of_disabled_takes_the_components_of_the_disabled_entity() -> Result<()> {
+    system!(
+        #[observer]
+        fn sleep(_: OnAdd<Disabled>, health: &mut Health) {
+            health.0 += 1;
+        }
+
+        #[observer]
+        fn wake(_: OnRemove<Disabled>, health: &mut Health) {
+            health.0 += 10;
+        }
+    );
+    let mut world = EntityManager::new();
+    world.observe(sleep)?;
+    world.observe(wake)?;
+    let orc = world.spawn(Health(0))?;
+    world.disable(orc)?;
+    assert_eq!(health(&world, orc), 1);
+    world.enable(orc)?;
+    assert_eq!(health(&world, orc), 11);
     Ok(())
 }

@@ -5,12 +5,12 @@
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Data, DeriveInput, Fields, Path, Type, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Fields, Path, Type, parse_quote};
 
 use crate::parse::options;
 use crate::parse::system::bare;
 use crate::root;
-use crate::tokens::{Errors, local};
+use crate::tokens::{Errors, as_ours, local};
 
 pub fn expand(input: &DeriveInput) -> TokenStream {
     let (mut errors, mut root) = (Errors::default(), root::find());
@@ -43,31 +43,42 @@ pub fn expand(input: &DeriveInput) -> TokenStream {
     }
 }
 
-/// The call on `Describe`, unless no field can hold an id. `this` names the type.
-pub fn setting(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -> Option<TokenStream> {
+/// The call on `Describe`. `this` names the type.
+pub fn setting(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -> TokenStream {
     let (value, map) = (local("__value"), local("__map"));
-    let fields = each_field(input, this, private)?;
-    Some(quote! {
-        .remap(|#value, #map| {
+    let Some(fields) = each_field(input, this, private) else {
+        // An impl by hand may still find one, such as an id that is kept as its bits.
+        return quote!(.remap(#private::Detect::<#this>::REMAP));
+    };
+    quote! {
+        .remap(::core::option::Option::Some(|#value, #map| {
             use #private::OpaqueField as _;
             #private::Field::<#this>::of(#value).__remap_or(#map, |#value, #map| #fields);
-        })
-    })
+        }))
+    }
 }
 
 /// A block that remaps each field of `__value` that may hold an id, if there is one.
 fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -> Option<TokenStream> {
-    let variants: Vec<(TokenStream, &Fields)> = match &input.data {
-        Data::Struct(data) => vec![(this.clone(), &data.fields)],
+    let variants: Vec<(TokenStream, &[Attribute], &Fields)> = match &input.data {
+        Data::Struct(data) => vec![(this.clone(), &input.attrs, &data.fields)],
         Data::Enum(data) => (data.variants.iter())
-            .map(|syn::Variant { ident, fields, .. }| (quote!(#this::#ident), fields))
+            .map(|syn::Variant { ident, attrs, fields, .. }| {
+                // A deprecated variant is then no warning.
+                let ident = as_ours(ident);
+                (quote!(#this::#ident), &attrs[..], fields)
+            })
             .collect(),
         Data::Union(_) => Vec::new(),
     };
     let (value, map, field) = (local("__value"), local("__map"), local("__field"));
     let mut statements = TokenStream::new();
-    for (variant, fields) in variants {
-        let is_wanted = |(_, field): &(_, &syn::Field)| !is_plain(&field.ty) && !is_never_read(field);
+    for (variant, attributes, fields) in variants {
+        // Among several fields, the attribute does not say which is the unused one.
+        if fields.len() == 1 && is_unused(attributes) {
+            continue;
+        }
+        let is_wanted = |(_, field): &(_, &syn::Field)| !is_plain(&field.ty) && !is_unused(&field.attrs);
         for (member, syn::Field { ty, .. }) in fields.members().zip(fields).filter(is_wanted) {
             let names_entity = names_entity(ty.to_token_stream());
             statements.extend(if is_packed(input) {
@@ -90,9 +101,9 @@ fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) ->
     })
 }
 
-/// Whether the field has `#[expect(dead_code)]`, which borrowing it here would turn into a warning.
-fn is_never_read(field: &syn::Field) -> bool {
-    let mut expectations = field.attrs.iter().filter(|attribute| attribute.path().is_ident("expect"));
+/// Whether there is an `#[expect(dead_code)]`, which borrowing the field here would turn into a warning.
+fn is_unused(attributes: &[Attribute]) -> bool {
+    let mut expectations = attributes.iter().filter(|attribute| attribute.path().is_ident("expect"));
     expectations.any(|lints| lints.to_token_stream().to_string().contains("dead_code"))
 }
 

@@ -6,6 +6,7 @@
 use core::fmt::Debug;
 use core::marker::PhantomData;
 
+use super::remap::{Field, RemapEntities, Remapper};
 use crate::erased::{Cloner, Debugger};
 
 /// Detects the traits of `T`.
@@ -26,6 +27,11 @@ impl<T: Debug> Detect<T> {
     pub const DEBUG: Debugger<T> = Debugger::DEBUG;
 }
 
+impl<T: RemapEntities + 'static> Detect<T> {
+    /// `T` has `RemapEntities`.
+    pub const REMAP: Option<Remapper> = Some(|value, map| Field::<T>::of(value).0.remap_entities(map));
+}
+
 /// The results for a type that lacks the trait.
 pub trait NotDetected<T> {
     /// `T` is not `Copy`.
@@ -34,6 +40,8 @@ pub trait NotDetected<T> {
     const CLONE: Cloner<T> = Cloner::NONE;
     /// `T` is not `Debug`.
     const DEBUG: Debugger<T> = Debugger::NONE;
+    /// `T` lacks `RemapEntities`.
+    const REMAP: Option<Remapper> = None;
 }
 
 impl<T> NotDetected<T> for Detect<T> {}

@@ -80,10 +80,13 @@ impl fmt::Debug for EntityMap {
     }
 }
 
+/// Remaps the ids in a value of one type.
+pub type Remapper = fn(ValueMut<'_>, &mut EntityMap);
+
 impl<T> Describe<T> {
-    /// It has a field that may hold an id.
-    pub const fn remap(mut self, remap: fn(ValueMut<'_>, &mut EntityMap)) -> Self {
-        self.0.remap = Some(remap);
+    /// How to remap the ids in it, if it may hold any.
+    pub const fn remap(mut self, remap: Option<Remapper>) -> Self {
+        self.0.remap = remap;
         self
     }
 }

@@ -102,6 +102,7 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
     let Some(at) = storage.entities().locate(entity) else { return false };
     if const { P::ACCESS.facts().has(Facts::PER_ENTITY) && !P::ACCESS.names_disabled() }
         && storage.tables()[at.table.index()].is_disabled()
+        && !observes_disabled(P::ACCESS)
     {
         return false;
     }
@@ -147,6 +148,12 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
         errors.into_iter().for_each(|(_, error)| reactions.fail(code.name, entity, error));
     }
     true
+}
+
+/// `OnAdd<Disabled>` and `OnRemove<Disabled>` name it too, and run only for disabled entities.
+#[cold]
+fn observes_disabled(access: &Access) -> bool {
+    access.trigger().is_some_and(|(_, observed)| observed.subject.is_disabled())
 }
 
 #[cold]
