@@ -159,9 +159,8 @@ impl<'w, I: Iterator<Item = Chunk<'w>>> Visits<'w, I> {
             };
             let Some(parent) = self.parent else { return Some(rows) };
             // SAFETY: a narrowed query has its parent's context, and `rows` are the parent's candidates.
-            if let Some((run, start)) =
-                unsafe { parent.first_run(*cx, self.matches, rows, Selection::<D, F>::SHAPE) }
-            {
+            let found = unsafe { parent.first_run(*cx, self.matches, rows, Selection::<D, F>::SHAPE) };
+            if let Some((run, start)) = found {
                 let len = rows.start + rows.len - start;
                 self.rest = (len > 0).then_some(Chunk { start, len, ..rows });
                 return Some(run);

@@ -35,7 +35,7 @@ use crate::access::Access;
 /// ```
 pub struct Single<'w, D, F = ()> {
     data: D,
-    marker: PhantomData<(&'w (), fn() -> F)>,
+    marker: PhantomData<fn() -> (&'w (), F)>,
 }
 
 impl<D, F> Single<'_, D, F> {
