@@ -125,6 +125,19 @@ fn load_runs_neither_startup_nor_on_enter_but_keeps_a_waiting_request() {
     }
 }
 
+/// The file is never regenerated.
+#[test]
+fn types_of_the_app_load_from_the_fields_that_the_format_gives() {
+    #[derive(Resource, Clone, Serialize, Deserialize)]
+    struct Fuse(Timer);
+    let mut app = app_with_modes();
+    app.world_mut().load_from(&include_bytes!("../fixtures/app.json")[..]).unwrap();
+    let mut timer = Timer::repeating(Duration::from_secs(1));
+    assert_eq!(&app.world().get_resource::<Fuse>().unwrap().0, timer.tick(Duration::new(2, 5)));
+    assert_eq!(app.world().len(), 1);
+    assert_eq!((frame(&mut app, 10), time(&app).steps(), app.world().len()), ("-playing +over".into(), 8, 0));
+}
+
 #[test]
 fn save_made_without_an_app_counts_as_a_game_under_way() {
     let mut plain = EntityManager::new();

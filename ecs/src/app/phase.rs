@@ -7,7 +7,8 @@ use crate::Schedule;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a phase",
     label = "not a phase",
-    note = "use `Startup`, `PreUpdate`, `FixedUpdate`, `Update`, `PostUpdate` or `Render`, or a type with `#[derive(Phase)]`"
+    note = "use `Startup`, `PreUpdate`, `FixedUpdate`, `Update`, `PostUpdate` or `Render`, or a type with `#[derive(Phase)]`",
+    note = "`OnEnter` and `OnExit` only take systems; to run them, call `set_state`"
 )]
 #[doc(alias = "ScheduleLabel", alias = "Stage")]
 pub trait Phase: 'static {
@@ -69,14 +70,12 @@ impl<P: Phase> IntoPhase for P {
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<S: States> IntoPhase for OnEnter<S> {
     fn __schedule(self, app: &mut App) -> PhaseSchedule<'_> {
         PhaseSchedule(app.states.machine(&app.settings).on_enter.schedule(self.0, &app.settings))
     }
 }
 
-#[diagnostic::do_not_recommend]
 impl<S: States> IntoPhase for OnExit<S> {
     fn __schedule(self, app: &mut App) -> PhaseSchedule<'_> {
         PhaseSchedule(app.states.machine(&app.settings).on_exit.schedule(self.0, &app.settings))
