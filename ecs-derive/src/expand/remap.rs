@@ -48,7 +48,7 @@ pub fn setting(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -
     let (value, map) = (local("__value"), local("__map"));
     let Some(fields) = each_field(input, this, private) else {
         // An impl by hand may still find one, such as an id that is kept as its bits.
-        return quote!(.remap(#private::Detect::<#this>::REMAP));
+        return quote!(.remap(#private::Detect::<#this>::__REMAP));
     };
     quote! {
         .remap(::core::option::Option::Some(|#value, #map| {

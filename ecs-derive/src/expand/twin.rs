@@ -10,7 +10,7 @@ use syn::{Data, DeriveInput, GenericArgument, Generics, PathArguments, Type, par
 
 use super::group::{Group, expand_struct};
 use crate::parse::system::bare;
-use crate::tokens::{FreshNames, local};
+use crate::tokens::{FreshNames, as_ours, local};
 
 /// The last name of a path, and its arguments.
 fn last_segment(ty: &Type) -> Option<(String, Vec<&GenericArgument>)> {
@@ -67,7 +67,7 @@ fn define(
             field.ty = convert(&field.ty);
             field.attrs = vec![parse_quote!(#[doc(hidden)])];
             // Lints then take the field for ours, and do not report that it is never read.
-            field.ident.iter_mut().for_each(|name| name.set_span(Span::call_site()));
+            field.ident = field.ident.as_ref().map(as_ours);
         }
     }
     twin
@@ -85,8 +85,10 @@ fn item(twin: &DeriveInput) -> TokenStream {
     let (name, (parameters, arguments, bounds)) = (&twin.ident, twin.generics.split_for_impl());
     let predicates = bounds.map(|bounds| &bounds.predicates).into_iter().flatten();
     let (types, members) = (data.fields.iter().map(|field| &field.ty), data.fields.members());
-    let (labels, formatter) =
-        (data.fields.members().map(|member| quote!(#member).to_string()), local("__formatter"));
+    let (labels, formatter) = (
+        data.fields.members().map(|member| quote!(#member).to_string().replace("r#", "")),
+        local("__formatter"),
+    );
     let title = name.to_string();
     quote! {
         #[doc(hidden)]

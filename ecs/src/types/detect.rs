@@ -29,7 +29,7 @@ impl<T: Debug> Detect<T> {
 
 impl<T: RemapEntities + 'static> Detect<T> {
     /// `T` has `RemapEntities`.
-    pub const REMAP: Option<Remapper> = Some(|value, map| Field::<T>::of(value).0.remap_entities(map));
+    pub const __REMAP: Option<Remapper> = Some(|value, map| Field::<T>::of(value).0.remap_entities(map));
 }
 
 /// The results for a type that lacks the trait.
@@ -41,7 +41,7 @@ pub trait NotDetected<T> {
     /// `T` is not `Debug`.
     const DEBUG: Debugger<T> = Debugger::NONE;
     /// `T` lacks `RemapEntities`.
-    const REMAP: Option<Remapper> = None;
+    const __REMAP: Option<Remapper> = None;
 }
 
 impl<T> NotDetected<T> for Detect<T> {}

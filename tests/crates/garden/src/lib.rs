@@ -77,6 +77,13 @@ pub struct Plant<'a> {
     pub height: &'a mut Height,
 }
 
+/// A plant of the next generation.
+#[derive(QueryData, Debug)]
+pub struct Offspring<'a> {
+    /// Its height. The name is a keyword in the edition of the macros.
+    pub gen: &'a mut Height,
+}
+
 /// All that mowing takes.
 #[derive(SystemParam, Debug)]
 pub struct Mower<'w> {
