@@ -60,7 +60,7 @@ fn plugins_behind_pointers_of_one_type_are_told_apart() {
     fn b(app: &mut App) {
         app.add_system(Render, note("b"));
     }
-    let (pointer_a, pointer_b): (fn(&mut App), fn(&mut App)) = (a, b);
+    let [pointer_a, pointer_b]: [fn(&mut App); 2] = [a, b];
     assert_eq!(frame(new_app().add_plugin(pointer_a).add_plugin(pointer_b).add_plugin(pointer_a), 0), "a b");
 
     type Boxed = Box<dyn Fn(&mut App)>;
