@@ -42,7 +42,8 @@ impl EntityManager {
     /// Borrows a resource.
     ///
     /// # Errors
-    /// [`Error::MissingResource`], or [`Error::ResourceLent`] inside `with_resource`.
+    /// [`MissingResource`](crate::Error::MissingResource), or [`ResourceLent`](crate::Error::ResourceLent)
+    /// inside `with_resource`.
     #[doc(alias = "resource")]
     #[inline]
     pub fn get_resource<R: Resource>(&self) -> Result<&R> {
