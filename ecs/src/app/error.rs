@@ -58,6 +58,12 @@ pub enum AppError {
         /// The message of its error.
         reason: String,
     },
+    /// A value that is not `Send` would have replaced one that belongs to another thread.
+    #[non_exhaustive]
+    NonSendRefused {
+        /// The message of the manager's error.
+        reason: String,
+    },
     /// The fixed step is zero.
     ZeroFixedStep,
 }
@@ -92,6 +98,7 @@ impl fmt::Display for AppError {
                  them beside a phase such as `Update`"
             ),
             Self::ObserverRefused { reason } => write!(f, "an observer could not be added: {reason}"),
+            Self::NonSendRefused { reason } => write!(f, "a value could not be inserted: {reason}"),
             Self::ZeroFixedStep => {
                 f.write_str("the fixed step is zero; give `set_fixed_step` a longer duration")
             }

@@ -197,6 +197,22 @@ impl App {
         self
     }
 
+    /// Stores the default value of a resource, unless the manager has one. So a plugin keeps the value
+    /// that the game, or another plugin, has given.
+    pub fn init_resource<R: Resource + Default>(&mut self) -> &mut Self {
+        if !self.world.has_resource::<R>() {
+            self.world.insert_resource(R::default());
+        }
+        self
+    }
+
+    /// As [`EntityManager::insert_non_send`], for a plugin, which cannot return its error.
+    #[cfg(feature = "std")]
+    pub fn insert_non_send<T: 'static>(&mut self, value: T) -> &mut Self {
+        let inserted = self.world.insert_non_send(value).map(drop);
+        self.changed(inserted.map_err(|error| AppError::NonSendRefused { reason: error.to_string() }))
+    }
+
     /// Adds an observer to the manager. For one that you will remove again, call
     /// [`EntityManager::observe`], which returns its id.
     #[doc(alias = "add_observer")]

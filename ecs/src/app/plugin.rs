@@ -31,7 +31,7 @@ use super::App;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a plugin",
     label = "not a plugin",
-    note = "a plugin is a function `fn(app: &mut App)`, or a type that implements `Plugin`",
+    note = "a plugin is a function `fn(app: &mut App)`, or a type that implements `Plugin`; add one at a time",
     note = "a system is added with `add_system(Update, …)`"
 )]
 pub trait Plugin: 'static {

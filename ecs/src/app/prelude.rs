@@ -10,7 +10,7 @@ pub use crate::prelude::*;
 #[doc(no_inline)]
 pub use crate::{
     ConfigureSystems, Disabled, EntityCommands, ObserverId, On, OnAdd, OnRelate, OnRemove, OnUnrelate,
-    RemapEntities, Single, SystemSet, resource_changed,
+    QueryFilter, RemapEntities, Single, SystemSet, resource_changed,
 };
 #[cfg(feature = "std")]
 #[doc(no_inline)]

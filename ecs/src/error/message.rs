@@ -183,7 +183,10 @@ impl fmt::Display for Error {
                 systems.first().map_or(Ok(()), |first| write!(f, "`{first}`"))
             }
             Self::UnknownSystem { system, other } => {
-                write!(f, "system `{system}` is ordered against `{other}`, which is not in the schedule")
+                write!(
+                    f,
+                    "system `{system}` is ordered against `{other}`, which is not in the schedule; in an app, both must be in one phase"
+                )
             }
             Self::TickFailed { report } => {
                 write!(f, "the tick ran to its end and its other work stays done, but {report}")

@@ -18,7 +18,7 @@ use crate::types::{InfoSource, Subject};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a resource",
     label = "not a resource",
-    note = "add `#[derive(Resource)]` to `{Self}`; if it is a component, take it as `&{Self}` or in a `Query`"
+    note = "add `#[derive(Resource)]` to `{Self}`; if it is a component, take it as `&{Self}` or in a `Query`; a state is `Res<State<{Self}>>`"
 )]
 #[allow(unsafe_code)]
 pub unsafe trait Resource: Sized + Send + Sync + 'static {

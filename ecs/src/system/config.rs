@@ -83,7 +83,7 @@ mod marker {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system",
     label = "not a system",
-    note = "declare the function inside `system!( … );`, or pass a closure `|world: &mut EntityManager| …`",
+    note = "put the function or closure inside `system!( … )`, or pass a closure `|world: &mut EntityManager| …`",
     note = "a closure must be `Send + 'static`: `move` what it uses into it, with `Arc` for `Rc` and `Mutex` for `RefCell`",
     note = "a function that returns `bool` is a condition, for `run_if`; an `#[observer]` is for `observe`"
 )]
@@ -219,7 +219,7 @@ pub struct ConditionStep(Step);
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     label = "not a condition",
-    note = "a condition is a `system!` function that only reads and returns `bool`, or a closure \
+    note = "a condition is a `system!` function or closure that only reads and returns `bool`, or a plain closure \
             `|world: &EntityManager| -> bool`",
     note = "a closure must be `Send + 'static`: `move` what it uses into it, with `Arc` for `Rc` and `Mutex` for `RefCell`"
 )]

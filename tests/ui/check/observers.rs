@@ -56,4 +56,7 @@ fn main() {
     Schedule::new().add_system(hurt);
     //~
     EntityManager::new().observe(heal);
+    fn plain(hit: On<Damage>) {}
+    //~
+    EntityManager::new().observe(plain);
 }

@@ -1,6 +1,7 @@
 //! Commands on one entity, as a chain of calls. Each call queues one command of [`Commands`].
 
 use crate::entity::Entity;
+use crate::event::Event;
 use crate::manager::{Commands, ParCommands};
 use crate::relation::Relation;
 use crate::storage::bundle::{self, Bundle};
@@ -117,6 +118,24 @@ impl EntityCommands<'_> {
         self
     }
 
+    /// As [`Commands::trigger`].
+    pub fn trigger<E: Event>(&mut self, event: E) -> &mut Self {
+        self.commands.trigger(self.entity, event);
+        self
+    }
+
+    /// Disables the entity and the descendants that it has by then, as [`Commands::disable`] does.
+    pub fn disable(&mut self) -> &mut Self {
+        self.commands.disable(self.entity);
+        self
+    }
+
+    /// As [`Commands::enable`].
+    pub fn enable(&mut self) -> &mut Self {
+        self.commands.enable(self.entity);
+        self
+    }
+
     /// Kills the entity.
     #[doc(alias = "despawn")]
     pub fn kill(&mut self) {
@@ -167,6 +186,24 @@ impl ParEntityCommands<'_> {
     pub fn with_child<B: Bundle>(&mut self, bundle: B) -> &mut Self {
         const { bundle::assert_distinct::<B>() };
         self.0.commands.push_child(None, self.0.entity, bundle);
+        self
+    }
+
+    /// As [`EntityCommands::trigger`].
+    pub fn trigger<E: Event>(&mut self, event: E) -> &mut Self {
+        self.0.trigger(event);
+        self
+    }
+
+    /// As [`EntityCommands::disable`].
+    pub fn disable(&mut self) -> &mut Self {
+        self.0.disable();
+        self
+    }
+
+    /// As [`EntityCommands::enable`].
+    pub fn enable(&mut self) -> &mut Self {
+        self.0.enable();
         self
     }
 

@@ -38,6 +38,10 @@ impl fmt::Debug for ObserverFn {
 mod marker {
     pub struct Handle;
     pub struct Built;
+    pub struct Unused;
+
+    /// Nothing implements it.
+    pub trait Never: Into<super::ObserverFn> {}
 }
 
 /// What [`observe`](EntityManager::observe) takes: the handle of a [`system!`](crate::system!) function
@@ -67,6 +71,15 @@ impl IntoObserver<marker::Built> for ObserverFn {
 impl<F: FnOnce() -> ObserverFn> IntoObserver<marker::Handle> for F {
     fn into_observer(self) -> ObserverFn {
         self()
+    }
+}
+
+// With only one blanket implementation, the compiler tells a function outside `system!` to take no
+// arguments. With two, it shows the trait's advice.
+#[diagnostic::do_not_recommend]
+impl<F: marker::Never> IntoObserver<marker::Unused> for F {
+    fn into_observer(self) -> ObserverFn {
+        self.into()
     }
 }
 
