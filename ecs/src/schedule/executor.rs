@@ -129,7 +129,12 @@ impl<'a> Executor<'a> {
             return order.iter().for_each(|&index| self.run_any_step(index, true));
         }
         for &index in order {
-            if self.steps.get(index).is_none_or(Step::is_barrier) {
+            if let Some(step) = self.steps.get_mut(index)
+                && step.try_run_plain(self.world, self.pending, self.workers)
+            {
+                let failed = step.has_failed();
+                self.record(index, false, failed);
+            } else if self.steps.get(index).is_none_or(Step::is_barrier) {
                 self.run_any_step(index, false);
             } else {
                 self.run_step::<false>(index, false);

@@ -79,7 +79,9 @@ impl SystemOutput for ConditionOutput {
 /// A system made by [`system!`](crate::system!). The function that the macro emits returns one,
 /// and is the system's handle: pass `movement`, not `movement()`. Around a closure, the macro is one.
 #[must_use = "a system does nothing until a schedule runs it"]
+#[repr(C)] // What a run reads comes first: see `Step`.
 pub struct SystemFn {
+    pub(super) body: Box<dyn Body>,
     pub(super) name: &'static &'static str,
     /// What `named` has put in place of `name`.
     pub(super) given_name: Option<Cow<'static, str>>,
@@ -90,7 +92,6 @@ pub struct SystemFn {
     /// Tells apart the closures with captures that one expression makes. It is 0 for any other system.
     pub(super) instance: u64,
     pub(super) init: fn(&mut EntityManager) -> Owned,
-    pub(super) body: Box<dyn Body>,
 }
 
 /// A condition made by [`system!`](crate::system!): a system that returns `bool`.

@@ -66,6 +66,7 @@ impl Step {
         if !self.facts.has(Facts::LOCAL.or(Facts::READS_EVENTS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
             drop((function.init)(world));
             self.state = StateLocation::None;
+            self.is_plain = !self.is_condition && self.condition.is_none();
             return;
         }
         let position = world.state.systems.position(key);
@@ -100,6 +101,26 @@ impl Step {
         // borrowed mutably, so nothing else uses them.
         unsafe { self.call(begun, world.into(), commands, workers) };
         self.finish(begun, world);
+    }
+
+    /// Does what [`run`](Self::run) does, if it is a plain step and the manager is not frozen: such a
+    /// step is always due, and has nothing to begin or finish. Returns whether it did.
+    #[inline(always)]
+    pub fn try_run_plain(
+        &mut self,
+        world: &mut EntityManager,
+        commands: &mut TickCommands,
+        workers: &Workers,
+    ) -> bool {
+        if !self.is_plain || world.is_frozen() {
+            return false;
+        }
+        let begun = Begun { now: world.state.clock, last_run: ChangeTick::NEVER, state: NO_STATE };
+        world.state.clock = begun.now.plus(1);
+        // SAFETY: `bind` makes a step plain only with `StateLocation::None`, for which `begin` returns
+        // this `begun`. The manager and the commands are borrowed mutably, so nothing else uses them.
+        unsafe { self.call(begun, world.into(), commands, workers) };
+        true
     }
 
     /// Returns `None`, and records the error, if the system is running further up the stack. The

@@ -17,6 +17,7 @@ use crate::manager::EntityManager;
 use crate::query::verify;
 
 /// What a step does when it runs.
+#[repr(u8)] // The tag comes first: see `Step`.
 pub(super) enum Action {
     /// A system or condition made by `system!`.
     Function(SystemFn),
@@ -35,7 +36,15 @@ pub struct Label {
 }
 
 /// A system, a condition or a flush.
+///
+/// What a plain step's run uses comes first, so that a tick of small systems stays in the cache.
+#[repr(C)]
 pub struct Step {
+    /// Whether it is bound, and is a system with no state and no condition that is not a barrier.
+    pub(super) is_plain: bool,
+    /// Whether two of its queries could mark one change log from two threads.
+    pub(super) shares_logs: bool,
+    pub(super) result: RunResult,
     pub(super) action: Action,
     pub label: Label,
     pub facts: Facts,
@@ -56,9 +65,6 @@ pub struct Step {
     /// `Some` only during a run with [`StateLocation::MovedOut`].
     pub(super) moved_state: Option<MovedState>,
     pub(super) verified: bool,
-    /// Whether two of its queries could mark one change log from two threads.
-    pub(super) shares_logs: bool,
-    pub(super) result: RunResult,
 }
 
 impl Step {
@@ -69,6 +75,7 @@ impl Step {
             Action::ClosureCondition(_) => Facts::MANAGER,
         };
         Self {
+            is_plain: false,
             action,
             label: Label { id, name },
             facts,
