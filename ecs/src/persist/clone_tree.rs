@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::manager::{CommandTarget, Commands, EntityManager, ParCommands, Scratch};
-use crate::storage::Flags;
+use crate::storage::{Flags, LastTables};
 use crate::support::ScopeGuard;
 use crate::types::EntityMap;
 
@@ -86,8 +86,10 @@ impl EntityManager {
                 }
             });
         let (world, scratch, copies) = &mut undo.value;
+        let mut last = LastTables::default();
         for &original in tree {
-            copies.push(world.spawn_copy(original, id.filter(|_| copies.is_empty()), &mut map, scratch)?);
+            let id = id.filter(|_| copies.is_empty());
+            copies.push(world.spawn_copy(original, id, &mut map, &mut last, scratch)?);
         }
         let mut linked = Ok(());
         world.state.links.for_each_mut(|info, links| {
@@ -119,10 +121,11 @@ impl EntityManager {
         original: Entity,
         mut id: Option<Entity>,
         map: &mut EntityMap,
+        last: &mut LastTables,
         scratch: &mut Scratch,
     ) -> Result<Entity> {
         let storage = &mut self.state.storage;
-        if let Some(copy) = storage.try_clone_row(original, id, map, self.state.clock)? {
+        if let Some(copy) = storage.try_clone_row(original, id, map, last, self.state.clock)? {
             return Ok(copy);
         }
         for info in

@@ -1,21 +1,27 @@
 //! The fast path for cloning an entity: its row goes straight into a table.
 
-use super::{ChangeTick, Flags, Location, Storage};
+use super::{ChangeTick, Flags, Location, Storage, TableId};
 use crate::entity::Entity;
 use crate::erased::ValueMut;
 use crate::error::{Error, Result};
 use crate::support::{ScopeGuard, drain_past_panics};
 use crate::types::EntityMap;
 
+/// The tables of the last original and of its copy. The next entity of a tree usually has the same.
+#[derive(Default)]
+pub struct LastTables(Option<(TableId, TableId)>);
+
 impl Storage {
     /// Spawns an enabled copy of a live entity, under a committed id or a new one, with the ids in its
     /// values remapped. It declines, with `None`, if a sparse set, an index or a rule about
     /// `Disabled` is involved. Every other rule holds for the copy, since it does for the original.
+    /// `last` serves the entities of one tree.
     pub fn try_clone_row(
         &mut self,
         original: Entity,
         id: Option<Entity>,
         map: &mut EntityMap,
+        last: &mut LastTables,
         now: ChangeTick,
     ) -> Result<Option<Entity>> {
         let Some(from) = self.entities.locate(original) else { return Ok(None) };
@@ -27,7 +33,11 @@ impl Storage {
         {
             return Ok(None);
         }
-        let to = self.table_beside(from.table, disabled.and_then(|store| store.info).into_iter(), false)?;
+        let to = match last.0 {
+            Some((source, target)) if source == from.table => target,
+            _ => self.table_beside(from.table, disabled.and_then(|store| store.info).into_iter(), false)?,
+        };
+        last.0 = Some((from.table, to));
         self.reserve_rows(to, 1)?;
         let (source, target) = (&self.tables[from.table.index()], &self.tables[to.index()]);
         let at = Location { table: to, row: target.len() };
@@ -59,8 +69,9 @@ impl Storage {
                 changes.changed.set(at.row, now);
             }
         }
-        let entity =
-            self.entities.occupy_or_allocate(id, at).ok_or(Error::Capacity { what: "that many entities" })?;
+        let Some(entity) = self.entities.occupy_or_allocate(id, at) else {
+            return Err(Error::Capacity { what: "that many entities" });
+        };
         cloned.value = 0;
         drop(cloned);
         self.tables[to.index()].entities_mut().push(entity);

@@ -43,6 +43,7 @@ use core::any::TypeId;
 pub use add_batch::BatchRoom;
 pub use changes::{ChangeLog, Changes, WriteStamp};
 pub use clock::ChangeTick;
+pub use clone_row::LastTables;
 pub use entities::{Entities, Location};
 pub use flags::Flags;
 use hashbrown::HashMap;

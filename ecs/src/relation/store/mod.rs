@@ -164,7 +164,9 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
     ) -> Result<()> {
         for (edge, ends) in self.graph.edges_from(originals) {
             let copy = self.values[edge].as_ref().and_then(|value| self.vtable.clone_value(value));
-            let mut value = copy.ok_or(Error::NotCloneable { name: info.name(), for_snapshot: false })?;
+            let Some(mut value) = copy else {
+                return Err(Error::NotCloneable { name: info.name(), for_snapshot: false });
+            };
             map.apply(info, ValueMut::of(&mut value, self.vtable))?;
             let [source, target] = ends.map(|end| map.get(end));
             self.relate(source, value, target, info.name())?;
