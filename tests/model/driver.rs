@@ -226,6 +226,13 @@ impl Driver {
                 let found = world.clear();
                 self.agree(found, |model| model.kill(cast.live).map(drop));
             }
+            Step::CloneTree(pick) => {
+                let root = cast.get(pick);
+                let found = world.clone_tree(root);
+                let tree = |root| std::iter::once(root).chain(world.descendants::<ChildOf>(root));
+                let ids = Vec::from_iter(found.iter().flat_map(|&copy| tree(root).zip(tree(copy))));
+                self.agree(found.map(drop), |model| model.clone_tree(root, &ids));
+            }
             Step::Write(pick, way, value) => {
                 let (entity, writer) = (cast.get(pick), &WRITERS[way]);
                 // `meta` would say that the entity is dead before anything says that all is frozen.

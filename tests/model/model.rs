@@ -281,11 +281,16 @@ impl Model {
 
     /// What a load of a save of this gives: to systems, all is new.
     pub fn loaded(&self) -> Self {
-        let Self { mut entities, edges, issued, score, .. } = self.without(&UNSAVED);
-        for held in entities.values_mut().flat_map(|components| components.values_mut()) {
+        let Self { entities, edges, issued, score, .. } = self.without(&UNSAVED);
+        let mut loaded = Self { entities, edges, issued, score, ..Self::default() };
+        loaded.mark_all_new();
+        loaded
+    }
+
+    fn mark_all_new(&mut self) {
+        for held in self.entities.values_mut().flat_map(|components| components.values_mut()) {
             (held.added, held.changed) = (true, true);
         }
-        Self { entities, edges, issued, score, ..Self::default() }
     }
 
     /// Adds a loaded model, under the ids that `new` gives.
@@ -303,6 +308,17 @@ impl Model {
         }));
         saved.all("Hooked").into_iter().for_each(|(old, value)| self.announce(new(old), value, "Added"));
         Ok(())
+    }
+
+    /// Copies a tree, under the ids that `ids` pairs with the originals.
+    pub fn clone_tree(&mut self, root: Entity, ids: &[(Entity, Entity)]) -> Answer {
+        self.editable(root)?;
+        let tree = self.with_sources([root], &["ChildOf"]);
+        let mut copy = self.without(&["Glow"]);
+        copy.entities.retain(|entity, _| tree.contains(entity));
+        copy.edges.retain(|edge| tree.contains(&edge.from));
+        copy.mark_all_new();
+        self.merge(&copy, |old| ids.iter().find(|pair| pair.0 == old).map_or(old, |pair| pair.1))
     }
 
     pub fn restore(&mut self, snapshot: &Self) -> Answer {

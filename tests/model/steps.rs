@@ -48,6 +48,7 @@ pub enum Step {
     RemoveAll(Pick),
     KillAll(usize),
     Clear,
+    CloneTree(Pick),
     Write(Pick, usize, u8),
     WriteByName(Pick, usize, u8),
     WriteLink(usize, Pick, u8, Pick),
@@ -83,7 +84,11 @@ pub const VALUE: std::ops::Range<u8> = 0..5;
 
 fn edit() -> impl Strategy<Value = Edit> {
     let (kind, shape, link) = (|| 0..KINDS.len(), || 0..SHAPES.len(), || 0..LINKS.len());
+    let named = |name| KINDS.iter().position(|kind| kind.name == name).unwrap();
     prop_oneof![
+        // By chance alone, a component is seldom removed while another requires it.
+        1 => (pick(), VALUE).prop_map(move |(pick, value)| Edit::Add(pick, named("Needy"), value)),
+        1 => pick().prop_map(move |pick| Edit::Remove(pick, named("Base"))),
         6 => (shape(), VALUE).prop_map(|(shape, value)| Edit::Spawn(shape, value)),
         2 => pick().prop_map(Edit::Kill),
         8 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Edit::Add(pick, kind, value)),
@@ -111,6 +116,7 @@ fn step() -> impl Strategy<Value = Step> {
         2 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Step::AddBoxed(pick, kind, value)),
         3 => (pick(), kind()).prop_map(|(pick, kind)| Step::RemoveByName(pick, kind)),
         1 => pick().prop_map(Step::RemoveAll),
+        3 => pick().prop_map(Step::CloneTree),
         2 => prop_oneof![4 => kind().prop_map(Step::KillAll), 1 => Just(Step::Clear)],
         8 => (pick(), 0..WRITERS.len(), VALUE).prop_map(|(pick, way, value)| Step::Write(pick, way, value)),
         3 => (pick(), kind(), VALUE).prop_map(|(pick, kind, value)| Step::WriteByName(pick, kind, value)),

@@ -1,155 +1,18 @@
-//! User code that panics or lies. One scenario is run again and again, with a panic in the first
-//! call of one kind of user code, then in the second, and so on to the last.
+//! The types and systems of the scenario, and its steps.
 
-use std::cell::{Cell, RefCell};
-use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::hash::{Hash, Hasher};
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use ecs::prelude::*;
 use ecs::{Format, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-/// A kind of user code that the library calls.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Call {
-    Drop,
-    Clone,
-    Default,
-    Hash,
-    Eq,
-    Ord,
-    Serialize,
-    Deserialize,
-    Iterator,
-    Hook,
-    Observer,
-    Body,
-}
-
-thread_local! {
-    /// Which kind of call panics, after how many that do not.
-    static FUSE: Cell<Option<(Call, usize)>> = const { Cell::new(None) };
-    /// The serial numbers of the values that exist, and the last one given out.
-    static LEDGER: RefCell<(BTreeSet<u64>, u64)> = const { RefCell::new((BTreeSet::new(), 0)) };
-    /// If set, the state of the generator from which `Hash`, `Eq` and `Ord` take their answers.
-    static LIES: Cell<Option<u64>> = const { Cell::new(None) };
-}
-
-fn enter(call: Call) {
-    if let Some((_, left)) = FUSE.get().filter(|fuse| fuse.0 == call) {
-        FUSE.set(left.checked_sub(1).map(|left| (call, left)));
-        if left == 0 {
-            // Unlike `panic!`, this prints nothing.
-            resume_unwind(Box::new(call));
-        }
-    }
-}
-
-fn lie() -> Option<u64> {
-    let state = LIES.get()?.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-    LIES.set(Some(state));
-    Some(state >> 33)
-}
-
-/// A number on the heap, each of whose traits can panic.
-struct Value {
-    number: Box<u32>,
-    serial: u64,
-}
-
-fn v(number: u32) -> Value {
-    LEDGER.with_borrow_mut(|(live, last)| {
-        *last += 1;
-        live.insert(*last);
-        Value { number: Box::new(number), serial: *last }
-    })
-}
-
-impl Value {
-    fn get(&self) -> u32 {
-        assert!(LEDGER.with_borrow(|(live, _)| live.contains(&self.serial)), "a dropped value is used");
-        *self.number
-    }
-}
-
-impl Drop for Value {
-    fn drop(&mut self) {
-        assert!(LEDGER.with_borrow_mut(|(live, _)| live.remove(&self.serial)), "a value is dropped twice");
-        enter(Call::Drop);
-    }
-}
-
-impl Clone for Value {
-    fn clone(&self) -> Self {
-        enter(Call::Clone);
-        v(self.get())
-    }
-}
-
-impl Default for Value {
-    fn default() -> Self {
-        enter(Call::Default);
-        v(0)
-    }
-}
-
-impl Hash for Value {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        enter(Call::Hash);
-        lie().map_or(self.get(), |lie| lie as u32 % 3).hash(state);
-    }
-}
-
-impl PartialEq for Value {
-    fn eq(&self, other: &Self) -> bool {
-        enter(Call::Eq);
-        lie().map_or(self.get() == other.get(), |lie| lie % 2 == 0)
-    }
-}
-
-impl Eq for Value {}
-
-impl Ord for Value {
-    fn cmp(&self, other: &Self) -> Ordering {
-        enter(Call::Ord);
-        lie().map_or(self.get().cmp(&other.get()), |lie| (lie % 3).cmp(&1))
-    }
-}
-
-impl PartialOrd for Value {
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        enter(Call::Serialize);
-        self.get().serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Value {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        enter(Call::Deserialize);
-        u32::deserialize(deserializer).map(v)
-    }
-}
-
-impl fmt::Debug for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().fmt(f)
-    }
-}
+use crate::value::{Call, Value, enter, v};
 
 macro_rules! wrappers {
     ($($(#[$attribute:meta])* $Name:ident;)*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         $(#[$attribute])*
-        struct $Name(Value);
+        pub struct $Name(pub Value);
     )*};
 }
 
@@ -173,11 +36,12 @@ wrappers! {
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
 struct Grudges(BTreeMap<Entity, Value>);
 
-const LEVEL: &str = r#"{"entities": [{"components": {"A": 1, "Grudges": {"5v1": 2, "4000000000v1": 3}}}]}"#;
+pub const LEVEL: &str =
+    r#"{"entities": [{"components": {"A": 1, "Grudges": {"5v1": 2, "4000000000v1": 3}}}]}"#;
 
 /// A JSON save of it starts again in format 2.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
-struct Grid(BTreeMap<(u8, u8), Value>);
+pub struct Grid(pub BTreeMap<(u8, u8), Value>);
 
 /// So large that a few fill a block of their queue.
 #[derive(Event, Clone)]
@@ -277,8 +141,8 @@ system!(
     }
 );
 
-struct Scene {
-    world: EntityManager,
+pub struct Scene {
+    pub world: EntityManager,
     snapshot: Snapshot,
     schedule: Schedule,
     /// In JSON, and in binary.
@@ -286,7 +150,7 @@ struct Scene {
 }
 
 impl Scene {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut schedule = Schedule::new();
         schedule.add_system((edit, split, read, roll_back, queue_closure)).threads(1);
         Self {
@@ -319,7 +183,7 @@ impl Scene {
     }
 
     /// Every value, as text.
-    fn state(&self) -> String {
+    pub fn state(&self) -> String {
         let world = &self.world;
         let entities =
             world.entities().map(|e| (world.meta_ref(e).unwrap(), Vec::from_iter(world.targets::<Part>(e))));
@@ -337,7 +201,7 @@ fn numbers(mut range: std::ops::Range<u32>) -> impl Iterator<Item = u32> {
 
 /// What a step has done when it panics.
 #[derive(Clone, Copy, PartialEq)]
-enum Extent {
+pub enum Extent {
     /// Nothing; or everything, if the panic came while it dropped what it had displaced.
     AllOrNothing,
     /// It runs hooks, commands or bodies, and those before the panic stay done.
@@ -345,10 +209,10 @@ enum Extent {
 }
 use Extent::{AllOrNothing, InParts};
 
-type Step = (Extent, fn(&mut Scene));
+pub type Step = (Extent, fn(&mut Scene));
 
 /// A step may fail because of an earlier panic, so its result is not looked at.
-const SCENARIO: &[Step] = &[
+pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.spawn_batch(numbers(0..6).map(|n| (A(v(n)), B(v(n)))))),
     (AllOrNothing, |s| {
         _ = s.world.spawn_batch(numbers(0..3).map(|n| (Sorted(v(n)), Hashed(v(n / 2)), Needy(v(n)))))
@@ -411,6 +275,19 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.on(0, |world, e| world.take::<(B, Option<Sorted>)>(e))),
     (AllOrNothing, |s| s.on(0, |world, e| world.spawn_child(e, (Needy(v(19)), Hashed(v(19)))))),
     (InParts, |s| s.add_batch(|_| Hooked(v(0)))),
+    (InParts, |s| _ = s.world.load_from(r#"{"entities": []}"#.as_bytes())),
+    (AllOrNothing, |s| _ = s.world.spawn((A(v(22)), B(v(22))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.spawn_child(e, (Hashed(v(23)), Loose(v(23)), Glow(v(23)))))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.spawn_child(e, Grudges([(e, v(24))].into())))),
+    (AllOrNothing, |s| s.relate(0, 1)),
+    (AllOrNothing, |s| s.on(0, EntityManager::clone_tree)),
+    (AllOrNothing, |s| s.on(0, EntityManager::disable)),
+    (AllOrNothing, |s| s.on(0, EntityManager::clone_tree)),
+    (AllOrNothing, |s| s.on(0, EntityManager::enable)),
+    (AllOrNothing, |s| _ = s.world.query::<&A>().iter_sorted_by_key(|&a| a.clone())),
+    (AllOrNothing, |s| s.on(0, |world, e| world.spawn_child(e, Sorted(v(25))))),
+    // Refused at the last entity of the tree, whose value is unique.
+    (AllOrNothing, |s| s.on(0, EntityManager::clone_tree)),
     (AllOrNothing, |s| _ = s.world.load_from(LEVEL.as_bytes())),
     (AllOrNothing, |s| _ = s.world.merge(LEVEL.as_bytes())),
     (AllOrNothing, |s| _ = s.world.spawn(Grid([((0, 1), v(17))].into()))),
@@ -433,129 +310,3 @@ const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
     (InParts, |s| _ = s.world.kill_all::<With<B>>()),
 ];
-
-/// Runs `work` with the fuse, and returns whether that made it panic.
-fn panics(fuse: &mut Option<(Call, usize)>, work: impl FnOnce()) -> bool {
-    FUSE.set(*fuse);
-    let outcome = catch_unwind(AssertUnwindSafe(work));
-    let blown = std::mem::replace(fuse, FUSE.take()).is_some() && fuse.is_none();
-    match outcome {
-        Ok(()) => assert!(!blown, "the panic did not reach the caller"),
-        Err(payload) => assert!(payload.is::<Call>(), "another panic than the injected one"),
-    }
-    blown
-}
-
-fn assert_all_dropped(case: &str) {
-    let leaked = LEDGER.with_borrow_mut(|(live, _)| std::mem::take(live));
-    assert_eq!(leaked.len(), 0, "{case}: values were never dropped");
-}
-
-fn panic_in_every(call: Call) {
-    let mut scene = Scene::new();
-    let mut undisturbed = vec![scene.state()];
-    for (_, step) in SCENARIO {
-        step(&mut scene);
-        undisturbed.push(scene.state());
-    }
-    drop(scene);
-
-    for n in (0..).step_by(if cfg!(miri) { 97 } else { 1 }) {
-        let (mut scene, mut fuse) = (Scene::new(), Some((call, n)));
-        let mut case = format!("{call:?} {n}, in the last drop");
-        for (index, &(extent, step)) in SCENARIO.iter().enumerate() {
-            if !panics(&mut fuse, || step(&mut scene)) {
-                continue;
-            }
-            case = format!("{call:?} {n}, in step {index}");
-            assert_eq!(scene.world.check_invariants(), Ok(()), "{case}");
-            let state = scene.state();
-            // An ordered index also compares when it forgets a value.
-            let finished = matches!(call, Call::Drop | Call::Ord) && state == undisturbed[index + 1];
-            if extent == AllOrNothing && !finished {
-                assert_eq!(state, undisturbed[index], "{case}");
-            }
-        }
-        assert_eq!(scene.world.check_invariants(), Ok(()), "{case}, at the end");
-        panics(&mut fuse, || drop(scene));
-        assert_all_dropped(&case);
-        if fuse.is_some() {
-            return assert!(n > 0, "the scenario never calls {call:?}");
-        }
-    }
-}
-
-macro_rules! tests {
-    ($($name:ident: $call:ident,)*) => {$(
-        #[test]
-        fn $name() {
-            panic_in_every(Call::$call);
-        }
-    )*};
-}
-
-tests! {
-    panic_in_drop_leaves_the_manager_whole: Drop,
-    panic_in_clone_leaves_the_manager_whole: Clone,
-    panic_in_default_leaves_the_manager_whole: Default,
-    panic_in_hash_leaves_the_manager_whole: Hash,
-    panic_in_eq_leaves_the_manager_whole: Eq,
-    panic_in_ord_leaves_the_manager_whole: Ord,
-    panic_in_serialize_leaves_the_manager_whole: Serialize,
-    panic_in_deserialize_leaves_the_manager_whole: Deserialize,
-    panic_in_an_iterator_leaves_the_manager_whole: Iterator,
-    panic_in_a_hook_leaves_the_manager_whole: Hook,
-    panic_in_an_observer_leaves_the_manager_whole: Observer,
-    panic_in_a_body_leaves_the_manager_whole: Body,
-}
-
-#[test]
-#[cfg_attr(miri, ignore = "it uses files")]
-fn panic_in_save_file_leaves_the_old_file_and_no_other() {
-    let folder =
-        std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("panics-{}", std::process::id()));
-    std::fs::create_dir_all(&folder).unwrap();
-    let mut world = EntityManager::load(LEVEL.as_bytes()).unwrap();
-    world.merge(LEVEL.as_bytes()).unwrap();
-    world.spawn(Grid([((0, 1), v(1))].into())).unwrap();
-    for path in ["save.json", "save.bin"].map(|name| folder.join(name)) {
-        // A save reads values back, and then drops the copies.
-        for call in [Call::Serialize, Call::Deserialize, Call::Drop] {
-            std::fs::write(&path, "old").unwrap();
-            let mut n = 0;
-            while panics(&mut Some((call, n)), || world.save_file(&path).unwrap()) {
-                assert_eq!(std::fs::read(&path).unwrap(), b"old", "{call:?} {n}");
-                assert_eq!(std::fs::read_dir(&folder).unwrap().count(), 1, "{call:?} {n}");
-                n += 1;
-            }
-            assert!(n > 0, "a save never calls {call:?}");
-            assert_eq!(
-                EntityManager::load_file(&path).unwrap().checksum().unwrap(),
-                world.checksum().unwrap()
-            );
-        }
-        std::fs::remove_file(path).unwrap();
-    }
-    std::fs::remove_dir(folder).unwrap();
-    drop(world);
-    assert_all_dropped("save_file");
-}
-
-#[test]
-fn inconsistent_hash_and_ord_harm_only_their_index() {
-    for seed in 0..if cfg!(miri) { 1 } else { 40 } {
-        let mut scene = Scene::new();
-        for (_, step) in SCENARIO {
-            LIES.set(Some(seed * 1_000 + scene.world.len() as u64));
-            step(&mut scene);
-            scene.world.find(&Hashed(v(0))).chain(scene.world.find_range(Sorted(v(1))..)).for_each(drop);
-            LIES.set(None);
-            // The indexes are checked last.
-            if let Err(fault) = scene.world.check_invariants() {
-                assert!(fault.starts_with("the index of"), "seed {seed}: {fault}");
-            }
-        }
-        drop(scene);
-        assert_all_dropped(&format!("seed {seed}"));
-    }
-}
