@@ -51,8 +51,10 @@ fn is_named(info: Info, name: &str) -> bool {
 }
 
 /// Every registered component type, sorted by name.
+///
+/// [`Disabled`](crate::Disabled), which is a state of an entity and not its data, is left out. [`find`] knows it.
 pub fn components() -> impl ExactSizeIterator<Item = &'static ComponentInfo> + Clone {
-    all(Kind::Component)
+    Vec::from_iter(all(Kind::Component).filter(|info| !info.subject.is_disabled())).into_iter()
 }
 
 /// The registered component type with this name, alias or full path.
