@@ -60,9 +60,9 @@ pub fn expand(Closure { root, expression, system }: &Closure) -> TokenStream {
             &[#(#names),*],
             (#(#slots,)*),
             #[inline(always)]
-            move |(#(#arguments,)*)| {
-                let #function = #borrow;
-                #call
+            // With `let`, that error would suggest an edit inside the macro.
+            move |(#(#arguments,)*)| match #borrow {
+                #function => #call,
             },
         )
     };
