@@ -35,7 +35,7 @@ fn trigger(w: &Workload) -> Case {
     world.insert_resource(Total(0));
     world.observe(count_hit).unwrap();
     let ids: Vec<_> = (0..w.n).map(|i| world.spawn(two(i)).unwrap()).collect();
-    case(world, move |world| ids.iter().for_each(|&id| _ = world.trigger(id, Hit(3)).unwrap()), |world| total(world))
+    case(world, move |world| ids.iter().for_each(|&id| world.trigger(id, Hit(3)).unwrap()), |world| total(world))
 }
 
 fn spawn_observed(&Workload { n, .. }: &Workload) -> Case {

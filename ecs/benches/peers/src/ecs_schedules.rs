@@ -50,7 +50,8 @@ macro_rules! each_digit {
 }
 
 fn link(n: usize) -> SystemConfig {
-    static LINKS: [[[fn() -> SystemConfig; 10]; 10]; 10] =
+    type MakeLink = fn() -> SystemConfig;
+    static LINKS: [[[MakeLink; 10]; 10]; 10] =
         each_digit!(A => each_digit!(B => each_digit!(C => || Link::<A, B, C>.into_config())));
     LINKS[n / 100][n / 10 % 10][n % 10]()
 }
