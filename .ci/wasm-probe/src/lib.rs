@@ -30,11 +30,13 @@ system!(
 #[unsafe(no_mangle)]
 pub extern "C" fn by_name() {
     host::check(|| {
-        assert!(
-            ecs::registry::components()
-                .map(ComponentInfo::name)
-                .eq(["Haunted", "Moving", "Name", "Position", "Scoped<Mode>"])
-        );
+        assert!(ecs::registry::components().map(ComponentInfo::name).eq([
+            "Haunted",
+            "Moving",
+            "Name",
+            "Position",
+            "Scoped<Mode>"
+        ]));
         let mut world = EntityManager::new();
         let ball = world.spawn(Position(1.0))?;
         assert_eq!(world.get_component_by_name(ball, "Position")?.downcast(), Some(&Position(1.0)));
