@@ -1,6 +1,7 @@
 //! Takes a step on the manager and on the model, and compares what the two answer.
 
 pub mod bundles;
+pub mod sorting;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
@@ -271,6 +272,7 @@ impl Driver {
             }
             Step::Reserve(shape, count) => (SHAPES[shape].reserve)(world, count).unwrap(),
             Step::Shrink => world.shrink_to_fit(),
+            Step::Sort(way, descending) => self.sort(way, descending),
             Step::SetScore(value) => {
                 self.model.score_seen = false;
                 let old = match value {

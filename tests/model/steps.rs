@@ -6,6 +6,7 @@ use proptest::prelude::*;
 
 use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
 use crate::driver::bundles::{BundleCall, bundle_call};
+use crate::driver::sorting::SORTS;
 
 /// An entity, named so that the name means something in every state.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +56,8 @@ pub enum Step {
     Sweep(usize, u8),
     Reserve(usize, usize),
     Shrink,
+    /// In one of the ways of [`SORTS`], and perhaps descending.
+    Sort(usize, bool),
     SetScore(Option<u8>),
     LendScore(u8),
     Send(u8),
@@ -124,6 +127,7 @@ fn step() -> impl Strategy<Value = Step> {
         4 => (0..SWEEPS.len(), VALUE).prop_map(|(way, value)| Step::Sweep(way, value)),
         1 => (shape(), 0..100usize).prop_map(|(shape, count)| Step::Reserve(shape, count)),
         2 => Just(Step::Shrink),
+        5 => (0..SORTS.len(), any::<bool>()).prop_map(|(way, descending)| Step::Sort(way, descending)),
         1 => proptest::option::of(VALUE).prop_map(Step::SetScore),
         1 => VALUE.prop_map(Step::LendScore),
         1 => VALUE.prop_map(Step::Send),

@@ -1,5 +1,6 @@
 //! The types and systems of the scenario, and its steps.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use ecs::prelude::*;
@@ -228,6 +229,7 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.on(7, |world, e| world.remove_component::<Sorted>(e))),
     (AllOrNothing, |s| s.on(8, |world, e| world.remove_component_by_name(e, "Hashed"))),
     (AllOrNothing, |s| s.on(2, |world, e| world.remove_components::<(A, B)>(e))),
+    (AllOrNothing, |s| _ = s.world.sort_by_key(|a: &A| Reverse(a.clone()))),
     (AllOrNothing, |s| s.relate(3, 4)),
     (AllOrNothing, |s| s.relate(3, 6)),
     (AllOrNothing, |s| s.relate(5, 3)),

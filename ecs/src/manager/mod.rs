@@ -14,6 +14,7 @@ mod observer;
 mod pipeline;
 mod reflect;
 mod rules;
+mod sort;
 mod state;
 mod system_state;
 

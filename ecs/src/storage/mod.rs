@@ -27,6 +27,7 @@ mod matching;
 mod reclaim;
 mod rows;
 mod scan;
+mod sort;
 mod sparse;
 mod spawn;
 mod store;
