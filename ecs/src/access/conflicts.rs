@@ -44,7 +44,9 @@ impl Access {
                 }
                 return true;
             }
-            Self::Optional(inner) | Self::Query(inner) => return inner.is_trivially_valid(seen, size),
+            Self::Optional(inner) | Self::Query(inner) | Self::Copied(inner) => {
+                return inner.is_trivially_valid(seen, size);
+            }
             Self::Entity
             | Self::Trigger(..)
             | Self::Local
@@ -177,6 +179,8 @@ impl Site {
                 let (a, b) = (solver.formula.roots[earlier.query as usize], solver.formula.roots[query]);
                 let collides = match (earlier.op, later.op) {
                     (Op::Term(_), Op::Term(_)) if matches!(self.role, Role::Bundle) => true,
+                    // A copy is complete before anything is borrowed.
+                    (Op::Term(_), Op::Term(_)) if a.copied || b.copied => false,
                     (Op::Shared(_), Op::Shared(_)) => earlier.op.writes() || later.op.writes(),
                     (Op::Term(x), Op::Term(y)) if a.node == b.node => {
                         aliases(x, y) && solver.can_match(&[a.node, other, index as Index])

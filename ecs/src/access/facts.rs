@@ -26,6 +26,10 @@ impl Facts {
     pub const READS_EVENTS: Self = Self(1 << 7);
     /// It has `NonSend` or `NonSendMut`.
     pub const NON_SEND: Self = Self(1 << 24);
+    /// It has an [`Access::Copied`].
+    pub const COPIES: Self = Self(1 << 28);
+    /// That has a filter which compares with the system's last run.
+    pub const COPIES_CHANGES: Self = Self(1 << 29);
     pub const LOCAL: Self = Self(1 << 8);
     pub const COMMANDS: Self = Self(1 << 9);
     pub const PAR_COMMANDS: Self = Self(1 << 10);
@@ -105,6 +109,10 @@ impl Access {
                 let writes = if facts.has(Facts::WRITES_OWN) { Facts::WRITES_IN_QUERY } else { Facts::NONE };
                 facts.without(const { REQUIRED.or(Facts::WRITES_OWN) }).or(writes).or(Facts::QUERY_OR_SHARED)
             }
+            Self::Copied(inner) => {
+                let facts = const { Facts::QUERY_OR_SHARED.or(Facts::COPIES) };
+                if inner.facts().has(Facts::TRACKS) { facts.or(Facts::COPIES_CHANGES) } else { facts }
+            }
             Self::Shared(share, subject) => match share {
                 SharedUse::Res => Facts::of_resource(subject),
                 SharedUse::ResMut => Facts::of_resource(subject).or(Facts::WRITES_SHARED),
@@ -139,6 +147,7 @@ impl Access {
             Self::Optional(inner) => inner.names_disabled(),
             Self::Entity
             | Self::Query(_)
+            | Self::Copied(_)
             | Self::Set(_)
             | Self::Shared(..)
             | Self::Trigger(..)
@@ -197,6 +206,7 @@ impl Access {
             Self::Optional(inner) => inner.count_terms(false),
             Self::Entity
             | Self::Query(_)
+            | Self::Copied(_)
             | Self::Set(_)
             | Self::Shared(..)
             | Self::Trigger(..)

@@ -12,6 +12,7 @@ macro_rules! never_fails {
         Access::Entity
             | Access::Optional(_)
             | Access::Query(_)
+            | Access::Copied(_)
             | Access::Set(_)
             | Access::Shared(..)
             | Access::Trigger(..)
@@ -40,7 +41,7 @@ impl Access {
     /// Calls `visit` with the data and filter of each query among these parameters.
     pub(crate) fn for_each_query(&self, visit: &mut dyn FnMut(&'static Self)) {
         match *self {
-            Self::Query(inner) => visit(inner),
+            Self::Query(inner) | Self::Copied(inner) => visit(inner),
             Self::All(parts) | Self::Set(parts) => parts.iter().for_each(|part| part.for_each_query(visit)),
             Self::Optional(inner) => inner.for_each_query(visit),
             Self::Entity

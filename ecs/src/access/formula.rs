@@ -103,6 +103,8 @@ pub struct Root {
     pub node: Index,
     /// The first query of its `QuerySet`, or its own number.
     pub query_set: u8,
+    /// Whether it is an [`Access::Copied`].
+    pub copied: bool,
 }
 
 pub struct Formula<'a> {
@@ -129,7 +131,7 @@ impl<'a> Formula<'a> {
         let mut formula = Self {
             nodes,
             len: 1,
-            roots: [Root { node: 0, query_set: 0 }; MAX_QUERIES],
+            roots: [Root { node: 0, query_set: 0, copied: false }; MAX_QUERIES],
             queries: 1,
             overflowed: false,
             has_negation: false,
@@ -201,7 +203,7 @@ impl<'a> Formula<'a> {
                 node
             }
             // `add_queries_and_shared` adds these.
-            Access::Query(_) | Access::Set(_) | Access::Shared(..) => return,
+            Access::Query(_) | Access::Copied(_) | Access::Set(_) | Access::Shared(..) => return,
             // These name no type: `check_kinds` has their rules.
             Access::Entity
             | Access::Trigger(..)
@@ -225,12 +227,15 @@ impl<'a> Formula<'a> {
                 }
             }
             Access::Optional(inner) => self.add_queries_and_shared(inner, param, set),
-            Access::Query(_) if self.queries == MAX_QUERIES => self.overflowed = true,
-            Access::Query(inner) => {
+            Access::Query(_) | Access::Copied(_) if self.queries == MAX_QUERIES => self.overflowed = true,
+            Access::Query(inner) | Access::Copied(inner) => {
                 let query = self.queries as u8;
                 let node = self.push(Op::All, None, param, query, NIL);
-                self.roots[self.queries] =
-                    Root { node, query_set: if let Some(set) = set { set } else { query } };
+                self.roots[self.queries] = Root {
+                    node,
+                    query_set: if let Some(set) = set { set } else { query },
+                    copied: matches!(access, Access::Copied(_)),
+                };
                 self.queries += 1;
                 self.add_terms(inner, param, query, NIL);
                 self.nodes[node as usize].end = self.len as Index;

@@ -9,7 +9,13 @@ impl Site {
         // This spares the compiler the loop for most systems.
         if matches!(self.role, Role::System)
             && !all.has(
-                const { Facts::WHOLE_MANAGER.or(Facts::QUEUES).or(Facts::READS_EVENTS).or(Facts::TRIGGER) },
+                const {
+                    Facts::WHOLE_MANAGER
+                        .or(Facts::COPIES_CHANGES)
+                        .or(Facts::QUEUES)
+                        .or(Facts::READS_EVENTS)
+                        .or(Facts::TRIGGER)
+                },
             )
             && (all.has(Facts::SELECTS) || !all.has(Facts::PER_ENTITY))
         {
@@ -58,6 +64,10 @@ impl Site {
                  system.\nMove it into a `system!`; `world.run(…)` runs one on the spot."
             }
             Role::Query => return None,
+            _ if own.has(Facts::COPIES_CHANGES) => {
+                " filters on what changed since this system last ran, but a `Near` is shared between systems.\n\
+                 Drop that filter, and test each neighbour with `contains` on a `Query` that has it."
+            }
             Role::Condition if own.has(Facts::PER_ENTITY) => {
                 " is per-entity, but a system that returns `bool` is a condition, which runs once and only \
                  reads.\nTake a `Query` instead."
@@ -126,6 +136,7 @@ pub(super) const fn count(access: &Access, facts: Facts, earlier: Facts) -> usiz
         Access::Entity
         | Access::Term(..)
         | Access::Query(_)
+        | Access::Copied(_)
         | Access::Shared(..)
         | Access::Trigger(..)
         | Access::Local

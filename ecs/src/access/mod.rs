@@ -101,6 +101,8 @@ pub enum Access {
     Optional(&'static Access),
     /// A query over other entities.
     Query(&'static Access),
+    /// A read-only query whose results are copied before the system's function is first called.
+    Copied(&'static Access),
     /// Queries that are borrowed one at a time.
     Set(&'static [&'static Access]),
     /// Something that belongs to no entity.

@@ -11,6 +11,7 @@ use crate::types::Subject;
 macro_rules! no_query_term {
     () => {
         Access::Query(_)
+            | Access::Copied(_)
             | Access::Set(_)
             | Access::Shared(..)
             | Access::Trigger(..)

@@ -32,7 +32,7 @@ impl Access {
             Self::All(parts) | Self::Any(parts) | Self::Set(parts) => {
                 parts.iter().for_each(|part| part.for_each_use(visit));
             }
-            Self::Optional(inner) | Self::Query(inner) => inner.for_each_use(visit),
+            Self::Optional(inner) | Self::Query(inner) | Self::Copied(inner) => inner.for_each_use(visit),
             Self::Term(term, subject) => match term {
                 Term::Read | Term::Added | Term::Changed => visit(Target::Type(subject), Mode::Read),
                 Term::Write => visit(Target::Type(subject), Mode::Write),
@@ -67,6 +67,7 @@ impl Access {
             | Self::Any(_)
             | Self::Optional(_)
             | Self::Query(_)
+            | Self::Copied(_)
             | Self::Set(_)
             | Self::Trigger(..)
             | Self::Local

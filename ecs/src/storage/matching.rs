@@ -31,6 +31,7 @@ macro_rules! selects_no_rows {
         Access::Entity
             | Access::Optional(_)
             | Access::Query(_)
+            | Access::Copied(_)
             | Access::Set(_)
             | Access::Shared(..)
             | Access::Trigger(..)
