@@ -19,7 +19,7 @@ LAYERS = {
     "storage": ["storage"],
     "stores": [*FEATURES, "component"],
     "manager": ["manager"],
-    "queries": ["query"],
+    "queries": ["query", "spatial"],
     "systems": ["system", *(f"{feature}/{part}" for feature in FEATURES for part in ("calls", "param"))],
     "schedules": ["schedule"],
     "persistence": ["persist"],
@@ -28,6 +28,7 @@ LAYERS = {
 }
 # Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
 UNSAFE = {"support", "erased", "types", "access/tests", "storage", "query", "system"}
+UNSAFE |= {f"spatial/{part}" for part in ("grid", "index", "param", "search")}
 UNSAFE |= {f"{feature}/param" for feature in FEATURES}
 
 RANK = {module: rank for rank, modules in enumerate(LAYERS.values()) for module in modules}

@@ -53,6 +53,7 @@ mod persist;
 #[allow(unsafe_code)]
 mod query;
 mod schedule;
+pub mod spatial;
 #[allow(unsafe_code)]
 mod system;
 

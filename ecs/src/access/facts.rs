@@ -131,6 +131,12 @@ impl Access {
         }
     }
 
+    /// Whether it has an [`Access::Copied`], and a query that writes.
+    pub(crate) const fn writes_beside_copy(&self) -> bool {
+        let facts = self.facts();
+        facts.has(Facts::COPIES) && facts.has(Facts::WRITES_IN_QUERY)
+    }
+
     /// Whether one of the entity's own terms is about `Disabled`. If none is, no disabled entity matches.
     pub(crate) const fn names_disabled(&self) -> bool {
         match *self {

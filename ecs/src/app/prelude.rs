@@ -8,6 +8,8 @@ pub use super::{
 #[doc(no_inline)]
 pub use crate::prelude::*;
 #[doc(no_inline)]
+pub use crate::spatial::{Near, Space, Spatial};
+#[doc(no_inline)]
 pub use crate::{
     ConfigureSystems, Disabled, EntityCommands, ObserverId, On, OnAdd, OnRelate, OnRemove, OnUnrelate,
     QueryFilter, RemapEntities, Single, SystemSet, resource_changed,

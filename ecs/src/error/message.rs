@@ -92,6 +92,12 @@ impl fmt::Display for Error {
             Self::AmbiguousName { name, candidates } => {
                 write!(f, "several types are named `{name}`; use a full path: `{}`", candidates.join("`, `"))
             }
+            Self::InvalidSpace { component, length } => {
+                write!(
+                    f,
+                    "the space of `{component}` cannot have a cell or size of {length}: give a finite length above zero"
+                )
+            }
             Self::Conflict { message } | Self::Unsupported { message } => f.write_str(message),
             Self::NoMatch { entity, query, mismatch } => {
                 write!(f, "entity {entity} does not match `{}`; {mismatch}", query_name(query))

@@ -188,6 +188,14 @@ pub enum Error {
         /// Where the link would end.
         target: Entity,
     },
+    /// A [`Space`](crate::spatial::Space) has a cell or size that is no length.
+    #[non_exhaustive]
+    InvalidSpace {
+        /// The component whose space it would be.
+        component: &'static str,
+        /// The cell or size.
+        length: f32,
+    },
     /// A size is past a limit of the library, or more than the allocator can give.
     #[non_exhaustive]
     Capacity {

@@ -21,6 +21,7 @@ mod system_state;
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
+use core::any::{Any, TypeId};
 use core::fmt;
 use core::sync::atomic::{AtomicU64, Ordering};
 
@@ -32,13 +33,14 @@ pub use observer::ObserverId;
 pub(crate) use observer::{Notice, Observer, ObserverCode, Reactions};
 pub(crate) use pipeline::Scratch;
 pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
+pub(crate) use sort::assert_sortable;
 pub(crate) use state::ManagerState;
 pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::storage::Storage;
-use crate::support::{InstructionSet, LinkedCopy};
+use crate::support::{InstructionSet, LinkedCopy, OnceMap};
 use crate::types::ComponentInfo;
 
 /// Names one manager between two restores. What was looked up or promised under another epoch
@@ -85,6 +87,8 @@ pub struct EntityManager {
     instruction_set: InstructionSet,
     #[expect(clippy::vec_box, reason = "each change moves one out and back")]
     scratch: Vec<Box<Scratch>>,
+    /// The copy that each kind of `Near` reads. Only `spatial` knows their types.
+    pub(crate) spatial_indexes: OnceMap<TypeId, Box<dyn Any + Send + Sync>, 1>,
 }
 
 impl Default for EntityManager {
@@ -113,6 +117,7 @@ impl EntityManager {
             frozen: false,
             instruction_set: InstructionSet::best(),
             scratch: Vec::new(),
+            spatial_indexes: OnceMap::new(),
         }
     }
 
@@ -193,6 +198,7 @@ impl EntityManager {
     pub fn shrink_to_fit(&mut self) {
         self.state.shrink_to_fit();
         self.scratch = Vec::new();
+        self.spatial_indexes.clear();
     }
 
     #[inline(always)]

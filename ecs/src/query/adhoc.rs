@@ -104,6 +104,13 @@ impl EntityManager {
 pub struct QueryRef<'w, D, F = ()>(RawQuery<D, F>, PhantomData<&'w EntityManager>);
 
 impl<'w, D: ReadOnlyData, F: QueryFilter> QueryRef<'w, D, F> {
+    /// The query without the compile-time check, for a caller that has made its own.
+    #[inline]
+    pub(crate) fn unchecked(world: &'w EntityManager) -> Self {
+        // SAFETY: it only reads, and the manager is borrowed.
+        Self(unsafe { RawQuery::new(RunContext::outside(world)) }, PhantomData)
+    }
+
     /// Keeps only the entities that pass `G` too.
     #[inline]
     pub fn filter<G: QueryFilter>(&self) -> QueryRef<'w, D, (F, G)> {

@@ -24,6 +24,7 @@ mod fast_paths;
 mod flags;
 mod invariants;
 mod matching;
+mod query_versions;
 mod reclaim;
 mod rows;
 mod scan;

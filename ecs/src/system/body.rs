@@ -94,6 +94,9 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                 return None;
             }
             let fetched = P::Once::fetch(cx, state.cast())?;
+            if const { P::ACCESS.writes_beside_copy() } {
+                cx.storage().touch_writable(P::ACCESS);
+            }
             let columns = (P::needed_columns(cx, &fetched), ());
             let matches = if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
                 let matches = RowsOf::<P>::matches(cx.storage());

@@ -55,6 +55,10 @@ fn run<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R 
     notice: &mut Notice<'_>,
     reactions: &mut Reactions,
 ) {
+    if const { P::ACCESS.facts().has(Facts::COPIES) } {
+        // A `Near` takes a new tick as the sign of a new run.
+        world.state.clock = world.state.clock.plus(1);
+    }
     if const { Observer::keeps_state(P::ACCESS.facts()) } {
         let at = world.observers.at(position).state;
         // The state is out of the manager, where an observer that reads all of it could clone it.
@@ -137,6 +141,9 @@ unsafe fn call<P: Param + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w
             }
             return false;
         };
+        if const { P::ACCESS.writes_beside_copy() } {
+            storage.touch_writable(P::ACCESS);
+        }
         let Some(cursor) = P::Rows::cursor(&cx, &P::needed_columns(&cx, &fetched), row) else { return false };
         function(P::declare(P::join(&cx, &cursor, 0, &fetched)))
     };

@@ -1,0 +1,275 @@
+//! The slots of the points in a region.
+//!
+//! The cells that a region touches are a few *runs* of slots, one for each row. A search tests those a
+//! block at a time and lists the hits, without a branch for each point. Its caller then loops over that
+//! list alone. The order depends on the grid and the region, and on nothing else.
+
+use alloc::vec::Vec;
+use core::mem::MaybeUninit;
+
+use super::Point;
+use super::geometry::{Region, measure_of};
+use super::grid::{BLOCK, Grid};
+use super::layout::Span;
+
+/// How many hits are listed at once.
+const BATCH: usize = 128;
+/// In a folded grid, a search of more cells than this may meet many points from elsewhere, and asks the tree.
+const WIDE: u32 = 2048;
+/// A point that passes the test of a radius is no further than this many times the radius along any axis.
+const ROUNDING: f32 = 1.000_001;
+
+/// For each set of four bits: the positions of those that are set, and how many they are.
+static SET_BITS: [([u32; 4], u32); 16] = {
+    let (mut table, mut n) = ([([0; 4], 0); 16], 0);
+    while n < 16 * 4 {
+        let (bits, position) = (n / 4, n % 4);
+        if bits >> position & 1 == 1 {
+            table[bits].0[table[bits].1 as usize] = position as u32;
+            table[bits].1 += 1;
+        }
+        n += 1;
+    }
+    table
+};
+
+/// The runs of slots in a box of cells.
+#[derive(Clone, Copy)]
+struct Runs {
+    spans: [Span; 3],
+    /// How many rows of this layer, and how many layers, are done.
+    done: [u32; 2],
+    /// Whether the next run is the part of a row that goes on at line 0.
+    in_tail: bool,
+}
+
+impl Runs {
+    #[inline(always)]
+    fn new(spans: [Span; 3]) -> Self {
+        Self { spans, done: [0; 2], in_tail: false }
+    }
+
+    #[inline(always)]
+    fn is_wide<T: Point>(&self, grid: &Grid<T>) -> bool {
+        grid.layout().folded && self.spans.iter().map(|span| span.len).product::<u32>() > WIDE
+    }
+
+    #[inline(always)]
+    fn next<T: Point>(&mut self, grid: &Grid<T>) -> Option<(u32, u32)> {
+        let ([x, y, z], axes) = (self.spans, &grid.layout().axes);
+        if self.done[1] == z.len {
+            return None;
+        }
+        let fold = |line: u32, count: u32| if line >= count { line - count } else { line };
+        let layer =
+            if T::AXES == 3 { fold(z.start + self.done[1], axes[2].count) * axes[1].count } else { 0 };
+        let (width, end) = (axes[0].count, x.start + x.len);
+        let row = (layer + fold(y.start + self.done[0], axes[1].count)) * width;
+        let (first, last) = if self.in_tail { (0, end - width) } else { (x.start, end.min(width)) };
+        self.in_tail = !self.in_tail && end > width;
+        if !self.in_tail {
+            self.done[0] += 1;
+            if self.done[0] == y.len {
+                self.done = [0, self.done[1] + 1];
+            }
+        }
+        Some((grid.start_of(row + first), grid.start_of(row + last)))
+    }
+}
+
+/// What is left to do after the present batch.
+enum Rest<T> {
+    /// A ball of this radius, which is not yet begun.
+    Ball(f32),
+    /// The rest of a run and further runs, for a ball of this squared radius that crosses no edge.
+    Blocks(f32, (u32, u32), Runs),
+    /// The same for any region, point by point.
+    Points(Region<T>, (u32, u32), Runs),
+    /// Slots that the tree has found, last first.
+    Listed(Vec<u32>),
+    Nothing,
+}
+
+/// Yields slots that are below the grid's number of points.
+pub struct Search<'g, T> {
+    grid: &'g Grid<T>,
+    /// Where offsets are measured from.
+    origin: T,
+    /// Whether offsets may cross the edge of a torus.
+    wraps: bool,
+    /// `batch[next..len]` is initialised.
+    next: usize,
+    len: usize,
+    rest: Rest<T>,
+    batch: [MaybeUninit<u32>; BATCH],
+}
+
+impl<'g, T: Point> Search<'g, T> {
+    #[inline(always)]
+    fn new(grid: &'g Grid<T>, origin: T, rest: Rest<T>) -> Self {
+        Self {
+            grid,
+            origin,
+            wraps: false,
+            next: 0,
+            len: 0,
+            rest,
+            batch: [const { MaybeUninit::uninit() }; BATCH],
+        }
+    }
+
+    #[inline(always)]
+    pub fn ball(grid: &'g Grid<T>, centre: T, radius: f32) -> Self {
+        Self::new(grid, centre, Rest::Ball(radius))
+    }
+
+    pub fn in_box(grid: &'g Grid<T>, min: T, max: T) -> Self {
+        let Some(region @ Region::Box { min, max }) = Region::between(min, max, grid.layout().periods) else {
+            return Self::new(grid, min, Rest::Nothing);
+        };
+        let mut spans = [Span::FIRST; 3];
+        for (axis, own) in grid.layout().axes.iter().enumerate().take(T::AXES) {
+            let (low, high) = (min[axis], max[axis]);
+            spans[axis] = if low <= high { own.span(low, high) } else { own.span_across_edge(low, high) };
+        }
+        Self::new(grid, min, Self::point_by_point(grid, region, Runs::new(spans)))
+    }
+
+    fn point_by_point(grid: &Grid<T>, region: Region<T>, runs: Runs) -> Rest<T> {
+        if runs.is_wide(grid) {
+            Rest::Listed(grid.tree.list(grid, &region))
+        } else {
+            Rest::Points(region, (0, 0), runs)
+        }
+    }
+
+    /// The shortest way from the centre of a ball to a point that was found.
+    #[inline(always)]
+    pub fn offset_to(&self, point: T) -> T {
+        match self.wraps {
+            true => self.grid.layout().periods.offset(self.origin, point),
+            false => T::from_axes(|axis| point[axis] - self.origin[axis]),
+        }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<u32> {
+        if self.next == self.len {
+            if matches!(self.rest, Rest::Nothing) {
+                return None;
+            }
+            (self.next, self.len) = (0, self.refill());
+            if self.len == 0 {
+                return None;
+            }
+        }
+        self.next += 1;
+        // SAFETY: `next` was below `len`, and `refill` has written that many.
+        Some(unsafe { self.batch.get_unchecked(self.next - 1).assume_init() })
+    }
+
+    /// Writes the next batch, and returns its length. That is 0 only if nothing is left.
+    #[inline(never)]
+    fn refill(&mut self) -> usize {
+        let Rest::Ball(radius) = self.rest else { return self.resume() };
+        let (reach, limit) = (radius * ROUNDING, radius * radius);
+        let (mut spans, mut is_plain) = ([Span::FIRST; 3], radius > 0.0 && limit.is_normal());
+        for axis in 0..T::AXES {
+            let (own, low, high) =
+                (&self.grid.layout().axes[axis], self.origin[axis] - reach, self.origin[axis] + reach);
+            is_plain &= low >= own.interior[0] && high <= own.interior[1];
+            spans[axis] = own.span(low, high);
+        }
+        let runs = Runs::new(spans);
+        if is_plain && !runs.is_wide(self.grid) {
+            return self.test_blocks(limit, (0, 0), runs);
+        }
+        self.begin_any_ball(radius);
+        self.resume()
+    }
+
+    #[cold]
+    fn begin_any_ball(&mut self, radius: f32) {
+        let (layout, mut spans) = (self.grid.layout(), [Span::FIRST; 3]);
+        let centre = layout.periods.wrap(self.origin);
+        (self.origin, self.wraps, self.rest) = (centre, true, Rest::Nothing);
+        if radius < 0.0 || radius.is_nan() || centre.has_nan() {
+            return;
+        }
+        for (axis, own) in layout.axes.iter().enumerate().take(T::AXES) {
+            let (period, wraps) = (layout.periods.0[axis], layout.periods.wraps(axis));
+            let reach = radius * ROUNDING + if wraps { own.interior[0] } else { 0.0 };
+            let (low, high) = (centre[axis] - reach, centre[axis] + reach);
+            spans[axis] = match () {
+                () if reach >= 0.49 * period => own.whole(),
+                () if wraps && low < 0.0 => own.span_across_edge(low + period, high),
+                () if wraps && high >= period => own.span_across_edge(low, centre[axis] - period + reach),
+                () => own.span(low, high),
+            };
+        }
+        let region = Region::Ball { centre, limit: measure_of(radius) };
+        self.rest = Self::point_by_point(self.grid, region, Runs::new(spans));
+    }
+
+    #[inline(never)]
+    fn resume(&mut self) -> usize {
+        let (grid, mut len) = (self.grid, 0);
+        match &mut self.rest {
+            &mut Rest::Blocks(limit, run, runs) => return self.test_blocks(limit, run, runs),
+            Rest::Points(region, run, runs) => {
+                while len < BATCH {
+                    if run.0 == run.1 {
+                        let Some(next) = runs.next(grid) else { break };
+                        *run = next;
+                        continue;
+                    }
+                    self.batch[len].write(run.0);
+                    len += usize::from(region.contains(grid.point(run.0), grid.layout().periods));
+                    run.0 += 1;
+                }
+            }
+            Rest::Listed(slots) => {
+                while len < BATCH
+                    && let Some(slot) = slots.pop()
+                {
+                    self.batch[len].write(slot);
+                    len += 1;
+                }
+            }
+            Rest::Ball(_) | Rest::Nothing => {}
+        }
+        if len < BATCH {
+            self.rest = Rest::Nothing;
+        }
+        len
+    }
+
+    #[inline(always)]
+    fn test_blocks(&mut self, limit: f32, (mut slot, mut end): (u32, u32), mut runs: Runs) -> usize {
+        let (grid, centre, batch, mut len) = (self.grid, self.origin, self.batch.as_mut_ptr(), 0);
+        loop {
+            if slot >= end {
+                let Some(run) = runs.next(grid) else { break };
+                (slot, end) = run;
+            }
+            // An empty run is tested too, which is cheaper than a branch that cannot be predicted.
+            let in_run = (1 << (end - slot).min(BLOCK as u32)) - 1;
+            // SAFETY: `slot` is at most `end`, an entry of the grid's starts, which is at most its number of points.
+            let hits = unsafe { grid.test_block(slot, centre, limit) } & in_run;
+            for half in [0, 4] {
+                let (positions, count) = SET_BITS[(hits >> half & 15) as usize];
+                let slots = positions.map(|position| slot + half + position);
+                // SAFETY: the batch had room for a whole block when this one was begun.
+                unsafe { batch.add(len).cast::<[u32; 4]>().write(slots) };
+                len += count as usize;
+            }
+            slot += BLOCK as u32;
+            if len > BATCH - BLOCK {
+                self.rest = Rest::Blocks(limit, (slot, end), runs);
+                return len;
+            }
+        }
+        self.rest = Rest::Nothing;
+        len
+    }
+}
