@@ -20,6 +20,7 @@ pub use crate::manager::HookFn;
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
 pub use crate::query::{EntityRow, Fetch, OncePerRun, Param, RunContext, param_items};
 pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple};
+pub use crate::relation::TopDown;
 pub use crate::storage::bundle::{Sink, Taken};
 pub use crate::support::InstructionSet;
 pub use crate::system::{NotAParam, Probe, SystemOutput, build};

@@ -91,6 +91,7 @@ pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,
     QuerySet, ReadOnlyData, Single, SliceData, SystemParam, With, Without,
 };
+pub use relation::{Above, Linked, RelationsMut, Relinked, Sources, Targets, Unlinked, Via};
 pub use relation::{ChildOf, EntityCommands, ParEntityCommands, Relation, Relations};
 #[cfg(feature = "std")]
 pub use resource::{NonSend, NonSendMut};

@@ -4,7 +4,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ReturnType;
 
-use super::system::{argument, places};
+use super::system::{add_top_down, argument, places};
 use crate::parse::closure::Closure;
 use crate::parse::system::{Role, param_name};
 use crate::tokens::{Place, check, local};
@@ -14,8 +14,9 @@ pub fn expand(Closure { root, expression, system }: &Closure) -> TokenStream {
     if !errors.is_empty() {
         return quote!({ #errors });
     }
-    let names: Vec<_> = system.params().map(param_name).collect();
-    let types: Vec<_> = system.params().map(|param| param.ty.to_token_stream()).collect();
+    let mut names: Vec<_> = system.params().map(param_name).collect();
+    let mut types: Vec<_> = system.params().map(|param| param.ty.to_token_stream()).collect();
+    add_top_down(system, &private, &mut names, &mut types);
     let variant = format_ident!("{role:?}");
     let site = quote! {
         #private::Site {

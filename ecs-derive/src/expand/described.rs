@@ -193,6 +193,10 @@ impl Described<'_> {
         for flag in flags.into_iter().filter(|flag| flag.1).map(|flag| format_ident!("{}", flag.0)) {
             subject.extend(quote!(.#flag()));
         }
+        if self.kind == Kind::Relation {
+            let rules = ["single", "acyclic", "cascade"].map(|flag| options.has(flag));
+            subject.extend(quote!(.link_rules(#(#rules),*)));
+        }
         let (requires, excludes) = (&options.requires, &options.excludes);
         if requires.is_empty() && excludes.is_empty() {
             return quote!(&#subject);
@@ -301,8 +305,7 @@ impl Described<'_> {
         let (options, user_trait) = (&self.options, self.user_trait());
         let this = self.own_type(Span::call_site());
         let Options { aliases, implements, .. } = options;
-        let (unique, links) =
-            (options.has("unique"), ["single", "acyclic", "cascade"].map(|flag| options.has(flag)));
+        let unique = options.has("unique");
         let mut settings = TokenStream::new();
         if unit {
             settings.extend(quote!(.unit()));
@@ -328,9 +331,6 @@ impl Described<'_> {
         }
         if !implements.is_empty() {
             settings.extend(quote!(.casts(<#this as #user_trait>::CASTS)));
-        }
-        if self.kind == Kind::Relation {
-            settings.extend(quote!(.link_rules(#(#links),*)));
         }
         settings
     }

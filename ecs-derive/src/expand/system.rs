@@ -9,7 +9,7 @@ use syn::{GenericParam, Generics, ReturnType, Signature, Type};
 use crate::parse::attributes::{Attributes, always_applies, any_applies};
 use crate::parse::system::{Role, System, Systems, bare, param_name};
 use crate::tokens::{
-    FreshNames, Place, check, group, has_macro, is_generic, rename_lifetimes, type_arguments,
+    FreshNames, Place, check, group, has_macro, is_generic, rename_lifetimes, source_text, type_arguments,
 };
 
 pub fn expand(Systems { root, systems, errors }: Systems) -> TokenStream {
@@ -90,12 +90,26 @@ fn handle(root: &TokenStream, system: &System) -> TokenStream {
     }
 }
 
+/// Adds the parameter that `#[top_down]` stands for. The user's function does not take it.
+pub fn add_top_down(
+    system: &System,
+    private: &TokenStream,
+    names: &mut Vec<String>,
+    types: &mut Vec<TokenStream>,
+) {
+    for relation in &system.top_down {
+        names.push(format!("#[top_down({})]", source_text(relation)));
+        types.push(quote!(#private::TopDown<#relation>));
+    }
+}
+
 /// Where a fault in each parameter is reported, and the name of its argument.
 pub fn places(system: &System, types: &[TokenStream]) -> (Vec<Place>, Vec<Ident>) {
     let mut places: Vec<_> = system
         .params()
         .zip(types)
         .map(|(param, ty)| Place(Place::of(&param.pat).0, Place::of(ty).1))
+        .chain(system.top_down.iter().map(Place::of))
         .collect();
     // Placed at the parameters, where a borrow that escapes is then reported.
     let arguments: Vec<_> = (places.iter().enumerate())
@@ -136,8 +150,9 @@ fn inside(root: &TokenStream, system: &System) -> TokenStream {
         (quote!(#alias), Some(quote!(self as #alias,)))
     };
     let title = signature.ident.unraw().to_string();
-    let names: Vec<_> = system.params().map(param_name).collect();
-    let types: Vec<_> = system.params().map(|param| rename_lifetimes(&param.ty, generics, "_")).collect();
+    let mut names: Vec<_> = system.params().map(param_name).collect();
+    let mut types: Vec<_> = system.params().map(|param| rename_lifetimes(&param.ty, generics, "_")).collect();
+    add_top_down(system, &private, &mut names, &mut types);
 
     let variant = format_ident!("{role:?}");
     let site = quote! {

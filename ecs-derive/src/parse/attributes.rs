@@ -54,6 +54,7 @@ pub struct Attributes {
     pub macros: Vec<Conditional>,
     pub parallel: Vec<Conditional>,
     pub observer: Vec<Conditional>,
+    pub top_down: Vec<Conditional>,
 }
 
 impl Attributes {
@@ -80,6 +81,8 @@ impl Attributes {
             &mut self.parallel
         } else if path.is_ident("observer") {
             &mut self.observer
+        } else if path.is_ident("top_down") {
+            &mut self.top_down
         } else {
             &mut self.macros
         };

@@ -49,9 +49,8 @@ impl Parse for Closure {
         let root = root_path(input)?.unwrap_or_else(root::find);
         let mut attributes = Attributes::default();
         for attribute in input.call(Attribute::parse_outer)? {
-            if !attribute.path().is_ident("parallel") && !attribute.path().is_ident("observer") {
-                let words =
-                    "a closure can be `#[parallel]` or an `#[observer]`. For other attributes, write a `fn`";
+            if !["parallel", "observer", "top_down"].iter().any(|name| attribute.path().is_ident(name)) {
+                let words = "a closure can be `#[parallel]`, `#[top_down(…)]` or an `#[observer]`. For other attributes, write a `fn`";
                 return Err(syn::Error::new_spanned(attribute, words));
             }
             attributes.add(attribute);

@@ -38,8 +38,8 @@ impl Kind {
             ],
             Self::Event => &["name", "bubbles", "keep", "expires", "transient", "clone", "debug", "crate"],
             Self::Relation => &[
-                "single", "acyclic", "cascade", "name", "alias", "no_save", "version", "from", "clone", "debug", "serde",
-                "crate",
+                "single", "acyclic", "cascade", "track", "name", "alias", "no_save", "version", "from", "clone", "debug",
+                "serde", "crate",
             ],
         }
     }

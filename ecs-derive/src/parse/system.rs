@@ -1,5 +1,7 @@
 //! The functions inside `system!`.
 
+use std::slice;
+
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;
@@ -37,6 +39,8 @@ pub struct System {
     /// Left as tokens, so that rustc and editors treat it as they would in a plain `fn`.
     pub body: TokenTree,
     pub role: Role,
+    /// The relation of each `#[top_down]`. The analysis refuses a second.
+    pub top_down: Vec<Type>,
     /// If there are any, only a stand-in is emitted.
     pub errors: Errors,
 }
@@ -193,7 +197,8 @@ impl System {
             None => Role::System,
         };
         validate(&signature, &mut errors);
-        let mut system = Self { attributes, visibility, signature, body, role, errors };
+        let top_down = top_down(&attributes, &signature, &mut errors);
+        let mut system = Self { attributes, visibility, signature, body, role, top_down, errors };
         if let Some(error) = system.generic_conflict().filter(|_| system.errors.is_empty()) {
             system.errors.push(error);
         }
@@ -227,6 +232,28 @@ impl System {
             FnArg::Receiver(_) => None,
         })
     }
+}
+
+/// The relations of `#[top_down(R)]`, each of which becomes a parameter.
+fn top_down(attributes: &Attributes, signature: &Signature, errors: &mut Errors) -> Vec<Type> {
+    let mut relations = Vec::new();
+    for conditional in &attributes.top_down {
+        let problem = match conditional.attribute.parse_args() {
+            _ if !always_applies(slice::from_ref(conditional)) => {
+                "`#[top_down]` cannot stand in `cfg_attr`. Put `#[cfg]` on two versions of the system"
+            }
+            _ if signature.inputs.len() + relations.len() == MAX_PARAMS => {
+                "a `#[top_down]` system takes at most 15 parameters. Group some in a tuple or a `SystemParam` struct"
+            }
+            Ok(relation) => {
+                relations.push(relation);
+                continue;
+            }
+            Err(_) => "`#[top_down]` takes one relation, as in `#[top_down(ChildOf)]`",
+        };
+        errors.add(&conditional.attribute, format!("system `{}`: {problem}", signature.ident));
+    }
+    relations
 }
 
 /// What a message calls a parameter: its name, or if it has none its type.

@@ -4,7 +4,7 @@
 use super::check::Violation;
 use super::formula::{Formula, Index, MAX_QUERIES, NIL, Node, Op};
 use super::solve::{Forced, Solver};
-use super::{Access, Facts, Role, SharedUse, Site, Term};
+use super::{Access, Facts, Role, SharedUse, Site, Term, names_no_type};
 use crate::support::Text;
 
 impl Access {
@@ -33,8 +33,11 @@ impl Access {
                 | SharedUse::EventReader
                 | SharedUse::EventWriter
                 | SharedUse::Removed
-                | SharedUse::View => subject,
+                | SharedUse::View
+                | SharedUse::Links
+                | SharedUse::LinksMut => subject,
             },
+            Self::Join(..) => return false,
             Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
                 while let [part, rest @ ..] = parts {
                     if !part.is_trivially_valid(seen, size) {
@@ -47,13 +50,7 @@ impl Access {
             Self::Optional(inner) | Self::Query(inner) | Self::Copied(inner) => {
                 return inner.is_trivially_valid(seen, size);
             }
-            Self::Entity
-            | Self::Trigger(..)
-            | Self::Local
-            | Self::Commands
-            | Self::ParCommands
-            | Self::Manager
-            | Self::ManagerMut => return true,
+            Self::Entity | names_no_type!() => return true,
         };
         let before = *seen;
         *seen |= 1 << (subject.key % 128);
@@ -77,12 +74,13 @@ impl Site {
             if let Node { subject: Some(subject), op, param, query, .. } = solver.formula.nodes[index] {
                 if !exact && !subject.exact {
                     undecidable |= match op {
-                        Op::Term(_) => 1 << query,
+                        Op::Term(_) | Op::Join(_) => 1 << query,
                         Op::Requires { .. } | Op::Excludes { .. } => u128::MAX,
                         Op::Shared(_) | Op::All | Op::Any | Op::Optional => 0,
                     };
                 }
                 let (verb, rest) = match op {
+                    Op::Join(join) => join.missing_option(subject),
                     Op::Term(Term::Write) if subject.immutable => (
                         " writes `",
                         "`, which is immutable or indexed.\nRead it with `&`, and replace it with `add_component`.",
@@ -110,7 +108,9 @@ impl Site {
                         | SharedUse::EventReader
                         | SharedUse::EventWriter
                         | SharedUse::Removed
-                        | SharedUse::View,
+                        | SharedUse::View
+                        | SharedUse::Links
+                        | SharedUse::LinksMut,
                     )
                     | Op::All
                     | Op::Any
@@ -129,7 +129,10 @@ impl Site {
             if undecidable & 1 << query == 0 && !solver.can_match(&[solver.formula.roots[query].node]) {
                 return self.never_matches(&solver, query);
             }
-            forced[query] = solver.forced_by(solver.formula.roots[query].node);
+            // No filter keeps a query apart from a join.
+            if solver.formula.roots[query].near_side.is_none() {
+                forced[query] = solver.forced_by(solver.formula.roots[query].node);
+            }
             query += 1;
         }
         self.check_pairs(&mut solver, &forced, exact)
@@ -154,6 +157,7 @@ impl Site {
                 _ if !decidable => NIL,
                 _ if with_all => later.previous,
                 Op::Term(Term::With | Term::Without | Term::Has)
+                | Op::Join(_)
                 | Op::All
                 | Op::Any
                 | Op::Optional
@@ -182,6 +186,12 @@ impl Site {
                     // A copy is complete before anything is borrowed.
                     (Op::Term(_), Op::Term(_)) if a.copied || b.copied => false,
                     (Op::Shared(_), Op::Shared(_)) => earlier.op.writes() || later.op.writes(),
+                    (Op::Term(x), Op::Term(y)) if a.near_side.is_some() || b.near_side.is_some() => {
+                        if races(x, y) && solver.formula.join_collides(earlier, later) {
+                            return self.join_collision(solver.formula, earlier, later);
+                        }
+                        false
+                    }
                     (Op::Term(x), Op::Term(y)) if a.node == b.node => {
                         aliases(x, y) && solver.can_match(&[a.node, other, index as Index])
                     }
@@ -201,13 +211,29 @@ impl Site {
                         SharedUse::Res
                         | SharedUse::ResMut
                         | SharedUse::EventReader
-                        | SharedUse::EventWriter => false,
+                        | SharedUse::EventWriter
+                        | SharedUse::Links
+                        | SharedUse::LinksMut => false,
                     },
                     // These borrow nothing.
-                    (Op::All | Op::Any | Op::Optional | Op::Requires { .. } | Op::Excludes { .. }, _)
-                    | (_, Op::All | Op::Any | Op::Optional | Op::Requires { .. } | Op::Excludes { .. }) => {
-                        false
-                    }
+                    (
+                        Op::Join(_)
+                        | Op::All
+                        | Op::Any
+                        | Op::Optional
+                        | Op::Requires { .. }
+                        | Op::Excludes { .. },
+                        _,
+                    )
+                    | (
+                        _,
+                        Op::Join(_)
+                        | Op::All
+                        | Op::Any
+                        | Op::Optional
+                        | Op::Requires { .. }
+                        | Op::Excludes { .. },
+                    ) => false,
                 };
                 if collides && !solver.exhausted {
                     return self.collision(earlier, later, solver.formula.name(other));
@@ -236,6 +262,10 @@ impl Site {
             (_, Op::Shared(SharedUse::Res | SharedUse::ResMut)) => {
                 (".\n", "Take it once: `ResMut` reads too.")
             }
+            (_, Op::Shared(SharedUse::Links | SharedUse::LinksMut)) => (
+                ".\n",
+                "Keep one `RelationsMut`, which reads too, and reach the linked entities through a `Query`.",
+            ),
             (_, Op::Shared(SharedUse::EventWriter)) if earlier.op.writes() => {
                 (".\n", "Keep one `EventWriter`.")
             }
@@ -275,11 +305,15 @@ impl Site {
         }
         if let Op::Requires { owner } = needs.op {
             why.push(&["an entity would need `", formula.name(owner), "`, which requires `", name, "`, "]);
+        } else if let Op::Join(_) = needs.op {
+            why.push(&["an entity would need a `", name, "` link, "]);
         } else {
             why.push(&["an entity would need `", name, "`, "]);
         }
         if let Op::Excludes { owner } = forbids.op {
             why.push(&["and `", formula.name(owner), "`, which excludes `", name, "`."]);
+        } else if let Op::Join(_) = forbids.op {
+            why.push(&["but `Unlinked<", name, ">` rules that out."]);
         } else {
             why.push(&["but `Without<", name, ">` rules that out."]);
         }
@@ -293,7 +327,7 @@ impl Site {
         while let [node, rest @ ..] = nodes {
             let own = match node.op {
                 Op::Requires { owner } | Op::Excludes { owner } => formula.nodes[owner as usize].param,
-                Op::Term(_) | Op::Shared(_) | Op::All | Op::Any | Op::Optional => node.param,
+                Op::Term(_) | Op::Join(_) | Op::Shared(_) | Op::All | Op::Any | Op::Optional => node.param,
             };
             if query == 0 && own > param && self.params[own as usize].facts().has(Facts::PER_ENTITY) {
                 param = own;
@@ -330,12 +364,15 @@ const fn races(a: Term, b: Term) -> bool {
 
 const fn verb(op: Op) -> &'static str {
     match op {
-        Op::Term(Term::Write) | Op::Shared(SharedUse::ResMut) => " writes ",
+        Op::Term(Term::Write) | Op::Shared(SharedUse::ResMut | SharedUse::LinksMut) => " writes ",
         Op::Term(Term::With) => " has ",
         Op::Term(Term::Added | Term::Changed) => " filters on changes, which reads ",
         Op::Shared(SharedUse::EventWriter) => " sends ",
         Op::Term(Term::Read | Term::Without | Term::Has)
-        | Op::Shared(SharedUse::Res | SharedUse::EventReader | SharedUse::Removed | SharedUse::View)
+        | Op::Shared(
+            SharedUse::Res | SharedUse::EventReader | SharedUse::Removed | SharedUse::View | SharedUse::Links,
+        )
+        | Op::Join(_)
         | Op::All
         | Op::Any
         | Op::Optional

@@ -1,6 +1,6 @@
 //! Summaries of an [`Access`] that do not depend on which types it names.
 
-use super::{Access, SharedUse, Term};
+use super::{Access, Join, SharedUse, Term, once_per_run};
 use crate::types::Subject;
 
 /// Which kinds of parameter a tree has, as bits.
@@ -15,10 +15,11 @@ impl Facts {
     pub const SELECTS: Self = Self(1 << 1);
     /// It writes a component outside any `Query`.
     pub const WRITES_OWN: Self = Self(1 << 2);
+    /// It writes a component inside a `Query`, or the values of links.
     pub const WRITES_IN_QUERY: Self = Self(1 << 3);
     /// It writes a resource or sends events.
     pub const WRITES_SHARED: Self = Self(1 << 4);
-    /// It has `Added` or `Changed`, or borrows a tracked resource.
+    /// It has `Added`, `Changed` or `Relinked`, or borrows a tracked resource.
     pub const TRACKS: Self = Self(1 << 5);
     /// It names a sparse component.
     pub const SPARSE: Self = Self(1 << 6);
@@ -39,6 +40,10 @@ impl Facts {
     pub const QUERY_OR_SHARED: Self = Self(1 << 13);
     /// It has an [`Access::Trigger`].
     pub const TRIGGER: Self = Self(1 << 20);
+    /// It has a join.
+    pub const JOINS: Self = Self(1 << 14);
+    /// It is `#[top_down]`.
+    pub const TOP_DOWN: Self = Self(1 << 15);
 
     pub const WRITES_COMPONENTS: Self = Self::WRITES_OWN.or(Self::WRITES_IN_QUERY);
     /// It queues commands.
@@ -95,6 +100,15 @@ impl Access {
                 };
                 if subject.sparse { facts.or(Facts::SPARSE) } else { facts }
             }
+            Self::Join(join, _, inner) => {
+                let facts = match join {
+                    Join::Via | Join::Above | Join::Linked => REQUIRED,
+                    Join::Relinked => const { REQUIRED.or(Facts::TRACKS) },
+                    Join::Targets | Join::Sources | Join::Unlinked => Facts::PER_ENTITY,
+                    Join::TopDown => Facts::TOP_DOWN,
+                };
+                Facts(facts.0 | Facts::JOINS.0 | inner.facts().0 & Facts::TRACKS.0)
+            }
             Self::All(mut parts) | Self::Any(mut parts) | Self::Set(mut parts) => {
                 let mut facts = Facts::NONE;
                 while let [first, rest @ ..] = parts {
@@ -111,12 +125,14 @@ impl Access {
             }
             Self::Copied(inner) => {
                 let facts = const { Facts::QUERY_OR_SHARED.or(Facts::COPIES) };
+                let facts = Facts(facts.0 | inner.facts().0 & Facts::JOINS.0);
                 if inner.facts().has(Facts::TRACKS) { facts.or(Facts::COPIES_CHANGES) } else { facts }
             }
             Self::Shared(share, subject) => match share {
                 SharedUse::Res => Facts::of_resource(subject),
                 SharedUse::ResMut => Facts::of_resource(subject).or(Facts::WRITES_SHARED),
-                SharedUse::View => Facts::QUERY_OR_SHARED,
+                SharedUse::View | SharedUse::Links => Facts::QUERY_OR_SHARED,
+                SharedUse::LinksMut => const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_IN_QUERY) },
                 SharedUse::EventWriter => const { Facts::QUERY_OR_SHARED.or(Facts::WRITES_SHARED) },
                 SharedUse::EventReader | SharedUse::Removed => {
                     const { Facts::QUERY_OR_SHARED.or(Facts::READS_EVENTS) }
@@ -151,17 +167,7 @@ impl Access {
                 false
             }
             Self::Optional(inner) => inner.names_disabled(),
-            Self::Entity
-            | Self::Query(_)
-            | Self::Copied(_)
-            | Self::Set(_)
-            | Self::Shared(..)
-            | Self::Trigger(..)
-            | Self::Local
-            | Self::Commands
-            | Self::ParCommands
-            | Self::Manager
-            | Self::ManagerMut => false,
+            Self::Entity | Self::Join(..) | once_per_run!() => false,
         }
     }
 
@@ -209,18 +215,9 @@ impl Access {
                 }
                 sum
             }
+            Self::Join(..) => (1, 0, 1),
             Self::Optional(inner) => inner.count_terms(false),
-            Self::Entity
-            | Self::Query(_)
-            | Self::Copied(_)
-            | Self::Set(_)
-            | Self::Shared(..)
-            | Self::Trigger(..)
-            | Self::Local
-            | Self::Commands
-            | Self::ParCommands
-            | Self::Manager
-            | Self::ManagerMut => (0, 0, 0),
+            Self::Entity | once_per_run!() => (0, 0, 0),
         }
     }
 }

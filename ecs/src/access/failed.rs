@@ -2,39 +2,20 @@
 
 use core::fmt;
 
-use super::{Access, Term};
+use super::{Access, Join, Term, names_no_type, once_per_run};
 use crate::error::{FailedTerm, MismatchKind};
-use crate::types::Subject;
-
-/// The pattern for what is not a filter or a component's term, and so is never reported.
-macro_rules! never_fails {
-    () => {
-        Access::Entity
-            | Access::Optional(_)
-            | Access::Query(_)
-            | Access::Copied(_)
-            | Access::Set(_)
-            | Access::Shared(..)
-            | Access::Trigger(..)
-            | Access::Local
-            | Access::Commands
-            | Access::ParCommands
-            | Access::Manager
-            | Access::ManagerMut
-    };
-}
 
 impl Access {
-    /// The first term, or `Or`, that an entity fails. `passes` tests the entity against one term.
+    /// The first term, or `Or`, that an entity fails. `passes` tests the entity against one term or join.
     pub(crate) fn first_failed(
         &'static self,
-        passes: &dyn Fn(Term, &Subject) -> bool,
+        passes: &dyn Fn(&'static Self) -> bool,
     ) -> Option<&'static Self> {
         match *self {
-            Self::Term(term, subject) => (!passes(term, subject)).then_some(self),
+            Self::Term(..) | Self::Join(..) => (!passes(self)).then_some(self),
             Self::All(parts) => parts.iter().find_map(|part| part.first_failed(passes)),
             Self::Any(parts) => parts.iter().all(|part| part.first_failed(passes).is_some()).then_some(self),
-            never_fails!() => None,
+            Self::Entity | Self::Optional(_) | once_per_run!() => None,
         }
     }
 
@@ -46,14 +27,10 @@ impl Access {
             Self::Optional(inner) => inner.for_each_query(visit),
             Self::Entity
             | Self::Term(..)
+            | Self::Join(..)
             | Self::Any(_)
             | Self::Shared(..)
-            | Self::Trigger(..)
-            | Self::Local
-            | Self::Commands
-            | Self::ParCommands
-            | Self::Manager
-            | Self::ManagerMut => {}
+            | names_no_type!() => {}
         }
     }
 }
@@ -67,12 +44,21 @@ impl FailedTerm for Access {
                 Term::Added => MismatchKind::NotAdded,
                 Term::Changed => MismatchKind::NotChanged,
             },
-            Self::All(_) | Self::Any(_) | never_fails!() => MismatchKind::NoAlternative,
+            Self::Join(join, ..) => match join {
+                Join::Via | Join::Above | Join::Targets | Join::Sources | Join::Linked | Join::TopDown => {
+                    MismatchKind::NoTarget
+                }
+                Join::Unlinked => MismatchKind::HasTarget,
+                Join::Relinked => MismatchKind::NotRelinked,
+            },
+            Self::All(_) | Self::Any(_) | Self::Entity | Self::Optional(_) | once_per_run!() => {
+                MismatchKind::NoAlternative
+            }
         }
     }
 
     fn component(&self) -> Option<&'static str> {
-        if let Self::Term(_, subject) = self { Some(subject.name) } else { None }
+        if let Self::Term(_, subject) | Self::Join(_, subject, _) = self { Some(subject.name) } else { None }
     }
 }
 
@@ -83,6 +69,10 @@ impl fmt::Display for Access {
             Self::Term(Term::Read, subject) => write!(f, "&{}", subject.name),
             Self::Term(Term::Write, subject) => write!(f, "&mut {}", subject.name),
             Self::Term(filter, subject) => write!(f, "{filter:?}<{}>", subject.name),
+            Self::Join(join, relation, Self::All([])) => write!(f, "{join:?}<{}>", relation.name),
+            Self::Join(join, relation, inner) => write!(f, "{join:?}<{}, {inner}>", relation.name),
+            Self::Entity => f.write_str("Entity"),
+            Self::Optional(inner) => write!(f, "Option<{inner}>"),
             Self::Any(parts) => write!(f, "Or<{}>", Self::All(parts)),
             Self::All(parts) => {
                 f.write_str("(")?;
@@ -91,7 +81,7 @@ impl fmt::Display for Access {
                 }
                 f.write_str(")")
             }
-            never_fails!() => f.write_str("_"),
+            once_per_run!() => f.write_str("_"),
         }
     }
 }

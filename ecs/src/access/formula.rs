@@ -1,10 +1,10 @@
 //! The trees of one system, flattened into an array that `const` code can search.
 //!
 //! Nodes are in pre-order. Node 0 is the root of the per-entity parameters, and each query has a
-//! root of its own. The first node that names a type is that type's *variable*; the rules of a
+//! root of its own, as does the far side of each join. The first node that names a type is that type's *variable*; the rules of a
 //! variable are appended as further nodes.
 
-use super::{Access, SharedUse, Term};
+use super::{Access, Join, SharedUse, Term, names_no_type};
 use crate::types::Subject;
 
 pub type Index = u16;
@@ -21,6 +21,8 @@ pub enum Op {
     Optional,
     Term(Term),
     Shared(SharedUse),
+    /// A join, as a term on the variable that says whether the entity has a target.
+    Join(Join),
     /// A rule of the variable `owner`.
     Requires {
         owner: Index,
@@ -33,9 +35,17 @@ pub enum Op {
 impl Op {
     pub const fn writes(self) -> bool {
         match self {
-            Self::Term(Term::Write) | Self::Shared(SharedUse::ResMut | SharedUse::EventWriter) => true,
+            Self::Term(Term::Write)
+            | Self::Shared(SharedUse::ResMut | SharedUse::EventWriter | SharedUse::LinksMut) => true,
             Self::Term(Term::Read | Term::With | Term::Without | Term::Has | Term::Added | Term::Changed)
-            | Self::Shared(SharedUse::Res | SharedUse::EventReader | SharedUse::Removed | SharedUse::View)
+            | Self::Shared(
+                SharedUse::Res
+                | SharedUse::EventReader
+                | SharedUse::Removed
+                | SharedUse::View
+                | SharedUse::Links,
+            )
+            | Self::Join(_)
             | Self::All
             | Self::Any
             | Self::Optional
@@ -103,8 +113,10 @@ pub struct Root {
     pub node: Index,
     /// The first query of its `QuerySet`, or its own number.
     pub query_set: u8,
-    /// Whether it is an [`Access::Copied`].
+    /// Whether it is an [`Access::Copied`], or a join inside one.
     pub copied: bool,
+    /// For the far side of a join: the query or join that holds it. The node before `node` is then the join's.
+    pub near_side: Option<u8>,
 }
 
 pub struct Formula<'a> {
@@ -114,7 +126,9 @@ pub struct Formula<'a> {
     pub queries: usize,
     /// Whether something did not fit.
     pub overflowed: bool,
-    /// Whether there is a `Without` or an exclusion; if not, every query can match.
+    /// The node of `#[top_down]`, or `NIL`.
+    pub top_down: Index,
+    /// Whether there is a `Without`, an `Unlinked` or an exclusion; if not, every query can match.
     pub has_negation: bool,
     /// The nodes before this one have their variables.
     assigned: usize,
@@ -131,9 +145,10 @@ impl<'a> Formula<'a> {
         let mut formula = Self {
             nodes,
             len: 1,
-            roots: [Root { node: 0, query_set: 0, copied: false }; MAX_QUERIES],
+            roots: [Root { node: 0, query_set: 0, copied: false, near_side: None }; MAX_QUERIES],
             queries: 1,
             overflowed: false,
+            top_down: NIL,
             has_negation: false,
             assigned: 0,
             variables: 0,
@@ -147,7 +162,7 @@ impl<'a> Formula<'a> {
         formula.nodes[0].end = formula.len as Index;
         param = 0;
         while param < params.len() {
-            formula.add_queries_and_shared(params[param], param as u8, None);
+            formula.add_queries_and_shared(params[param], param as u8, 0, None);
             param += 1;
         }
         formula
@@ -181,6 +196,20 @@ impl<'a> Formula<'a> {
                 }
                 self.push(Op::Term(term), Some(subject), param, query, optional)
             }
+            Access::Join(join, relation, _) => {
+                let node = self.push(Op::Join(join), Some(relation), param, query, optional);
+                match join {
+                    Join::Unlinked => self.has_negation = true,
+                    Join::TopDown => self.top_down = node,
+                    Join::Via
+                    | Join::Above
+                    | Join::Targets
+                    | Join::Sources
+                    | Join::Linked
+                    | Join::Relinked => {}
+                }
+                node
+            }
             Access::All(mut parts) => {
                 let node = self.push(Op::All, None, param, query, optional);
                 while let [part, rest @ ..] = parts {
@@ -205,51 +234,52 @@ impl<'a> Formula<'a> {
             // `add_queries_and_shared` adds these.
             Access::Query(_) | Access::Copied(_) | Access::Set(_) | Access::Shared(..) => return,
             // These name no type: `check_kinds` has their rules.
-            Access::Entity
-            | Access::Trigger(..)
-            | Access::Local
-            | Access::Commands
-            | Access::ParCommands
-            | Access::Manager
-            | Access::ManagerMut => return,
+            Access::Entity | names_no_type!() => return,
         };
         self.nodes[node as usize].end = self.len as Index;
     }
 
-    /// Adds the queries in `access`, and what belongs to no entity.
-    const fn add_queries_and_shared(&mut self, access: &Access, param: u8, set: Option<u8>) {
+    /// Adds a query, or the far side of a join, with the joins that it holds.
+    const fn add_root(&mut self, access: &Access, param: u8, root: Root) {
+        let query = self.queries as u8;
+        let node = self.push(Op::All, None, param, query, NIL);
+        self.roots[self.queries] = Root { node, ..root };
+        self.queries += 1;
+        self.add_terms(access, param, query, NIL);
+        self.nodes[node as usize].end = self.len as Index;
+        self.add_queries_and_shared(access, param, query, None);
+    }
+
+    /// Adds the queries and joins in `access`, which is part of `query`, and what belongs to no entity.
+    const fn add_queries_and_shared(&mut self, access: &Access, param: u8, query: u8, set: Option<u8>) {
         match *access {
             Access::All(mut parts) | Access::Any(mut parts) | Access::Set(mut parts) => {
                 let set = if matches!(access, Access::Set(_)) { Some(self.queries as u8) } else { set };
                 while let [part, rest @ ..] = parts {
-                    self.add_queries_and_shared(part, param, set);
+                    self.add_queries_and_shared(part, param, query, set);
                     parts = rest;
                 }
             }
-            Access::Optional(inner) => self.add_queries_and_shared(inner, param, set),
-            Access::Query(_) | Access::Copied(_) if self.queries == MAX_QUERIES => self.overflowed = true,
+            Access::Optional(inner) => self.add_queries_and_shared(inner, param, query, set),
+            Access::Query(_) | Access::Copied(_) | Access::Join(..) if self.queries == MAX_QUERIES => {
+                self.overflowed = true
+            }
             Access::Query(inner) | Access::Copied(inner) => {
-                let query = self.queries as u8;
-                let node = self.push(Op::All, None, param, query, NIL);
-                self.roots[self.queries] = Root {
-                    node,
-                    query_set: if let Some(set) = set { set } else { query },
-                    copied: matches!(access, Access::Copied(_)),
-                };
-                self.queries += 1;
-                self.add_terms(inner, param, query, NIL);
-                self.nodes[node as usize].end = self.len as Index;
+                let query_set = if let Some(set) = set { set } else { self.queries as u8 };
+                let copied = matches!(access, Access::Copied(_));
+                self.add_root(inner, param, Root { node: NIL, query_set, copied, near_side: None });
+            }
+            Access::Join(join, relation, inner) => {
+                if join.yields_links() {
+                    self.push(Op::Shared(SharedUse::Links), Some(relation), param, 0, NIL);
+                }
+                self.push(Op::Join(join), Some(relation), param, query, NIL);
+                self.add_root(inner, param, Root { near_side: Some(query), ..self.roots[query as usize] });
             }
             Access::Shared(share, subject) => _ = self.push(Op::Shared(share), Some(subject), param, 0, NIL),
             // `add_terms` has added it.
             Access::Term(..) => {}
-            Access::Entity
-            | Access::Trigger(..)
-            | Access::Local
-            | Access::Commands
-            | Access::ParCommands
-            | Access::Manager
-            | Access::ManagerMut => {}
+            Access::Entity | names_no_type!() => {}
         }
     }
 

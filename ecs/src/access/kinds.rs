@@ -1,7 +1,7 @@
 //! Which kinds of parameter go together, whatever types they name.
 
 use super::check::Violation;
-use super::{Access, Facts, Role, Site};
+use super::{Access, Facts, Role, Site, names_no_type};
 
 impl Site {
     pub(super) const fn check_kinds(&self) -> Option<Violation> {
@@ -11,10 +11,11 @@ impl Site {
             && !all.has(
                 const {
                     Facts::WHOLE_MANAGER
-                        .or(Facts::COPIES_CHANGES)
                         .or(Facts::QUEUES)
                         .or(Facts::READS_EVENTS)
                         .or(Facts::TRIGGER)
+                        .or(Facts::TOP_DOWN)
+                        .or(Facts::COPIES_CHANGES)
                 },
             )
             && (all.has(Facts::SELECTS) || !all.has(Facts::PER_ENTITY))
@@ -28,6 +29,11 @@ impl Site {
         }
         while param < self.params.len() {
             let own = self.params[param].facts();
+            if own.has(Facts::TOP_DOWN)
+                && let Some(violation) = self.check_top_down(param, earlier, all)
+            {
+                return Some(violation);
+            }
             if let Some(problem) = self.problem_with(param, own, earlier, all) {
                 return self.violation(param, &["@", problem]);
             }
@@ -60,7 +66,7 @@ impl Site {
         Some(match self.role {
             Role::Bundle | Role::Rules => return None,
             Role::Query if own.has(Facts::TRACKS) => {
-                " has `Added` or `Changed`, which compare with a system's last run, and it is not in a \
+                " has `Added`, `Changed` or `Relinked`, which compare with a system's last run, and it is not in a \
                  system.\nMove it into a `system!`; `world.run(…)` runs one on the spot."
             }
             Role::Query => return None,
@@ -135,14 +141,10 @@ pub(super) const fn count(access: &Access, facts: Facts, earlier: Facts) -> usiz
         Access::Optional(inner) => count(inner, facts, earlier),
         Access::Entity
         | Access::Term(..)
+        | Access::Join(..)
         | Access::Query(_)
         | Access::Copied(_)
         | Access::Shared(..)
-        | Access::Trigger(..)
-        | Access::Local
-        | Access::Commands
-        | Access::ParCommands
-        | Access::Manager
-        | Access::ManagerMut => sum + access.facts().has(facts) as usize,
+        | names_no_type!() => sum + access.facts().has(facts) as usize,
     }
 }

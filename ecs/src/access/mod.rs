@@ -17,6 +17,7 @@ mod conflicts;
 mod facts;
 mod failed;
 mod formula;
+mod joins;
 mod kinds;
 mod narrowing;
 mod observers;
@@ -27,6 +28,7 @@ mod uses;
 
 pub use check::{Role, Site, blame};
 pub(crate) use facts::{Facts, Shape};
+pub use joins::Join;
 pub use observers::TriggerKind;
 pub(crate) use uses::{Mode, Target};
 
@@ -82,8 +84,12 @@ pub enum SharedUse {
     EventWriter,
     /// `Removed<T>`.
     Removed,
-    /// `Lookup<T>` or `Relations<R>`, whose data changes only between systems.
+    /// `Lookup<T>`, whose data changes only between systems.
     View,
+    /// `Relations<R>`, or a join that yields the values of links.
+    Links,
+    /// `RelationsMut<R>`.
+    LinksMut,
 }
 
 /// What a parameter touches: a tree with the shape of its type.
@@ -93,6 +99,8 @@ pub enum Access {
     Entity,
     /// One component of the entity.
     Term(Term, &'static Subject),
+    /// The entity's links of one relation, and what the entities at their other ends must match.
+    Join(Join, &'static Subject, &'static Access),
     /// A tuple or struct.
     All(&'static [&'static Access]),
     /// `Or`.
@@ -125,3 +133,27 @@ impl Access {
     /// No access.
     pub const NONE: &'static Self = &Self::All(&[]);
 }
+
+/// The pattern for the parameters that have no [`Subject`] and hold no other parameter.
+macro_rules! names_no_type {
+    () => {
+        Access::Trigger(..)
+            | Access::Local
+            | Access::Commands
+            | Access::ParCommands
+            | Access::Manager
+            | Access::ManagerMut
+    };
+}
+
+/// The pattern for the parts of a description that belong to no entity, and so are in no query.
+macro_rules! once_per_run {
+    () => {
+        Access::Query(_)
+            | Access::Copied(_)
+            | Access::Set(_)
+            | Access::Shared(..)
+            | $crate::access::names_no_type!()
+    };
+}
+pub(crate) use {names_no_type, once_per_run};

@@ -3,25 +3,9 @@
 //! Narrower data must match every entity of the wider query, and may borrow a component only on the
 //! entities, and in the way, that the wider one does. The analysis of the wider query then covers it.
 
-use super::{Access, Term};
+use super::{Access, Term, once_per_run};
 use crate::support::Text;
 use crate::types::Subject;
-
-/// The pattern for the parts of a description that no query's data or filter has.
-macro_rules! no_query_term {
-    () => {
-        Access::Query(_)
-            | Access::Copied(_)
-            | Access::Set(_)
-            | Access::Shared(..)
-            | Access::Trigger(..)
-            | Access::Local
-            | Access::Commands
-            | Access::ParCommands
-            | Access::Manager
-            | Access::ManagerMut
-    };
-}
 
 /// Descriptions that the entity is known to match, as a list.
 struct Matched<'a>(&'static Access, Option<&'a Self>);
@@ -31,10 +15,52 @@ struct Matched<'a>(&'static Access, Option<&'a Self>);
 macro_rules! check {
     ($module:ident, [$($constness:tt)?], |$a:ident, $b:ident| $same:expr) => {
         mod $module {
-            use super::{Access, Matched, Subject, Term, Text, refusal};
+            use super::{Access, Matched, Subject, Term, Text, once_per_run, refusal};
 
             $($constness)? fn same($a: &Subject, $b: &Subject) -> bool {
                 $same
+            }
+
+            /// Whether two descriptions of query data are the same.
+            $($constness)? fn equal(a: &Access, b: &Access) -> bool {
+                match (*a, *b) {
+                    (Access::Entity, Access::Entity) => true,
+                    (Access::Term(x, ours), Access::Term(y, theirs)) => x as u8 == y as u8 && same(ours, theirs),
+                    (Access::Join(x, ours, a), Access::Join(y, theirs, b)) => {
+                        x as u8 == y as u8 && same(ours, theirs) && equal(a, b)
+                    }
+                    (Access::Optional(a), Access::Optional(b)) => equal(a, b),
+                    (Access::All(mut ours), Access::All(mut theirs)) => {
+                        while let ([a, our_rest @ ..], [b, their_rest @ ..]) = (ours, theirs) && equal(a, b) {
+                            (ours, theirs) = (our_rest, their_rest);
+                        }
+                        ours.is_empty() && theirs.is_empty()
+                    }
+                    // What is not known to be equal is refused.
+                    _ => false,
+                }
+            }
+
+            /// Whether `access` has this very join, perhaps in an `Option` if `optional`.
+            $($constness)? fn has_join(access: &Access, join: &Access, optional: bool) -> bool {
+                match *access {
+                    Access::Join(..) => equal(access, join),
+                    Access::All(mut parts) => {
+                        while let [part, rest @ ..] = parts {
+                            if has_join(part, join, optional) {
+                                return true;
+                            }
+                            parts = rest;
+                        }
+                        false
+                    }
+                    Access::Optional(inner) => optional && has_join(inner, join, optional),
+                    Access::Entity | Access::Term(..) | Access::Any(_) | once_per_run!() => false,
+                }
+            }
+
+            $($constness)? fn matches_join(matched: &Matched<'_>, join: &Access) -> bool {
+                has_join(matched.0, join, false) || matches!(matched.1, Some(outer) if matches_join(outer, join))
             }
 
             /// Whether every match of `access` has the component.
@@ -50,7 +76,7 @@ macro_rules! check {
                         }
                         false
                     }
-                    Access::Entity | Access::Any(_) | Access::Optional(_) | no_query_term!() => false,
+                    Access::Entity | Access::Join(..) | Access::Any(_) | Access::Optional(_) | once_per_run!() => false,
                 }
             }
 
@@ -63,6 +89,7 @@ macro_rules! check {
                 match *access {
                     Access::Term(Term::Has, _) | Access::Entity | Access::Optional(_) => true,
                     Access::Term(Term::Read | Term::Write, subject) => has(matched, subject),
+                    Access::Join(join, ..) => join.always_matches() || matches_join(matched, access),
                     Access::All(mut parts) => {
                         while let [part, rest @ ..] = parts {
                             if !is_implied(part, matched) {
@@ -74,7 +101,7 @@ macro_rules! check {
                     }
                     Access::Term(Term::With | Term::Without | Term::Added | Term::Changed, _)
                     | Access::Any(_)
-                    | no_query_term!() => false,
+                    | once_per_run!() => false,
                 }
             }
 
@@ -95,8 +122,9 @@ macro_rules! check {
                     Access::Optional(inner) => is_implied(inner, matched) && borrows(inner, subject, writes, matched),
                     Access::Term(Term::With | Term::Without | Term::Has | Term::Added | Term::Changed, _)
                     | Access::Entity
+                    | Access::Join(..)
                     | Access::Any(_)
-                    | no_query_term!() => false,
+                    | once_per_run!() => false,
                 }
             }
 
@@ -128,10 +156,20 @@ macro_rules! check {
                         }
                         None
                     }
+                    // The analysis lets a join read any entity, so it covers the join wherever that matches.
+                    Access::Join(_, relation, _) if !has_join(wide, narrow, true) => {
+                        refusal(relation.name, "` in a join that this query does not have.\n\
+                            Add the same join to the query's data, or take a second query.")
+                    }
+                    Access::Join(_, relation, _) if !is_implied(narrow, matched) => {
+                        refusal(relation.name, "` in a join that is optional in this query, so some of its entities \
+                            would not match.\nNarrow to an `Option` of it.")
+                    }
+                    Access::Join(..) => None,
                     Access::Optional(inner) => excess(inner, wide, &Matched(inner, Some(matched))),
                     Access::Term(Term::With | Term::Without | Term::Added | Term::Changed, _)
                     | Access::Any(_)
-                    | no_query_term!() => refusal("Data", "` that is not the entity's own.\nTake a second query."),
+                    | once_per_run!() => refusal("Data", "` that is not the entity's own.\nTake a second query."),
                 }
             }
         }

@@ -1,10 +1,10 @@
 //! Whether some entity can match given parts of a formula at once.
 //!
-//! Each variable says whether the entity has a component. Terms and rules force variables, and
+//! Each variable says whether the entity has a component, or a target in a relation. Terms and rules force variables, and
 //! the branches of each `Or` are searched, the one with the fewest open branches first.
 
-use super::Term;
 use super::formula::{Formula, Index, NIL, Op};
+use super::{Join, Term};
 
 /// Bounds the search for one system, so that the compiler finishes within a second or two.
 const MAX_STEPS: u32 = 100_000;
@@ -95,11 +95,14 @@ impl<'p, 'a> Solver<'p, 'a> {
                 self.record(node);
                 true
             }
-            Op::Term(Term::Without) => self.set(node, false),
+            Op::Term(Term::Without) | Op::Join(Join::Unlinked) => self.set(node, false),
+            Op::Join(Join::Via | Join::Above | Join::Linked) => self.set(node, true),
             Op::Term(Term::Read | Term::Write | Term::With | Term::Added | Term::Changed) => {
                 self.require(node)
             }
-            Op::Term(Term::Has) | Op::Optional => true,
+            Op::Term(Term::Has)
+            | Op::Join(Join::Targets | Join::Sources | Join::Relinked | Join::TopDown)
+            | Op::Optional => true,
             Op::Shared(_) | Op::Requires { .. } | Op::Excludes { .. } => {
                 panic!("this node is part of no query")
             }

@@ -1,7 +1,7 @@
 //! What a system reads and writes, on whichever entity. Waves and the descriptions of a schedule
 //! are both built from this.
 
-use super::{Access, SharedUse, Term};
+use super::{Access, SharedUse, Term, names_no_type};
 use crate::types::Subject;
 
 /// Something that two systems can both use.
@@ -20,7 +20,7 @@ pub(crate) enum Target {
 pub(crate) enum Mode {
     Read,
     Write,
-    /// Reads an index, links or a log of removals. Only `&mut EntityManager` changes those, so this
+    /// Reads an index, which entities are linked, or a log of removals. Only `&mut EntityManager` changes those, so this
     /// does not conflict with a system that writes values of the type.
     ReadStructure,
 }
@@ -39,10 +39,17 @@ impl Access {
                 // Only `&mut EntityManager` changes which components an entity has.
                 Term::With | Term::Without | Term::Has => {}
             },
+            Self::Join(join, relation, inner) => {
+                visit(
+                    Target::Type(relation),
+                    if join.yields_links() { Mode::Read } else { Mode::ReadStructure },
+                );
+                inner.for_each_use(visit);
+            }
             Self::Shared(share, subject) => {
                 let mode = match share {
-                    SharedUse::Res | SharedUse::EventReader => Mode::Read,
-                    SharedUse::ResMut | SharedUse::EventWriter => Mode::Write,
+                    SharedUse::Res | SharedUse::EventReader | SharedUse::Links => Mode::Read,
+                    SharedUse::ResMut | SharedUse::EventWriter | SharedUse::LinksMut => Mode::Write,
                     SharedUse::Removed | SharedUse::View => Mode::ReadStructure,
                 };
                 visit(Target::Type(subject), mode);
@@ -60,21 +67,22 @@ impl Access {
             Self::All(parts) => parts.iter().for_each(|part| part.for_each_required_resource(visit)),
             Self::Shared(share, subject) => match share {
                 SharedUse::Res | SharedUse::ResMut => visit(subject),
-                SharedUse::EventReader | SharedUse::EventWriter | SharedUse::Removed | SharedUse::View => {}
+                SharedUse::EventReader
+                | SharedUse::EventWriter
+                | SharedUse::Removed
+                | SharedUse::View
+                | SharedUse::Links
+                | SharedUse::LinksMut => {}
             },
             Self::Entity
             | Self::Term(..)
+            | Self::Join(..)
             | Self::Any(_)
             | Self::Optional(_)
             | Self::Query(_)
             | Self::Copied(_)
             | Self::Set(_)
-            | Self::Trigger(..)
-            | Self::Local
-            | Self::Commands
-            | Self::ParCommands
-            | Self::Manager
-            | Self::ManagerMut => {}
+            | names_no_type!() => {}
         }
     }
 }

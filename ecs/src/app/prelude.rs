@@ -11,8 +11,9 @@ pub use crate::prelude::*;
 pub use crate::spatial::{Near, Space, Spatial};
 #[doc(no_inline)]
 pub use crate::{
-    ConfigureSystems, Disabled, EntityCommands, ObserverId, On, OnAdd, OnRelate, OnRemove, OnUnrelate,
-    QueryFilter, RemapEntities, Single, SystemSet, resource_changed,
+    Above, ConfigureSystems, Disabled, EntityCommands, Linked, ObserverId, On, OnAdd, OnRelate, OnRemove,
+    OnUnrelate, QueryFilter, RelationsMut, Relinked, RemapEntities, Single, Sources, SystemSet, Targets,
+    Unlinked, Via, resource_changed,
 };
 #[cfg(feature = "std")]
 #[doc(no_inline)]

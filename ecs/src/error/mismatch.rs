@@ -18,6 +18,12 @@ pub enum MismatchKind {
     NoAlternative,
     /// It has [`Disabled`](crate::Disabled), which the query does not name.
     Disabled,
+    /// The term is `Via`, `Above` or `Linked`, and its links lead to no entity that matches.
+    NoTarget,
+    /// The term is `Unlinked<R>`, and it has a target.
+    HasTarget,
+    /// The term is `Relinked<R>`, and its targets are the same as when the system last ran.
+    NotRelinked,
 }
 
 /// A term that an entity can fail. `Display` writes it as code.
@@ -61,7 +67,7 @@ impl Mismatch {
         self.0.kind()
     }
 
-    /// The name of the term's component. An `Or` has none.
+    /// The name of the term's component, or of a join's relation. An `Or` has none.
     #[must_use]
     pub fn component(&self) -> Option<&'static str> {
         self.0.component()
@@ -77,6 +83,9 @@ impl fmt::Display for Mismatch {
             MismatchKind::NotAdded => write!(f, "it fails `{term}`: it has no newly added `{name}`"),
             MismatchKind::NotChanged => write!(f, "it fails `{term}`: it has no newly changed `{name}`"),
             MismatchKind::NoAlternative => write!(f, "it fails every filter of `{term}`"),
+            MismatchKind::NoTarget => write!(f, "it fails `{term}`: no `{name}` link leads to a match"),
+            MismatchKind::HasTarget => write!(f, "it fails `{term}`: it has a `{name}` link"),
+            MismatchKind::NotRelinked => write!(f, "it fails `{term}`: its `{name}` links have not changed"),
             MismatchKind::Disabled => f.write_str("it is disabled, and no term names `Disabled`"),
         }
     }

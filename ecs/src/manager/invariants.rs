@@ -99,6 +99,7 @@ impl EntityManager {
         }
         ensure!(forward == backward, "a `{name}` link is known at only one of its ends");
         ensure!(forward.is_empty() == graph.is_empty(), "a `{name}` link belongs to nobody");
+        ensure!(graph.has_right_targets(&self.state.storage), "a `{name}` link is resolved to the wrong row");
         if graph.rules.acyclic {
             let mut done: Vec<_> = self.entities().filter(|entity| open[entity] == 0).collect();
             while let Some(entity) = done.pop() {

@@ -8,6 +8,7 @@ mod components;
 mod disable;
 mod hook;
 mod invariants;
+mod joins;
 mod lifecycle;
 mod meta;
 mod observer;

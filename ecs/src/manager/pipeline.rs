@@ -325,7 +325,9 @@ impl EntityManager {
                 self.list_watched(entity, &mut scratch.listed);
                 scratch.listed.iter().for_each(|info| self.note_removal(entity, info, &mut scratch.touched));
             }
-            self.state.links.for_each_mut(|_, links| links.isolate(entity, &mut scratch.displaced));
+            self.state
+                .links
+                .for_each_mut(|_, links| links.isolate(entity, self.state.clock, &mut scratch.displaced));
             self.state.storage.kill(entity, &mut scratch.displaced);
         }
     }

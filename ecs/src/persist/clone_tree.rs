@@ -92,9 +92,9 @@ impl EntityManager {
             copies.push(world.spawn_copy(original, id, &mut map, &mut last, scratch)?);
         }
         let mut linked = Ok(());
-        world.state.links.for_each_mut(|info, links| {
+        world.state.links.for_each_mut(|_, links| {
             if linked.is_ok() {
-                linked = links.clone_links(info, tree, &mut map);
+                linked = links.clone_links(tree, &mut map, world.state.clock);
             }
         });
         linked.map(|()| core::mem::take(copies))
@@ -109,7 +109,9 @@ impl EntityManager {
         scratch: &mut Scratch,
     ) {
         for &copy in copies {
-            self.state.links.for_each_mut(|_, links| links.isolate(copy, &mut scratch.displaced));
+            self.state
+                .links
+                .for_each_mut(|_, links| links.isolate(copy, self.state.clock, &mut scratch.displaced));
         }
         self.undo_spawns(copies, slots, scratch);
         // That has made the root's id the next to be handed out, but it was promised to a command.

@@ -6,24 +6,24 @@ use core::ops::Deref;
 use core::ptr::{self, NonNull};
 use core::slice;
 
-use super::columns::{ComponentColumns, component_columns};
+use super::columns::{ComponentColumns, component_columns, cursor_in_column};
 use super::{EntityRow, Fetch, Param, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
 use crate::support::prefetch;
 use crate::types::Component;
 
-/// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], an `Option` or a
-/// tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).
+/// What a query can yield: [`Entity`], `&T`, `&mut T`, [`Mut<T>`](super::Mut), [`Has<T>`], a join such as
+/// [`Via`](crate::Via), an `Option` or a tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).
 ///
 /// # Safety
-/// Do not implement it by hand. Its hidden items may touch only the entity's own components.
+/// Do not implement it by hand. Its hidden items may write only the entity's own components.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not something that a query can yield",
     label = "not query data",
     note = "query data is `Entity`, `&T` or `&mut T` for a `T` with `#[derive(Component)]`, `Mut<T>`, `Has<T>`, \
-            or an `Option` or tuple of these",
-    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            a join such as `Via<R, D>`, or an `Option` or tuple of these",
+    note = "a relation such as `ChildOf` is read through `Via<R, D>` or `Relations<R>`, and a `dyn Trait` through \
             `world.get_all_implementing`; neither can be a component",
     note = "a filter such as `With<T>` goes second: `Query<Data, Filter>`"
 )]
@@ -47,7 +47,7 @@ pub unsafe trait QueryData: Fetch {
     message = "`{Self}` is not read-only query data",
     label = "not read-only query data",
     note = "to write components, use `world.query_mut::<…>()?`, or `iter_mut`, `get_mut` or `single_mut` on a query",
-    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+    note = "a relation such as `ChildOf` is read through `Via<R, D>` or `Relations<R>`, and a `dyn Trait` through \
             `world.get_all_implementing`; neither can be a component",
     note = "a component is read as `&T`, and needs `#[derive(Component)]`; a filter such as `With<T>` goes in \
             `.filter::<…>()`"
@@ -93,6 +93,7 @@ unsafe impl<T: Component> Param for &T {
 // SAFETY: it reads `T`, and says so.
 unsafe impl<T: Component> Fetch for &T {
     component_columns!();
+    cursor_in_column!(|value, offset| value.add(offset));
     const WIDTH: usize = 1;
     type Cursor = NonNull<T>;
     type Slices<'w> = &'w [T];
@@ -217,6 +218,7 @@ unsafe impl<T: Component> Param for Has<T> {
 // SAFETY: it touches no value.
 unsafe impl<T: Component> Fetch for Has<T> {
     component_columns!();
+    cursor_in_column!(|has, _| has);
     no_slices!();
     type Cursor = bool;
 

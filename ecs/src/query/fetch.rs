@@ -60,6 +60,23 @@ pub unsafe trait Fetch: Param {
     /// The run of `cx` is under way, may use `ACCESS`, and is where `columns` and `at` come from.
     unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<Self::Cursor>;
 
+    /// The same as [`cursor`](Self::cursor), given the cursor `known` of the row `offset` before `at`. What
+    /// is the same for a whole table then need not be looked up again.
+    ///
+    /// # Safety
+    /// As for [`cursor`](Self::cursor), which returned `known` for that row of the same table in this run.
+    #[inline(always)]
+    unsafe fn cursor_after(
+        _known: &Self::Cursor,
+        _offset: usize,
+        cx: &RunContext,
+        columns: &Self::Columns,
+        at: EntityRow,
+    ) -> Option<Self::Cursor> {
+        // SAFETY: this method's conditions include those of `cursor`.
+        unsafe { Self::cursor(cx, columns, at) }
+    }
+
     /// The first term that the entity fails, or `None` if it matches. It is typed, and not a walk over
     /// `ACCESS`, so that the compiler can drop it where the caller ignores the error. A term whose
     /// `cursor` notes a write overrides it.

@@ -3,13 +3,13 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::columns::{ComponentColumns, component_columns};
+use super::columns::{ComponentColumns, component_columns, cursor_in_column};
 use super::{EntityRow, Fetch, Param, QueryData, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::types::Component;
 
-/// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], or a tuple of
-/// these, all of which must hold. A struct with [`#[derive(QueryFilter)]`](macro@crate::QueryFilter) is like a tuple.
+/// What can narrow a query: [`With`], [`Without`], [`Added`], [`Changed`], [`Or`], a join such as
+/// [`Linked`](crate::Linked), or a tuple of these, all of which must hold. A struct with [`#[derive(QueryFilter)]`](macro@crate::QueryFilter) is like a tuple.
 ///
 /// # Safety
 /// Do not implement it by hand. Its hidden items may borrow no value.
@@ -17,8 +17,8 @@ use crate::types::Component;
     message = "`{Self}` is not a query filter",
     label = "not a filter",
     note = "a filter is `With<T>`, `Without<T>`, `Added<T>` or `Changed<T>` for a `T` with `#[derive(Component)]`, \
-            `Or<(…)>`, or a tuple of these",
-    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+            `Linked<R>`, `Unlinked<R>`, `Relinked<R>`, `Or<(…)>`, or a tuple of these",
+    note = "a relation such as `ChildOf` is read through `Via<R, D>` or `Relations<R>`, and a `dyn Trait` through \
             `world.get_all_implementing`; neither can be a component",
     note = "data such as `&T` goes first, in a tuple: `Query<(&A, &B), Filter>`"
 )]
@@ -42,12 +42,13 @@ pub trait FilterAsData {}
 )]
 pub trait DataAsFilter {}
 
+/// Leads the compiler to the words above, for filters and for data with the given type parameters.
 macro_rules! misplaced {
-    (filters: $($Filter:ty),*; data: $($Data:ty),*) => {
+    (filters: $([$($F:ident),*] $Filter:ty),*; data: $([$($D:tt)*] $Data:ty),*) => {
         $(
             #[doc(hidden)]
             // SAFETY: it never applies.
-            unsafe impl<T> QueryData for $Filter where Self: Fetch + FilterAsData {
+            unsafe impl<$($F),*> QueryData for $Filter where Self: Fetch + $crate::query::FilterAsData {
                 type ReadOnly = Self;
                 type __Twin = Self;
             }
@@ -55,11 +56,15 @@ macro_rules! misplaced {
         $(
             #[doc(hidden)]
             // SAFETY: it never applies.
-            unsafe impl<T> QueryFilter for $Data where Self: Fetch + DataAsFilter {}
+            unsafe impl<$($D)*> QueryFilter for $Data where Self: Fetch + $crate::query::DataAsFilter {}
         )*
     };
 }
-misplaced!(filters: With<T>, Without<T>, Added<T>, Changed<T>, Or<T>; data: &T, &mut T);
+pub(crate) use misplaced;
+misplaced!(
+    filters: [T] With<T>, [T] Without<T>, [T] Added<T>, [T] Changed<T>, [T] Or<T>;
+    data: [T] &T, [T] &mut T
+);
 
 /// Only entities that have a `T`.
 pub struct With<T>(PhantomData<fn() -> T>);
@@ -90,6 +95,7 @@ macro_rules! filter {
         // SAFETY: it borrows no value, and `$passes` is the test that its term stands for.
         unsafe impl<T: Component> Fetch for $Filter<T> {
             component_columns!();
+            cursor_in_column!(|(), _| (), unless Term::$Filter.is_tracking());
             no_slices!();
             type Cursor = ();
 

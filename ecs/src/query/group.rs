@@ -67,6 +67,18 @@ macro_rules! __forward_to_tuple {
         }
 
         #[inline(always)]
+        unsafe fn cursor_after(
+            __known: &Self::Cursor,
+            __offset: ::core::primitive::usize,
+            __cx: &$($path)+::RunContext,
+            __columns: &Self::Columns,
+            __at: $($path)+::EntityRow,
+        ) -> ::core::option::Option<Self::Cursor> {
+            unsafe { <$Tuple as $($path)+::Fetch>::cursor_after(&__known.0, __offset, __cx, &__columns.0, __at) }
+                .map($Cursor)
+        }
+
+        #[inline(always)]
         unsafe fn failed_term(
             __cx: &$($path)+::RunContext,
             __columns: &Self::Columns,

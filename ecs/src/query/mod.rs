@@ -38,6 +38,7 @@ pub use data::{Has, QueryData, ReadOnlyData, SliceData};
 pub(crate) use fetch::no_slices;
 pub use fetch::{EntityRow, Fetch};
 pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
+pub(crate) use filter::{DataAsFilter, FilterAsData, misplaced};
 pub use group::{fields_of_row, fields_of_run, forward_to_tuple};
 pub use iter::QueryIter;
 pub(crate) use kernel::ParamList;

@@ -6,7 +6,7 @@ use super::{
     ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, ReadOnlyData, RunContext,
     SliceData, SystemParam,
 };
-use crate::access::Access;
+use crate::access::{Access, Shape};
 use crate::manager::EntityManager;
 
 // SAFETY: its halves touch what those of `P` do.
@@ -60,6 +60,24 @@ unsafe impl<D: Fetch> Fetch for Option<D> {
     unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
         // SAFETY: `D` gets its own columns, and its access is part of this one.
         Some(if let Some(columns) = columns { unsafe { D::cursor(cx, columns, at) } } else { None })
+    }
+
+    #[inline(always)]
+    unsafe fn cursor_after(
+        known: &Self::Cursor,
+        offset: usize,
+        cx: &RunContext,
+        columns: &Self::Columns,
+        at: EntityRow,
+    ) -> Option<Self::Cursor> {
+        // SAFETY: `D` gets its own cursor and columns, and its access is part of this one.
+        unsafe {
+            if const { !matches!(D::ACCESS.shape(), Shape::Tables) } {
+                return Self::cursor(cx, columns, at);
+            }
+            let (Some(known), Some(columns)) = (known, columns) else { return Some(None) };
+            Some(D::cursor_after(known, offset, cx, columns, at))
+        }
     }
 
     #[inline(always)]
@@ -129,7 +147,7 @@ unsafe impl<P: OncePerRun> OncePerRun for Option<P> {
     }
 }
 
-// SAFETY: `D` touches only the entity's own components.
+// SAFETY: `D` writes only the entity's own components.
 unsafe impl<D: QueryData> QueryData for Option<D> {
     type ReadOnly = Option<D::ReadOnly>;
     type __Twin = Option<D::__Twin>;

@@ -22,7 +22,7 @@ pub type FetchedOf<P> = <<P as Param>::Once as OncePerRun>::Fetched;
     label = "not a system parameter",
     note = "a component is taken as `&T` or `&mut T`, and needs `#[derive(Component)]`",
     note = "a resource is taken as `Res<R>` or `ResMut<R>`, and needs `#[derive(Resource)]`",
-    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+    note = "a relation such as `ChildOf` is read through `Via<R, D>` or `Relations<R>`, and a `dyn Trait` through \
             `world.get_all_implementing`; neither can be a component",
     note = "other entities are reached through a `Query<Data, Filter>`, taken by value",
     note = "`Or` takes a tuple of filters, and `QuerySet` a tuple of queries"

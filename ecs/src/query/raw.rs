@@ -189,6 +189,14 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                         #[inline(always)]
                         |cursor, offset| body(D::item(cursor, offset)),
                     );
+                } else if const { Selection::<D, F>::JOINED } {
+                    Selection::<D, F>::for_each_in_table(
+                        cx,
+                        columns,
+                        chunk,
+                        #[inline(always)]
+                        |cursor, _| body(D::item(cursor, 0)),
+                    );
                 } else {
                     let (walk, mut scan) = visits.walk(cx, chunk);
                     while let Some((cursor, _)) = walk.next_match::<D, F>(&mut scan, cx, columns) {
@@ -251,19 +259,10 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         // SAFETY: a location names a table that exists, and a row in it. A parent's context is this one.
         unsafe {
             let at = self.storage().entities().locate_below(entity, D::table_limit(&columns.0))?;
-            let table = self.storage().tables().get_unchecked(at.table.index());
-            if let Some(parent) = self.parent() {
-                if !parent.contains(self.cx, entity) {
-                    return None;
-                }
-            // A query that requires a column finds none in the table of a disabled entity.
-            } else if const { Selection::<D, F>::HIDES_DISABLED && !Selection::<D, F>::ACCESS.requires_a_column() }
-                && table.is_disabled()
-            {
+            let (is_hidden, at) = Selection::<D, F>::row_at(&self.cx, at);
+            if self.parent().map_or(is_hidden, |parent| !parent.contains(self.cx, entity)) {
                 return None;
             }
-            let entities = table.entities();
-            let at = EntityRow { table: at.table, row: at.row, entity: entities.as_ptr().add(at.row) };
             F::cursor(&self.cx, &columns.1, at)?;
             D::cursor(&self.cx, &columns.0, at)
         }
@@ -372,7 +371,7 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
     pub(super) const fn assert_sliceable() {
         assert!(
             matches!(Selection::<D, F>::ACCESS.shape(), Shape::Tables),
-            "`slices` borrows the columns of whole tables, but this query has a sparse, `Added` or `Changed` term, \
+            "`slices` borrows the columns of whole tables, but this query has a sparse, `Added`, `Changed` or link term, \
              which is decided entity by entity. Use `for_each` instead."
         );
     }

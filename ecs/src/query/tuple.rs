@@ -77,6 +77,18 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
+            unsafe fn cursor_after(
+                known: &Self::Cursor,
+                offset: usize,
+                cx: &RunContext,
+                columns: &Self::Columns,
+                at: EntityRow,
+            ) -> Option<Self::Cursor> {
+                // SAFETY: each element gets its own cursor and columns, and its access is part of the tuple's.
+                unsafe { Some(($($P::cursor_after(&known.$n, offset, cx, &columns.$n, at)?,)*)) }
+            }
+
+            #[inline(always)]
             unsafe fn failed_term(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<&'static Access> {
                 // SAFETY: each element gets its own columns, and its access is part of the tuple's.
                 $(if let Some(term) = unsafe { $P::failed_term(cx, &columns.$n, at) } {
@@ -175,7 +187,7 @@ macro_rules! tuple_param {
             }
         }
 
-        // SAFETY: each element touches only the entity's own components.
+        // SAFETY: each element writes only the entity's own components.
         unsafe impl<$($P: QueryData),*> QueryData for ($($P,)*) {
             type ReadOnly = ($($P::ReadOnly,)*);
             type __Twin = ($($P::__Twin,)*);

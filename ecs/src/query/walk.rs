@@ -1,14 +1,15 @@
 //! Finding the rows that have the data `D` and pass the filter `F`.
 //!
 //! The candidates come in chunks. In a *dense* query every candidate matches, so one cursor serves
-//! a whole chunk. In any other, each candidate is tested by a [`RowWalk`].
+//! a whole chunk. In any other, each candidate is tested: by [`Selection::for_each_in_table`] where only
+//! joins can fail, and else by a [`RowWalk`].
 
 use core::marker::PhantomData;
 
 use super::{EntityRow, Fetch, Param, RunContext};
 use crate::access::{Access, Facts, Shape};
 use crate::entity::Entity;
-use crate::storage::{Chunk, Chunks, Matches, Scan, Storage};
+use crate::storage::{Chunk, Chunks, Location, Matches, Scan, Storage};
 
 /// What follows from the types of a query, or of the rows of a system.
 pub struct Selection<D, F>(PhantomData<(D, F)>);
@@ -19,6 +20,8 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
     /// Whether every candidate matches.
     pub const DENSE: bool = !matches!(Self::SHAPE, Shape::Rows);
     pub const HIDES_DISABLED: bool = !Self::ACCESS.names_disabled();
+    /// Whether the candidates are whole tables, of which only joins leave rows out.
+    pub const JOINED: bool = Self::ACCESS.facts().has(Facts::JOINS) && !Self::SPARSE && !Self::TRACKS;
     const SPARSE: bool = Self::ACCESS.facts().has(Facts::SPARSE);
     const TRACKS: bool = Self::ACCESS.facts().has(Facts::TRACKS);
 
@@ -32,6 +35,25 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
         if Self::SPARSE { matches.chunks(storage) } else { matches.table_chunks(storage) }
     }
 
+    /// The row of an entity that was looked up, and whether it is hidden in a way that no term will notice.
+    ///
+    /// # Safety
+    /// The run of `cx` is under way, and `at` is the location of a live entity.
+    #[inline(always)]
+    pub unsafe fn row_at(cx: &RunContext, at: Location) -> (bool, EntityRow) {
+        // SAFETY: a location names a table that exists, and a row in it.
+        unsafe {
+            let table = cx.storage().tables().get_unchecked(at.table.index());
+            // A selection that requires a column finds none in the table of a disabled entity.
+            let is_hidden =
+                const { Self::HIDES_DISABLED && !Self::ACCESS.requires_a_column() } && table.is_disabled();
+            (
+                is_hidden,
+                EntityRow { table: at.table, row: at.row, entity: table.entities().as_ptr().add(at.row) },
+            )
+        }
+    }
+
     /// A cursor at the first row of a chunk.
     ///
     /// # Safety
@@ -41,6 +63,38 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
     pub unsafe fn dense_cursor(cx: &RunContext, columns: &D::Columns, chunk: Chunk<'_>) -> D::Cursor {
         // SAFETY: a chunk is never empty, and each candidate of a dense selection matches.
         unsafe { D::cursor(cx, columns, EntityRow::in_table_of(chunk, chunk.start)).unwrap_unchecked() }
+    }
+
+    /// Calls `body` with a cursor at each match in `chunk`, and a pointer to its id.
+    ///
+    /// # Safety
+    /// `chunk` is part of a table, not of a sparse set, and is not disabled if the selection hides those.
+    /// It and `columns` come from the run of `cx`, which is under way and may use the selection's access.
+    #[inline(always)]
+    pub unsafe fn for_each_in_table(
+        cx: &RunContext,
+        columns: &(D::Columns, F::Columns),
+        chunk: Chunk<'_>,
+        mut body: impl FnMut(&D::Cursor, *const Entity),
+    ) {
+        let (top, columns) = (EntityRow::in_table_of(chunk, 0), &(columns.1, columns.0));
+        let at = |row| EntityRow { row, entity: top.entity.wrapping_add(row), ..top };
+        let (mut first, end) = (chunk.start, chunk.start + chunk.len);
+        // SAFETY: each row is one of the chunk's, and `known` is the cursor of the row `first`.
+        unsafe {
+            let known = loop {
+                match <(F, D)>::cursor(cx, columns, at(first)) {
+                    Some(cursor) => break cursor,
+                    None if first + 1 == end => return,
+                    None => first += 1,
+                }
+            };
+            for row in first..end {
+                if let Some((_, cursor)) = <(F, D)>::cursor_after(&known, row - first, cx, columns, at(row)) {
+                    body(&cursor, at(row).entity);
+                }
+            }
+        }
     }
 }
 

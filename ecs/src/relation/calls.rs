@@ -17,6 +17,18 @@ use crate::entity::Entity;
 use crate::error::Error;
 use crate::error::Result;
 use crate::manager::{Cause, CommandTarget, Commands, EntityManager, MetaEntity, MetaEntityRef, ParCommands};
+use crate::support::refuse;
+
+#[track_caller]
+const fn assert_single<R: Relation>() {
+    if !R::__SUBJECT.link_rules.single {
+        refuse(&[
+            "`relate_at` orders siblings, but `",
+            R::NAME,
+            "` can have several targets. Add `#[relation(single)]` to it",
+        ]);
+    }
+}
 
 /// Relations.
 impl EntityManager {
@@ -45,8 +57,7 @@ impl EntityManager {
 
     pub(crate) fn links_mut<R: Relation>(&mut self) -> &mut Links<R> {
         let info = R::__INFO.get();
-        let links =
-            self.state.links.get_or_insert(info, || Box::new(Links::<R>::new(info.link_rules, &info.vtable)));
+        let links = self.state.links.get_or_insert(info, || Box::new(Links::<R>::new(info)));
         (&mut **links as &mut dyn Any).downcast_mut().expect("a type has one kind of links")
     }
 
@@ -58,9 +69,29 @@ impl EntityManager {
     #[doc(alias = "add_relation", alias = "link", alias = "set_parent", alias = "add_child")]
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) -> Result<Option<R>> {
         if self.observers.watch_links(R::__INFO.index()) {
-            return self.relate_observed(source, value, target);
+            return self.relate_observed(source, value, target, None);
         }
-        self.links_between(source, target)?.relate(source, value, target, R::__INFO.get().name())
+        let now = self.state.clock;
+        self.links_between(source, target)?.relate(source, value, target, now)
+    }
+
+    /// As [`relate`](Self::relate), and makes `source` number `index` among the [`sources`](Self::sources) of
+    /// `target`, or the last if there are fewer. It also moves a link that exists. `R` must be `single`.
+    ///
+    /// It takes time in proportion to the number of those sources.
+    ///
+    /// # Errors
+    /// As for [`relate`](Self::relate).
+    #[doc(alias = "insert_child", alias = "set_sibling_index")]
+    pub fn relate_at<R: Relation>(
+        &mut self,
+        source: Entity,
+        value: R,
+        target: Entity,
+        index: usize,
+    ) -> Result<Option<R>> {
+        const { assert_single::<R>() };
+        self.relate_observed(source, value, target, Some(index))
     }
 
     #[inline(never)]
@@ -69,14 +100,19 @@ impl EntityManager {
         source: Entity,
         value: R,
         target: Entity,
+        index: Option<usize>,
     ) -> Result<Option<R>> {
-        let (id, name) = (R::__INFO.index(), R::__INFO.get().name());
+        let id = R::__INFO.index();
         self.change(|world, scratch| {
-            let replaced = world.links_between::<R>(source, target)?.check_relate(source, target, name)?;
+            let replaced = world.links_between::<R>(source, target)?.check_relate(source, target)?;
             if let Some(old) = replaced {
                 world.notify_link(TriggerKind::Unrelate, id, [source, old], Cause::Replaced, scratch);
             }
-            let old = world.links_mut().relate(source, value, target, name)?;
+            let (now, links) = (world.state.clock, world.links_mut());
+            let old = links.relate(source, value, target, now)?;
+            if let Some(index) = index {
+                links.graph.move_among_sources(source, target, index);
+            }
             let cause = if replaced.is_some() { Cause::Replaced } else { Cause::Added };
             world.notify_link(TriggerKind::Relate, id, [source, target], cause, scratch);
             Ok(old)
@@ -92,8 +128,9 @@ impl EntityManager {
         if self.observers.watch_links(R::__INFO.index()) {
             return self.unrelate_observed(source, target);
         }
+        let now = self.state.clock;
         self.links_between(source, target)?
-            .unrelate(source, target)
+            .unrelate(source, target, now)
             .ok_or_else(|| missing::<R>(source, target))
     }
 
@@ -108,7 +145,8 @@ impl EntityManager {
                 Cause::Removed,
                 scratch,
             );
-            Ok(world.links_mut().unrelate(source, target).expect("no observer can remove a link"))
+            let now = world.state.clock;
+            Ok(world.links_mut().unrelate(source, target, now).expect("no observer can remove a link"))
         })
     }
 
@@ -174,6 +212,14 @@ impl Commands<'_> {
     pub fn relate<R: Relation>(&mut self, source: Entity, value: R, target: Entity) {
         self.push(CommandTarget::Link(source, target), move |world| {
             world.relate(source, value, target).map(drop)
+        });
+    }
+
+    /// As [`EntityManager::relate_at`].
+    pub fn relate_at<R: Relation>(&mut self, source: Entity, value: R, target: Entity, index: usize) {
+        const { assert_single::<R>() };
+        self.push(CommandTarget::Link(source, target), move |world| {
+            world.relate_observed(source, value, target, Some(index)).map(drop)
         });
     }
 

@@ -8,7 +8,7 @@ mod param;
 pub(crate) mod store;
 
 pub use calls::{EntityCommands, ParEntityCommands};
-pub use param::Relations;
+pub use param::{Above, Linked, Relations, RelationsMut, Relinked, Sources, Targets, TopDown, Unlinked, Via};
 
 use crate::types::{InfoSource, Subject};
 

@@ -1,6 +1,17 @@
-//! The system parameter that reads links.
+//! Links in systems and queries: the parameter that reads them, the one that writes their values, and joins.
+
+mod far_side;
+mod filters;
+mod lists;
+mod single;
+mod write;
 
 use core::fmt;
+
+pub use filters::{Linked, Relinked, TopDown, Unlinked};
+pub use lists::{Sources, Targets};
+pub use single::{Above, Via};
+pub use write::RelationsMut;
 
 use super::Relation;
 use super::store::{Direction, Links};
@@ -87,9 +98,9 @@ pub(super) fn missing<R: Relation>(source: Entity, target: Entity) -> Error {
     Error::MissingRelation { source, relation: R::__INFO.get().name(), target }
 }
 
-system_param!(impl[R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Shared(SharedUse::View, R::__SUBJECT));
+system_param!(impl[R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Shared(SharedUse::Links, R::__SUBJECT));
 
-// SAFETY: it reads only the links of `R`, which change only between systems.
+// SAFETY: it reads only the links of `R`, and says so.
 unsafe impl<R: Relation> OncePerRun for Relations<'_, R> {
     once_items!(no_state);
     once_items!(no_borrow);

@@ -90,7 +90,7 @@ impl Schedule {
         for index in self.listed_systems() {
             let (step, last_run) = (&self.steps[index], world.state.systems.last_run(keys[index]));
             let mut judge = |query, number, access| {
-                let mismatch = storage.mismatch(entity, access, last_run);
+                let mismatch = world.state.mismatch(entity, access, last_run);
                 verdicts.push(Verdict { system: step.label.name.clone(), query, number, mismatch });
             };
             if step.facts.has(Facts::PER_ENTITY) {

@@ -6,8 +6,9 @@
 
 use alloc::vec::Vec;
 
-use super::TableId;
 use super::births::Births;
+use super::moves::Moves;
+use super::{Place, TableId};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 
@@ -31,6 +32,8 @@ pub struct Entities {
     live: usize,
     tag: u8,
     births: Births,
+    /// Whatever changes or empties the slot of a live entity records that here, or gives the log up.
+    moves: Moves,
 }
 
 #[inline(always)]
@@ -40,7 +43,14 @@ fn pack(entity: Entity, at: Location) -> u64 {
 
 impl Entities {
     pub(super) fn new(tag: u8) -> Self {
-        Self { slots: Vec::new(), free: Vec::new(), live: 0, tag, births: Births::new() }
+        Self {
+            slots: Vec::new(),
+            free: Vec::new(),
+            live: 0,
+            tag,
+            births: Births::new(),
+            moves: Moves::default(),
+        }
     }
 
     #[inline]
@@ -188,20 +198,40 @@ impl Entities {
     #[inline(always)]
     pub(super) fn occupy(&mut self, entity: Entity, at: Location) {
         assert!(self.slots[entity.index() as usize] == 0, "an id is handed out once");
-        self.relocate(entity, at);
+        self.slots[entity.index() as usize] = pack(entity, at);
         self.births.record(&[entity]);
         self.live += 1;
     }
 
     #[inline(always)]
     pub(super) fn relocate(&mut self, entity: Entity, at: Location) {
-        self.slots[entity.index() as usize] = pack(entity, at);
+        self.replace_slot(entity, pack(entity, at));
+    }
+
+    #[inline(always)]
+    fn replace_slot(&mut self, entity: Entity, slot: u64) {
+        let old = core::mem::replace(&mut self.slots[entity.index() as usize], slot);
+        if self.moves.is_kept() {
+            let table = TableId((old >> ROW_BITS) as u32 & ((1 << TABLE_BITS) - 1));
+            self.moves.record(entity, Location { table, row: old as usize & ((1 << ROW_BITS) - 1) });
+        }
+    }
+
+    /// Each entity that has moved or died since [`restart_moves`](Self::restart_moves), with where it was.
+    /// `None` if that is not known.
+    #[inline]
+    pub fn moves(&self) -> Option<&[(Entity, Place)]> {
+        self.moves.since_restart()
+    }
+
+    pub(super) fn restart_moves(&mut self) {
+        self.moves.restart(self.live);
     }
 
     /// Empties the slot of a live entity. The id is not yet released.
     #[inline(always)]
     pub(super) fn vacate(&mut self, entity: Entity) {
-        self.slots[entity.index() as usize] = 0;
+        self.replace_slot(entity, 0);
         self.live -= 1;
     }
 
@@ -241,6 +271,7 @@ impl Entities {
 
     /// Copies `source`. `tables` gives our number for each of its tables, unless they agree.
     pub(super) fn copy_from(&mut self, source: &Self, tables: Option<&[TableId]>) {
+        self.moves.give_up();
         self.slots.clone_from(&source.slots);
         self.free.clone_from(&source.free);
         self.births.branch_from(&source.births);
@@ -257,5 +288,6 @@ impl Entities {
         self.slots.shrink_to_fit();
         self.free.shrink_to_fit();
         self.births.shrink_to_fit();
+        self.moves = Moves::default();
     }
 }

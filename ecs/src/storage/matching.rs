@@ -9,7 +9,7 @@ use core::slice;
 use super::scan::{MAX_LOGS, Scan};
 use super::tables::insert_in_order;
 use super::{ChangeTick, Storage, Table, TableId};
-use crate::access::{Access, Term};
+use crate::access::{Access, Term, once_per_run};
 use crate::types::{Subject, TypeIndex};
 
 /// Where the matches of one query can be. It is kept up to date as tables come and go.
@@ -25,30 +25,17 @@ pub struct Matches {
     logs: Box<[(TypeIndex, Term)]>,
 }
 
-/// The pattern for the parts of a description that rule no entity out.
-macro_rules! selects_no_rows {
-    () => {
-        Access::Entity
-            | Access::Optional(_)
-            | Access::Query(_)
-            | Access::Copied(_)
-            | Access::Set(_)
-            | Access::Shared(..)
-            | Access::Trigger(..)
-            | Access::Local
-            | Access::Commands
-            | Access::ParCommands
-            | Access::Manager
-            | Access::ManagerMut
-    };
-}
-
 /// Calls `visit` on each component that every match has.
 fn required(access: &Access, visit: &mut impl FnMut(&Subject)) {
     match *access {
         Access::Term(term, subject) if term.is_required() => visit(subject),
         Access::All(parts) => parts.iter().for_each(|part| required(part, visit)),
-        Access::Term(..) | Access::Any(_) | selects_no_rows!() => {}
+        Access::Term(..)
+        | Access::Any(_)
+        | Access::Entity
+        | Access::Join(..)
+        | Access::Optional(_)
+        | once_per_run!() => {}
     }
 }
 
@@ -61,7 +48,7 @@ fn leading_logs(access: &Access) -> Option<Vec<(&'static Subject, Term)>> {
             let logs = parts.iter().map(|part| leading_logs(part)).collect::<Option<Vec<_>>>()?.concat();
             (logs.len() <= MAX_LOGS && logs.iter().all(|(subject, _)| !subject.sparse)).then_some(logs)
         }
-        Access::Term(..) | selects_no_rows!() => None,
+        Access::Term(..) | Access::Entity | Access::Join(..) | Access::Optional(_) | once_per_run!() => None,
     }
 }
 
@@ -123,7 +110,7 @@ impl Storage {
 }
 
 /// Whether a table can hold a match. All of its rows then are, unless `access` has a sparse, `Added`
-/// or `Changed` term.
+/// or `Changed` term, or a join.
 fn may_match(access: &Access, table: &Table) -> bool {
     match *access {
         Access::Term(term, subject) if !subject.sparse && term != Term::Has => {
@@ -131,12 +118,12 @@ fn may_match(access: &Access, table: &Table) -> bool {
         }
         Access::All(parts) => parts.iter().all(|part| may_match(part, table)),
         Access::Any(parts) => parts.iter().any(|part| may_match(part, table)),
-        Access::Term(..) | selects_no_rows!() => true,
+        Access::Term(..) | Access::Entity | Access::Join(..) | Access::Optional(_) | once_per_run!() => true,
     }
 }
 
 impl Matches {
-    fn includes(&self, table: &Table) -> bool {
+    pub fn includes(&self, table: &Table) -> bool {
         (self.sees_disabled || !table.is_disabled()) && may_match(self.access, table)
     }
 

@@ -24,6 +24,7 @@ mod fast_paths;
 mod flags;
 mod invariants;
 mod matching;
+mod moves;
 mod query_versions;
 mod reclaim;
 mod rows;
@@ -51,6 +52,7 @@ pub use flags::Flags;
 use hashbrown::HashMap;
 pub(crate) use invariants::ensure;
 pub use matching::{Chunk, Chunks, Matches};
+pub use moves::Place;
 pub use scan::Scan;
 pub use sparse::SparseSet;
 pub use spawn::SpawnPath;
@@ -133,6 +135,11 @@ impl Storage {
         self.entities.commit(count);
     }
 
+    /// Starts the log that [`Entities::moves`] returns anew.
+    pub fn restart_moves(&mut self) {
+        self.entities.restart_moves();
+    }
+
     /// Ends a committed id that was never spawned.
     pub fn release_id(&mut self, entity: Entity) {
         if self.entities.is_vacant(entity) {
@@ -179,6 +186,11 @@ impl Storage {
     #[inline(always)]
     pub fn tables(&self) -> &[Table] {
         &self.tables
+    }
+
+    /// The number of every table, in iteration order.
+    pub fn table_order(&self) -> &[TableId] {
+        &self.order
     }
 
     /// Every table, in iteration order.

@@ -18,6 +18,7 @@ use crate::query::{
 };
 use crate::storage::{Chunk, Chunks, Matches, TableId};
 use crate::support::InstructionSet;
+use crate::types::Subject;
 
 /// A system's function and parameters, behind a type that names neither.
 pub(super) trait Body: Send + Sync {
@@ -47,7 +48,7 @@ pub(super) trait Body: Send + Sync {
 /// A system whose parameters are fetched and whose tables are matched.
 pub(super) trait PreparedRun {
     /// The rows that may match, which [`Chunks::rows`] counts and [`Chunks::clip`] cuts to a range.
-    /// `None` for a system that runs once.
+    /// `None` for a system that runs once. They are not in the order that `#[top_down]` asks for.
     fn candidates(&self) -> Option<Chunks<'_>>;
 
     /// Calls the function for each match in `rows`, or once if that is `None`.
@@ -145,6 +146,8 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                             .record(|| Some(*entities.add(offset)), result);
                     },
                 );
+            } else if const { RowsOf::<P>::JOINED } {
+                self.run_in_table(cx, chunk, result);
             } else {
                 let (walk, mut scan) = RowWalk::new(cx, matches, chunk);
                 while let Some((cursor, entity)) =
@@ -153,6 +156,51 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                     function(P::declare(P::join(cx, &cursor, 0, &self.fetched)))
                         .record(|| Some(*entity), result);
                 }
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`Selection::for_each_in_table`], and no row of `chunk` is being run meanwhile.
+    #[inline(always)]
+    unsafe fn run_in_table(&self, cx: &RunContext, chunk: Chunk<'_>, result: &mut RunResult) {
+        let (function, fetched) = (self.function, self.fetched);
+        // SAFETY: each match comes once, with its own id. The function takes its arguments for any
+        // lifetime, so none outlives its call.
+        unsafe {
+            RowsOf::<P>::for_each_in_table(
+                cx,
+                &self.columns,
+                chunk,
+                #[inline(always)]
+                |cursor, entity| {
+                    function(P::declare(P::join(cx, cursor, 0, &fetched))).record(|| Some(*entity), result);
+                },
+            );
+        }
+    }
+
+    /// Runs every match, each target in `relation` before its sources.
+    ///
+    /// # Safety
+    /// `cx` is the context that prepared the run.
+    #[inline(always)]
+    unsafe fn run_top_down(&self, cx: &RunContext, relation: &Subject, result: &mut RunResult) {
+        /// A shorter run of rows that do not match is passed over sooner than its table is judged.
+        const LONG_RUN: usize = 16;
+        let Some((matches, _)) = self.matches else { return };
+        // SAFETY: the run lasts until this returns.
+        let state = &unsafe { cx.world() }.state;
+        let order =
+            state.links.get(relation.index()).map(|links| links.graph().top_down_order(&state.storage));
+        let mut roots =
+            matches.table_chunks(&state.storage).filter(|chunk| order.is_none_or(|o| !o.lists(chunk.id)));
+        let mut rest = order.map(|order| order.chunks(&state.storage));
+        while let Some(chunk) = roots.next().or_else(|| rest.as_mut()?.next()) {
+            let is_hidden = RowsOf::<P>::HIDES_DISABLED && chunk.table.is_disabled();
+            if !is_hidden && (chunk.len < LONG_RUN || matches.includes(chunk.table)) {
+                // SAFETY: the chunk is part of a table that is not hidden, and the chunks run one after another.
+                unsafe { self.run_in_table(cx, chunk, result) };
             }
         }
     }
@@ -201,7 +249,13 @@ impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send +
         // candidates, and are run one after another.
         unsafe {
             let Some(prepared) = Prepared::<P, F>::new(&self.0, cx, state) else { return false };
-            if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
+            if const { P::ACCESS.top_down().is_some() } {
+                prepared.run_top_down(
+                    cx,
+                    const { P::ACCESS.top_down() }.expect("it was just tested"),
+                    result,
+                );
+            } else if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
                 let Some(chunks) = prepared.candidates() else { return true };
                 for chunk in chunks {
                     prepared.run_rows(cx, Some(chunk), result);

@@ -66,7 +66,7 @@ impl Step {
         if !self.facts.has(Facts::LOCAL.or(Facts::READS_EVENTS).or(Facts::TRACKS).or(Facts::WHOLE_MANAGER)) {
             drop((function.init)(world));
             self.state = StateLocation::None;
-            self.is_plain = !self.is_condition && self.condition.is_none();
+            self.is_plain = !self.is_condition && self.condition.is_none() && !self.facts.has(Facts::JOINS);
             return;
         }
         let position = world.state.systems.position(key);
@@ -127,6 +127,9 @@ impl Step {
     /// caller advances the clock before [`call`](Self::call).
     #[inline(always)]
     pub(super) fn begin(&mut self, world: &mut EntityManager) -> Option<Begun> {
+        if self.facts.has(Facts::JOINS) {
+            world.state.prepare_joins(self.access());
+        }
         let (last_run, state) = match self.state {
             StateLocation::None => (ChangeTick::NEVER, NO_STATE),
             StateLocation::InManager { epoch, position } => {

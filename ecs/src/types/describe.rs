@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use core::panic::Location;
 use core::sync::atomic::AtomicU32;
 
-use super::info::{Definition, Extension, LinkRules};
+use super::info::{Definition, Extension};
 use super::{Cast, ComponentInfo, Subject, TypeIndex};
 use crate::erased::{Cloner, Debugger, Vtable};
 use crate::support::LinkedCopy;
@@ -42,7 +42,6 @@ pub const fn describe<T: Send + Sync + 'static>(
         keep: None,
         expires: false,
         casts: &[],
-        link_rules: LinkRules { single: false, acyclic: false, cascade: false },
         remap: None,
         on_add: Extension::NONE,
         on_remove: Extension::NONE,
@@ -86,12 +85,6 @@ impl<T> Describe<T> {
     /// `implements`.
     pub const fn casts(mut self, casts: &'static [Cast]) -> Self {
         self.0.casts = casts;
-        self
-    }
-
-    /// The options of a relation.
-    pub const fn link_rules(mut self, single: bool, acyclic: bool, cascade: bool) -> Self {
-        self.0.link_rules = LinkRules { single, acyclic, cascade };
         self
     }
 

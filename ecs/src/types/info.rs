@@ -21,17 +21,6 @@ pub(crate) struct Definition {
     pub version: &'static str,
 }
 
-/// The options of a relation.
-#[derive(Clone, Copy)]
-pub struct LinkRules {
-    /// One target per source.
-    pub single: bool,
-    /// No loops.
-    pub acyclic: bool,
-    /// Killing a target kills its sources.
-    pub cascade: bool,
-}
-
 /// What a later layer keeps in a record. Only that layer knows its type.
 #[derive(Clone, Copy)]
 pub(crate) struct Extension(pub Option<&'static (dyn Any + Send + Sync)>);
@@ -78,7 +67,6 @@ pub struct ComponentInfo {
     /// Whether its events are dropped after a frame and a fixed step.
     pub(crate) expires: bool,
     pub(crate) casts: &'static [Cast],
-    pub(crate) link_rules: LinkRules,
     /// `None` if no field can hold an id.
     pub(super) remap: Option<fn(ValueMut<'_>, &mut EntityMap)>,
     pub(crate) on_add: Extension,

@@ -17,6 +17,24 @@ pub enum Kind {
     Relation,
 }
 
+/// The options of a relation.
+#[derive(Clone, Copy)]
+pub struct LinkRules {
+    /// One target per source.
+    pub single: bool,
+    /// No loops.
+    pub acyclic: bool,
+    /// Killing a target kills its sources.
+    pub cascade: bool,
+}
+
+impl LinkRules {
+    /// Whether the links form trees, so that following targets ends at one root.
+    pub const fn is_forest(self) -> bool {
+        self.single && self.acyclic
+    }
+}
+
 /// The components that one requires and excludes.
 pub struct Rules {
     /// `requires(…)`.
@@ -64,6 +82,7 @@ pub struct Subject {
     pub(crate) immutable: bool,
     /// `transient` or `no_save`.
     pub(crate) unsaved: bool,
+    pub(crate) link_rules: LinkRules,
     /// Set in the copy that `NonSend` and `NonSendMut` name.
     pub(crate) non_send: Option<ThreadCheck>,
     rules: RulesRef,
@@ -82,7 +101,7 @@ impl Subject {
     ) -> Self {
         const NO_RULES: &Rules = &Rules { requires: &[], excludes: &[] };
         let place = core::panic::Location::caller();
-        let mut key = mix(seed, (place.line() as u64) << 32 | place.column() as u64);
+        let mut key = mix(seed ^ kind as u64, (place.line() as u64) << 32 | place.column() as u64);
         let mut bytes = module.as_bytes();
         while let Some((word, rest)) = bytes.split_first_chunk() {
             key = mix(key, u64::from_le_bytes(*word));
@@ -104,6 +123,7 @@ impl Subject {
             tracked: false,
             immutable: false,
             unsaved: false,
+            link_rules: LinkRules { single: false, acyclic: false, cascade: false },
             non_send: None,
             rules: RulesRef(NO_RULES),
         }
@@ -142,6 +162,12 @@ impl Subject {
     /// `transient` or `no_save`.
     pub const fn unsaved(mut self) -> Self {
         self.unsaved = true;
+        self
+    }
+
+    /// The options of a relation.
+    pub const fn link_rules(mut self, single: bool, acyclic: bool, cascade: bool) -> Self {
+        self.link_rules = LinkRules { single, acyclic, cascade };
         self
     }
 

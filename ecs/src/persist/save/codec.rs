@@ -198,6 +198,6 @@ fn list<'w, R: Relation>(world: &'w EntityManager, visit: LinkVisitor<'_, 'w>) {
 }
 
 fn append<R: Relation>(world: &mut EntityManager, ends: &[[Entity; 2]], values: &mut ValueQueue) {
-    let links = world.links_mut::<R>();
-    ends.iter().for_each(|&ends| links.append(ends, values.take()));
+    let (now, links) = (world.state.clock, world.links_mut::<R>());
+    ends.iter().for_each(|&ends| links.append(ends, values.take(), now));
 }

@@ -103,7 +103,7 @@ impl SavedIds {
 
     fn check_links(&self, contents: &StagedSave, list: &LinkList) -> SaveResult {
         let info = contents.columns[list.column].info;
-        let rules = info.link_rules;
+        let rules = info.subject.link_rules;
         let about = |link: usize, result: SaveResult| {
             result.at_offset(list.offsets.get(link).copied()).for_entity(list.ends[link][0])
         };

@@ -5,8 +5,8 @@ use alloc::boxed::Box;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::manager::{CommandTarget, Commands, EntityManager, ParCommands};
+use crate::relation::ChildOf;
 use crate::relation::store::AnyLinks;
-use crate::relation::{ChildOf, Relation};
 use crate::storage::bundle::{self, AnyBundle, Bundle, is_bulky};
 use crate::support::ScopeGuard;
 
@@ -40,7 +40,8 @@ impl EntityManager {
             }
             values.move_to(&mut scratch.pending);
             let child = world.spawn_pending(id, scratch)?;
-            world.links_mut().relate(child, ChildOf, parent, ChildOf::NAME)?;
+            let now = world.state.clock;
+            world.links_mut().relate(child, ChildOf, parent, now)?;
             world.run_spawn_hooks(child, scratch);
             world.run_link_observers(&[child], scratch);
             Ok(child)

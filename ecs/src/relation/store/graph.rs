@@ -3,14 +3,17 @@
 //! Each edge is in two doubly linked lists, oldest first: that of its source and that of its
 //! target. So linking and unlinking take constant time, whatever the size of a family.
 
+use alloc::boxed::Box;
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 
 use hashbrown::{HashMap, HashSet};
 
+use super::above::Memos;
+use super::resolved::Resolved;
 use crate::entity::Entity;
-use crate::storage::set_growing;
-use crate::types::LinkRules;
+use crate::storage::{ChangeTick, set_growing};
+use crate::types::{LinkRules, Subject};
 
 /// No edge: the end of a list.
 const NIL: u32 = u32::MAX;
@@ -42,6 +45,7 @@ struct Node {
     last: [u32; 2],
 }
 
+const NEVER_RELINKED: (Entity, ChangeTick) = (Entity::DEAD, ChangeTick::NEVER);
 const UNLINKED: Node = Node { first: [NIL; 2], last: [NIL; 2] };
 
 /// The half of a relation that does not depend on its type. It holds only live entities.
@@ -57,17 +61,35 @@ pub struct Graph {
     pairs: HashMap<[Entity; 2], u32>,
     /// How many links have ever been created.
     made: u64,
+    /// For a tracked relation, by entity index: whose targets last changed, and when.
+    relinked: Option<Vec<(Entity, ChangeTick)>>,
+    pub(super) caches: Caches,
+}
+
+/// What only speeds joins up. It shows in no result, so a copy starts without it.
+#[derive(Default)]
+pub(super) struct Caches {
+    pub resolved: Option<Box<Resolved>>,
+    pub above: Memos,
+}
+
+impl Clone for Caches {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
 }
 
 impl Graph {
-    pub(super) fn new(rules: LinkRules) -> Self {
+    pub(super) fn new(relation: &Subject) -> Self {
         Self {
-            rules,
+            rules: relation.link_rules,
             nodes: Vec::new(),
             edges: Vec::new(),
             unused: Vec::new(),
             pairs: HashMap::new(),
             made: 0,
+            relinked: relation.tracked.then(Vec::new),
+            caches: Caches::default(),
         }
     }
 
@@ -101,6 +123,49 @@ impl Graph {
     #[inline]
     pub fn is_linked(&self, entity: Entity) -> bool {
         self.nodes.get(entity.index() as usize).is_some_and(|node| node.first != [NIL; 2])
+    }
+
+    /// The first target of an entity that is known to be alive.
+    #[inline]
+    pub fn target_of_live(&self, source: Entity) -> Option<Entity> {
+        Some(self.edges.get(self.nodes.get(source.index() as usize)?.first[0] as usize)?.ends[1])
+    }
+
+    /// Whether an entity that is known to be alive has a target.
+    #[inline]
+    pub fn has_target(&self, source: Entity) -> bool {
+        self.nodes.get(source.index() as usize).is_some_and(|node| node.first[0] != NIL)
+    }
+
+    /// When the targets of `source` last changed, if the relation is tracked.
+    #[inline]
+    pub fn relinked_at(&self, source: Entity) -> ChangeTick {
+        match self.relinked.as_ref().and_then(|marks| marks.get(source.index() as usize)) {
+            Some(&(entity, tick)) if entity == source => tick,
+            _ => ChangeTick::NEVER,
+        }
+    }
+
+    #[inline]
+    fn note_relinked(&mut self, source: Entity, now: ChangeTick) {
+        if let Some(marks) = &mut self.relinked {
+            set_growing(marks, source.index() as usize, (source, now), NEVER_RELINKED);
+        }
+        if let Some(resolved) = &mut self.caches.resolved {
+            resolved.note_relinked(source, self.edges.len());
+        }
+    }
+
+    /// For an id that may be handed out again, as that of a spawn which is undone.
+    pub(super) fn forget_relinked(&mut self, entity: Entity) {
+        if let Some(mark) = self.relinked.as_mut().and_then(|marks| marks.get_mut(entity.index() as usize)) {
+            *mark = NEVER_RELINKED;
+        }
+    }
+
+    /// No linked entity has an index as high as this. It changes seldom, and [`Memos`] is then emptied.
+    pub(super) fn index_limit(&self) -> usize {
+        self.nodes.capacity()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -167,13 +232,14 @@ impl Graph {
         edges
     }
 
-    /// Gives back spare room. Edges keep their numbers.
-    pub(super) fn shrink_to_fit(&mut self) {
+    /// For a graph that was given the links of `old`: takes its marks, and gives back spare room.
+    pub(super) fn finish_rebuilding(&mut self, old: Self) {
+        self.relinked = old.relinked;
         self.nodes.shrink_to_fit();
         self.edges.shrink_to_fit();
     }
 
-    pub(super) fn find(&self, source: Entity, target: Entity) -> Option<usize> {
+    pub fn find(&self, source: Entity, target: Entity) -> Option<usize> {
         if self.rules.single {
             self.neighbours(source, Direction::ToTargets).find(|link| link.1 == target).map(|link| link.0)
         } else {
@@ -181,12 +247,16 @@ impl Graph {
         }
     }
 
-    pub(super) fn link(&mut self, ends: [Entity; 2]) -> usize {
+    pub(super) fn link(&mut self, ends: [Entity; 2], now: ChangeTick) -> usize {
+        self.note_relinked(ends[0], now);
         let id = self.unused.pop().unwrap_or(self.edges.len() as u32);
         let mut edge = Edge { ends, previous: [NIL; 2], next: [NIL; 2], age: self.made };
         self.made += 1;
         for (side, entity) in ends.into_iter().enumerate() {
             if self.nodes.len() <= entity.index() as usize {
+                if self.nodes.capacity() <= entity.index() as usize {
+                    self.caches.above.clear();
+                }
                 self.nodes.resize(entity.index() as usize + 1, UNLINKED);
             }
             let node = &mut self.nodes[entity.index() as usize];
@@ -203,8 +273,9 @@ impl Graph {
         id as usize
     }
 
-    pub(super) fn unlink(&mut self, id: usize) {
+    pub(super) fn unlink(&mut self, id: usize, now: ChangeTick) {
         let edge = self.edges[id];
+        self.note_relinked(edge.ends[0], now);
         for side in 0..2 {
             let (node, previous, next) =
                 (&mut self.nodes[edge.ends[side].index() as usize], edge.previous[side], edge.next[side]);
@@ -222,5 +293,23 @@ impl Graph {
         }
         self.edges[id].age = UNUSED;
         self.unused.push(id as u32);
+    }
+
+    /// Makes `source` number `index` among the sources of `target`, or the last. The relation is `single`,
+    /// and the two are linked. The links swap ages, so that a save keeps their order.
+    pub fn move_among_sources(&mut self, source: Entity, target: Entity, index: usize) {
+        let mut list = Vec::from_iter(self.neighbours(target, Direction::ToSources).map(|(id, _)| id as u32));
+        let ages = Vec::from_iter(list.iter().map(|&id| self.edges[id as usize].age));
+        let own = self.first(source, Direction::ToTargets);
+        list.retain(|&id| id != own);
+        list.insert(index.min(list.len()), own);
+        for (at, (&id, age)) in list.iter().zip(ages).enumerate() {
+            let edge = &mut self.edges[id as usize];
+            let neighbour = |at: usize| list.get(at).copied().unwrap_or(NIL);
+            (edge.previous[1], edge.next[1], edge.age) =
+                (neighbour(at.wrapping_sub(1)), neighbour(at + 1), age);
+        }
+        let node = &mut self.nodes[target.index() as usize];
+        (node.first[1], node.last[1]) = (list[0], list[list.len() - 1]);
     }
 }

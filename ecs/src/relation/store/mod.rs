@@ -1,74 +1,67 @@
 //! The links of one relation: a graph whose edges carry values.
 #![deny(unsafe_code)]
 
+mod above;
 mod graph;
 mod loops;
+mod resolved;
+mod top_down;
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
 
+pub use above::Search;
 pub use graph::{Direction, Graph};
 use loops::LoopCheck;
+pub use resolved::TargetRows;
 
 use crate::entity::Entity;
-use crate::erased::{ValueList, ValueMut, Vtable};
+use crate::erased::{ValueList, ValueMut};
 use crate::error::{Error, Result};
-use crate::types::{ByType, ComponentInfo, EntityMap, LinkRules, slot_for};
+use crate::storage::ChangeTick;
+use crate::support::SyncCell;
+use crate::types::{ByType, ComponentInfo, EntityMap, slot_for};
 
 /// The links of `R`. An edge is in use exactly if it has a value.
 pub struct Links<R> {
-    graph: Graph,
-    values: Vec<Option<R>>,
+    pub(super) graph: Graph,
+    /// By edge. `RelationsMut` writes them while the manager is shared.
+    pub(super) values: SyncCell<Vec<Option<R>>>,
     loops: LoopCheck,
-    vtable: &'static Vtable,
+    info: &'static ComponentInfo,
 }
 
 impl<R> Links<R> {
-    pub fn new(rules: LinkRules, vtable: &'static Vtable) -> Self {
-        Self { graph: Graph::new(rules), values: Vec::new(), loops: LoopCheck::default(), vtable }
+    pub fn new(info: &'static ComponentInfo) -> Self {
+        let (graph, values) = (Graph::new(info.subject), SyncCell::new(Vec::new()));
+        Self { graph, values, loops: LoopCheck::default(), info }
     }
 
     /// Links two live entities, and returns the value of the link that this replaces.
-    pub fn relate(
-        &mut self,
-        from: Entity,
-        value: R,
-        to: Entity,
-        relation: &'static str,
-    ) -> Result<Option<R>> {
+    pub fn relate(&mut self, from: Entity, value: R, to: Entity, now: ChangeTick) -> Result<Option<R>> {
         if let Some(edge) = self.graph.find(from, to) {
-            return Ok(self.values[edge].replace(value));
+            return Ok(self.values.get_mut()[edge].replace(value));
         }
-        let replaced = self.check_new(from, to, relation)?;
-        let old = replaced.and_then(|(edge, _)| self.remove(edge));
-        *slot_for(&mut self.values, self.graph.link([from, to])) = Some(value);
+        let replaced = self.check_new(from, to)?;
+        let old = replaced.and_then(|(edge, _)| self.remove(edge, now));
+        *slot_for(self.values.get_mut(), self.graph.link([from, to], now)) = Some(value);
         Ok(old)
     }
 
     /// Fails where [`relate`](Self::relate) would. Returns the target of the link that it would replace.
-    pub fn check_relate(
-        &mut self,
-        from: Entity,
-        to: Entity,
-        relation: &'static str,
-    ) -> Result<Option<Entity>> {
+    pub fn check_relate(&mut self, from: Entity, to: Entity) -> Result<Option<Entity>> {
         if self.graph.find(from, to).is_some() {
             return Ok(Some(to));
         }
-        Ok(self.check_new(from, to, relation)?.map(|(_, target)| target))
+        Ok(self.check_new(from, to)?.map(|(_, target)| target))
     }
 
     /// Checks a link that does not exist yet. Returns the edge that it would replace, with its target.
     #[inline]
-    fn check_new(
-        &mut self,
-        from: Entity,
-        to: Entity,
-        relation: &'static str,
-    ) -> Result<Option<(usize, Entity)>> {
+    fn check_new(&mut self, from: Entity, to: Entity) -> Result<Option<(usize, Entity)>> {
         if self.graph.rules.acyclic && !self.loops.allows(&self.graph, from, to) {
-            return Err(Error::RelationCycle { source: from, relation, target: to });
+            return Err(Error::RelationCycle { source: from, relation: self.info.name(), target: to });
         }
         if !self.graph.has_room() {
             return Err(Error::Capacity { what: "that many links" });
@@ -78,33 +71,33 @@ impl<R> Links<R> {
 
     /// Adds a new link between live entities. The caller has checked the relation's rules.
     #[cfg(feature = "serde")]
-    pub fn append(&mut self, ends: [Entity; 2], value: R) {
+    pub fn append(&mut self, ends: [Entity; 2], value: R, now: ChangeTick) {
         self.loops = LoopCheck::default();
-        *slot_for(&mut self.values, self.graph.link(ends)) = Some(value);
+        *slot_for(self.values.get_mut(), self.graph.link(ends, now)) = Some(value);
     }
 
-    fn remove(&mut self, edge: usize) -> Option<R> {
-        self.graph.unlink(edge);
-        self.values[edge].take()
+    fn remove(&mut self, edge: usize, now: ChangeTick) -> Option<R> {
+        self.graph.unlink(edge, now);
+        self.values.get_mut()[edge].take()
     }
 
-    pub fn unrelate(&mut self, source: Entity, target: Entity) -> Option<R> {
-        self.remove(self.graph.find(source, target)?)
+    pub fn unrelate(&mut self, source: Entity, target: Entity, now: ChangeTick) -> Option<R> {
+        self.remove(self.graph.find(source, target)?, now)
     }
 
     pub fn get(&self, source: Entity, target: Entity) -> Option<&R> {
-        self.values[self.graph.find(source, target)?].as_ref()
+        self.values.get()[self.graph.find(source, target)?].as_ref()
     }
 
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
-        self.values[self.graph.find(source, target)?].as_mut()
+        self.values.get_mut()[self.graph.find(source, target)?].as_mut()
     }
 
     #[inline]
     pub fn neighbours(&self, entity: Entity, direction: Direction) -> impl Iterator<Item = (Entity, &R)> {
         self.graph
             .neighbours(entity, direction)
-            .filter_map(|(edge, other)| Some((other, self.values[edge].as_ref()?)))
+            .filter_map(|(edge, other)| Some((other, self.values.get()[edge].as_ref()?)))
     }
 
     pub fn walk(&self, start: Entity, direction: Direction) -> impl Iterator<Item = Entity> {
@@ -114,7 +107,7 @@ impl<R> Links<R> {
     /// Every link as source, value and target, oldest first.
     pub fn all(&self) -> impl Iterator<Item = (Entity, &R, Entity)> {
         let edges = self.graph.edges_by_age().into_iter();
-        edges.filter_map(|(edge, [source, target])| Some((source, self.values[edge].as_ref()?, target)))
+        edges.filter_map(|(edge, [source, target])| Some((source, self.values.get()[edge].as_ref()?, target)))
     }
 }
 
@@ -124,16 +117,11 @@ pub type AllLinks = ByType<Box<dyn AnyLinks>>;
 /// The links of a relation, whatever its type.
 pub trait AnyLinks: Any + Send + Sync {
     fn graph(&self) -> &Graph;
+    fn graph_mut(&mut self) -> &mut Graph;
     /// Removes every link of an entity. Values that need dropping go into `displaced`.
-    fn isolate(&mut self, entity: Entity, displaced: &mut ValueList<()>);
+    fn isolate(&mut self, entity: Entity, now: ChangeTick, displaced: &mut ValueList<()>);
     /// Gives the copies in `map` of `originals` the links that start at those, oldest first.
-    /// `info` is the record of the relation.
-    fn clone_links(
-        &mut self,
-        info: &'static ComponentInfo,
-        originals: &[Entity],
-        map: &mut EntityMap,
-    ) -> Result<()>;
+    fn clone_links(&mut self, originals: &[Entity], map: &mut EntityMap, now: ChangeTick) -> Result<()>;
     /// Gives back the memory of the links that are gone.
     fn shrink_to_fit(&mut self);
     /// `None` if there is a value and it cannot be cloned.
@@ -146,52 +134,55 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
         &self.graph
     }
 
-    fn isolate(&mut self, entity: Entity, displaced: &mut ValueList<()>) {
+    fn graph_mut(&mut self) -> &mut Graph {
+        &mut self.graph
+    }
+
+    fn isolate(&mut self, entity: Entity, now: ChangeTick, displaced: &mut ValueList<()>) {
         for direction in [Direction::ToTargets, Direction::ToSources] {
             while let Some((edge, _)) = self.graph.step(&mut self.graph.first(entity, direction), direction) {
-                if let Some(value) = self.remove(edge).filter(|_| core::mem::needs_drop::<R>()) {
+                if let Some(value) = self.remove(edge, now).filter(|_| core::mem::needs_drop::<R>()) {
                     displaced.push(value, ());
                 }
             }
         }
+        self.graph.forget_relinked(entity);
     }
 
-    fn clone_links(
-        &mut self,
-        info: &'static ComponentInfo,
-        originals: &[Entity],
-        map: &mut EntityMap,
-    ) -> Result<()> {
+    fn clone_links(&mut self, originals: &[Entity], map: &mut EntityMap, now: ChangeTick) -> Result<()> {
+        let info = self.info;
         for (edge, ends) in self.graph.edges_from(originals) {
-            let copy = self.values[edge].as_ref().and_then(|value| self.vtable.clone_value(value));
+            let copy = self.values.get()[edge].as_ref().and_then(|value| self.info.vtable.clone_value(value));
             let Some(mut value) = copy else {
                 return Err(Error::NotCloneable { name: info.name(), for_snapshot: false });
             };
-            map.apply(info, ValueMut::of(&mut value, self.vtable))?;
+            map.apply(info, ValueMut::of(&mut value, &info.vtable))?;
             let [source, target] = ends.map(|end| map.get(end));
-            self.relate(source, value, target, info.name())?;
+            self.relate(source, value, target, now)?;
         }
         Ok(())
     }
 
     fn shrink_to_fit(&mut self) {
-        let mut old = core::mem::replace(self, Self::new(self.graph.rules, self.vtable));
+        let mut old = core::mem::replace(self, Self::new(self.info));
         for (edge, ends) in old.graph.edges_by_age() {
-            *slot_for(&mut self.values, self.graph.link(ends)) = old.values[edge].take();
+            *slot_for(self.values.get_mut(), self.graph.link(ends, ChangeTick::NEVER)) =
+                old.values.get_mut()[edge].take();
         }
-        self.graph.shrink_to_fit();
-        self.values.shrink_to_fit();
+        self.graph.finish_rebuilding(old.graph);
+        self.values.get_mut().shrink_to_fit();
     }
 
     fn try_clone(&self) -> Option<Box<dyn AnyLinks>> {
-        let clone =
-            |value: &Option<R>| value.as_ref().map_or(Some(None), |v| self.vtable.clone_value(v).map(Some));
-        let values = self.values.iter().map(clone).collect::<Option<_>>()?;
+        let clone = |value: &Option<R>| {
+            value.as_ref().map_or(Some(None), |v| self.info.vtable.clone_value(v).map(Some))
+        };
+        let values = SyncCell::new(self.values.get().iter().map(clone).collect::<Option<_>>()?);
         Some(Box::new(Self {
             graph: self.graph.clone(),
             values,
             loops: LoopCheck::default(),
-            vtable: self.vtable,
+            info: self.info,
         }))
     }
 }

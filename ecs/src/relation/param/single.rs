@@ -1,0 +1,173 @@
+//! The joins that lead to one entity.
+
+use core::fmt;
+use core::marker::PhantomData;
+use core::ops::Deref;
+use core::ptr::NonNull;
+
+use super::far_side::{FarSide, Found, join_data};
+use crate::access::{Access, Join};
+use crate::entity::Entity;
+use crate::query::{
+    EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced, no_slices,
+    param_items,
+};
+use crate::relation::Relation;
+use crate::relation::store::{Direction, Links, Search};
+
+/// The data `D` of the entity's target in the `single` relation `R`. It dereferences to that data.
+///
+/// An entity matches if it has a target that a `Query<D>` would match. `D` is read-only, and can hold
+/// further joins.
+///
+/// ```
+/// use ecs::Via;
+/// use ecs::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Position(f32);
+/// #[derive(Component)]
+/// struct Heading(f32);
+/// #[derive(Relation)]
+/// #[relation(single)]
+/// struct Hunts;
+///
+/// system!(
+///     fn aim(at: &Position, heading: &mut Heading, prey: Via<Hunts, &Position>) {
+///         heading.0 = prey.0 - at.0;
+///     }
+/// );
+/// ```
+pub struct Via<'w, R, D: ReadOnlyData> {
+    data: D::Item<'w>,
+    target: &'w Entity,
+    source: &'w Entity,
+    links: &'w Links<R>,
+}
+
+impl<'w, R, D: ReadOnlyData> Via<'w, R, D> {
+    /// The value of the link.
+    #[inline]
+    #[must_use]
+    pub fn link(&self) -> &'w R {
+        self.links.neighbours(*self.source, Direction::ToTargets).next().expect("a join follows a link").1
+    }
+}
+
+/// The data `D` of the entity's nearest ancestor in `R` that has it. It dereferences to that data.
+///
+/// An entity matches if one of its [`ancestors`](crate::EntityManager::ancestors) would match a `Query<D>`.
+/// `D` is read-only, and can hold further joins.
+pub struct Above<'w, R, D: ReadOnlyData> {
+    data: D::Item<'w>,
+    target: &'w Entity,
+    relation: PhantomData<fn() -> R>,
+}
+
+macro_rules! leads_to_one {
+    ($($Join:ident),*) => {$(
+        join_data!($Join);
+
+        impl<'w, R, D: ReadOnlyData> $Join<'w, R, D> {
+            /// The entity that the data belongs to.
+            #[inline(always)]
+            #[must_use]
+            pub fn entity(&self) -> Entity {
+                *self.target
+            }
+
+            /// The data itself.
+            #[inline(always)]
+            #[must_use]
+            pub fn into_inner(self) -> D::Item<'w> {
+                self.data
+            }
+        }
+
+        impl<'w, R, D: ReadOnlyData> Deref for $Join<'w, R, D> {
+            type Target = D::Item<'w>;
+
+            #[inline(always)]
+            fn deref(&self) -> &D::Item<'w> {
+                &self.data
+            }
+        }
+
+        impl<'w, R, D: ReadOnlyData<Item<'w>: Copy>> Clone for $Join<'w, R, D> {
+            fn clone(&self) -> Self {
+                *self
+            }
+        }
+
+        impl<'w, R, D: ReadOnlyData<Item<'w>: Copy>> Copy for $Join<'w, R, D> {}
+
+        impl<'w, R, D: ReadOnlyData<Item<'w>: fmt::Debug>> fmt::Debug for $Join<'w, R, D> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($Join)).field(self.target).field(&self.data).finish()
+            }
+        }
+    )*};
+}
+leads_to_one!(Via, Above);
+
+// SAFETY: it reads the entity's link and `D` of its target, and says so.
+unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
+    no_slices!();
+    type Columns = FarSide<R, D::Columns>;
+    /// The target, the source, and the links.
+    type Cursor = (Found<D>, *const Entity, NonNull<Links<R>>);
+
+    #[inline(always)]
+    unsafe fn columns(cx: &RunContext) -> Self::Columns {
+        // SAFETY: `columns` is called while the run is under way.
+        unsafe { FarSide::new::<D>(cx) }
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(cx: &RunContext, far_side: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
+        // SAFETY: `far_side` was made for `D` in this run. Where there is a target, there are links.
+        unsafe {
+            Some((far_side.of_target::<D>(cx, at)?, at.entity, far_side.links().unwrap_unchecked().into()))
+        }
+    }
+
+    #[inline(always)]
+    fn prefetch(((data, _), ..): &Self::Cursor) {
+        D::prefetch(data);
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>(((data, target), source, links): &Self::Cursor, _: usize) -> Via<'w, R, D> {
+        // SAFETY: a join is not dense, so the cursor is at the row itself. The ids and links last for the
+        // run, and the analysis lets nothing write the target's `D` or the links meanwhile.
+        unsafe { Via { data: D::item(data, 0), target: &**target, source: &**source, links: links.as_ref() } }
+    }
+}
+
+// SAFETY: it reads which entities are linked, and `D` of an ancestor, and says so.
+unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Above<'_, R, D> {
+    no_slices!();
+    type Columns = (FarSide<R, D::Columns>, Search);
+    type Cursor = Found<D>;
+
+    #[inline(always)]
+    unsafe fn columns(cx: &RunContext) -> Self::Columns {
+        // SAFETY: `columns` is called while the run is under way.
+        (unsafe { FarSide::new::<D>(cx) }, Search::begin(core::ptr::from_ref(D::ACCESS).addr()))
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(cx: &RunContext, (far_side, search): &Self::Columns, at: EntityRow) -> Option<Found<D>> {
+        // SAFETY: `far_side` was made for `D` in this run, which `at` comes from.
+        unsafe {
+            far_side.graph()?.find_above(*at.entity, *search, |ancestor| far_side.of::<D>(cx, ancestor))
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn item<'w>((data, target): &Found<D>, _: usize) -> Above<'w, R, D> {
+        // SAFETY: a join is not dense, so the cursor is at the row itself. The id lasts for the run, and
+        // the analysis lets nothing write the ancestor's `D` meanwhile.
+        unsafe { Above { data: D::item(data, 0), target: &**target, relation: PhantomData } }
+    }
+}
