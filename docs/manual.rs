@@ -37,6 +37,10 @@ mod guarantees {}
 mod guide {}
 
 #[cfg(doctest)]
+#[doc = include_str!("joins.md")]
+mod joins {}
+
+#[cfg(doctest)]
 #[doc = include_str!("observers.md")]
 mod observers {}
 

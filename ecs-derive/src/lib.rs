@@ -93,6 +93,7 @@ pub fn event(input: TokenStream) -> TokenStream {
 /// | `single` | one target per source; a new one replaces it |
 /// | `acyclic` | no loops |
 /// | `cascade` | killing a target kills its sources |
+/// | `track` | enables the filter `Relinked` |
 ///
 /// It also takes `name`, `alias`, `no_save`, `version`, `from`, `clone`, `debug`, `serde` and
 /// `crate`, which mean what they do for a [`Component`].
@@ -251,7 +252,8 @@ pub fn system_set(input: TokenStream) -> TokenStream {
 /// With query data or a filter among its parameters, a body runs once for each matching entity;
 /// with none, once per run. It returns `()`, `Result<(), E>` with `E: Into<BoxError>`, or `bool`,
 /// which makes it a condition. `#[parallel]` splits the entities over threads. `#[observer]` makes it
-/// an observer, for `EntityManager::observe`.
+/// an observer, for `EntityManager::observe`. `#[top_down(R)]` visits each target in the relation `R`
+/// before its sources.
 ///
 /// Each function becomes one of the same name and visibility, which is the system's handle for
 /// `Schedule::add_system`. If `ecs` is re-exported, begin with `#![crate = path]`.

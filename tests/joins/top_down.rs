@@ -120,6 +120,7 @@ fn a_change_spreads_down_in_one_run_through_a_filter() -> ecs::Result<()> {
 }
 
 #[test]
+#[cfg_attr(miri, ignore = "too large")]
 fn a_chain_of_a_million_in_the_worst_order_does_not_recurse() -> ecs::Result<()> {
     let mut world = EntityManager::new();
     let chain = world.spawn_batch((0..1_000_000).map(|_| (Offset(1), Global(0))))?;

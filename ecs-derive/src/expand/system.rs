@@ -99,7 +99,13 @@ pub fn add_top_down(
 ) {
     for relation in &system.top_down {
         names.push(format!("#[top_down({})]", source_text(relation)));
-        types.push(quote!(#private::TopDown<#relation>));
+        // Placed at the relation, where an error in it is then reported.
+        let at = Place::of(relation).0;
+        let path = quote!(#private::TopDown).into_iter().map(|mut token| {
+            token.set_span(token.span().located_at(at));
+            token
+        });
+        types.push(quote_spanned!(at=> #(#path)*<#relation>));
     }
 }
 

@@ -164,7 +164,9 @@ impl Site {
             ["`", self.names[write.param as usize], "`"]
         };
         let is_tree = matches!(join.subject, Some(relation) if relation.link_rules.is_forest());
-        let fix = if write.query != 0 || !formula.is_above(read.query, join.variable) {
+        let fix = if matches!(self.role, Role::Query) {
+            ["Write another component, or use a system that is `#[top_down]`.", "", ""]
+        } else if write.query != 0 || !formula.is_above(read.query, join.variable) {
             ["Write another component, or read and write in turn through a `QuerySet`.", "", ""]
         } else if is_tree {
             ["Mark the system `#[top_down(", relation, ")]`, which visits each target before its sources."]

@@ -122,14 +122,15 @@ fn look_up(graph: &Graph, entities: &Entities, source: Entity) -> Place {
     graph.target_of_live(source).and_then(|target| entities.locate(target)).map_or(Place::NOWHERE, Place::new)
 }
 
-/// Makes a type that implements `Fetch` a join that yields data.
+/// Makes a type that implements `Fetch` a join that yields data, given the items of `Param` that say what.
+///
+/// The types have no bounds, so that a `D` which is not query data is one compile error, not one for each mention.
 macro_rules! join_data {
-    ($Join:ident) => {
+    ($Join:ident { $($yields:tt)* }) => {
         // SAFETY: its access is that of its impl of `Fetch`.
         unsafe impl<R: Relation, D: ReadOnlyData> Param for $Join<'_, R, D> {
             const ACCESS: &'static Access = &Access::Join(Join::$Join, R::__SUBJECT, D::ACCESS);
-            type Item<'w> = $Join<'w, R, D>;
-            param_items!(declared_as_item);
+            $($yields)*
             param_items!(per_row);
         }
 
@@ -143,7 +144,7 @@ macro_rules! join_data {
         #[diagnostic::do_not_recommend]
         unsafe impl<R: Relation, D: ReadOnlyData> ReadOnlyData for $Join<'_, R, D> {}
 
-        misplaced!(filters: ; data: [R, D: ReadOnlyData] $Join<'_, R, D>);
+        misplaced!(filters: ; data: [R, D] $Join<'_, R, D>);
     };
 }
 pub(super) use join_data;

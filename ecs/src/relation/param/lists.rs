@@ -19,27 +19,31 @@ macro_rules! list {
         $(#[$doc])*
         ///
         /// Every entity matches. `D` is read-only, and can hold further joins.
-        pub struct $Join<'w, R, D: ReadOnlyData> {
+        pub struct $Join<'w, R, D> {
             cx: RunContext,
-            far_side: FarSide<R, D::Columns>,
             entity: Entity,
-            borrows: PhantomData<&'w R>,
+            /// Invariant: a subtype of a component is another component.
+            types: PhantomData<(&'w (), *mut (R, D))>,
         }
 
-        join_data!($Join);
+        join_data!($Join {
+            type Item<'w> = $Join<'w, R, D>;
+            param_items!(declared_as_item);
+        });
 
         impl<'w, R: Relation, D: ReadOnlyData> $Join<'w, R, D> {
             /// The value of each link that leads to a match of a `Query<D>`, with that data. The oldest link is first.
             #[inline]
             pub fn iter(&self) -> impl Iterator<Item = (&'w R, D::Item<'w>)> + use<'w, R, D> {
                 let this = *self;
-                // SAFETY: the run lasts for `'w`, and `far_side` was made for `D` in it. The analysis lets
+                // SAFETY: the run lasts for `'w`, and `far_side` is made for `D` in it. The analysis lets
                 // nothing write the links or `D` of a linked entity meanwhile.
                 unsafe {
-                    let links = this.far_side.links().map(|links| links.neighbours(this.entity, $direction));
+                    let far_side = FarSide::<R, _>::new::<D>(&this.cx);
+                    let links = far_side.links().map(|links| links.neighbours(this.entity, $direction));
                     or_empty(links).filter_map(move |(other, link)| {
                         let this = &this;
-                        Some((link, D::item(&this.far_side.of::<D>(&this.cx, other)?.0, 0)))
+                        Some((link, D::item(&far_side.of::<D>(&this.cx, other)?.0, 0)))
                     })
                 }
             }
@@ -53,19 +57,19 @@ macro_rules! list {
 
         // SAFETY: it stands for shared borrows of links and components, which are `Sync`. It uses
         // nothing of its context but the manager.
-        unsafe impl<R: Sync, D: ReadOnlyData> Send for $Join<'_, R, D> {}
+        unsafe impl<R, D> Send for $Join<'_, R, D> {}
         // SAFETY: it only reads those.
-        unsafe impl<R: Sync, D: ReadOnlyData> Sync for $Join<'_, R, D> {}
+        unsafe impl<R, D> Sync for $Join<'_, R, D> {}
 
-        impl<R, D: ReadOnlyData> Clone for $Join<'_, R, D> {
+        impl<R, D> Clone for $Join<'_, R, D> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<R, D: ReadOnlyData> Copy for $Join<'_, R, D> {}
+        impl<R, D> Copy for $Join<'_, R, D> {}
 
-        impl<R, D: ReadOnlyData> fmt::Debug for $Join<'_, R, D> {
+        impl<R, D> fmt::Debug for $Join<'_, R, D> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_struct(stringify!($Join)).field("of", &self.entity).finish_non_exhaustive()
             }
@@ -74,24 +78,21 @@ macro_rules! list {
         // SAFETY: its item reads the entity's links and `D` of the linked entities, and it says so.
         unsafe impl<R: Relation, D: ReadOnlyData> Fetch for $Join<'_, R, D> {
             no_slices!();
-            type Columns = FarSide<R, D::Columns>;
-            type Cursor = (RunContext, Self::Columns, Entity);
+            type Columns = ();
+            type Cursor = (RunContext, Entity);
 
             #[inline(always)]
-            unsafe fn columns(cx: &RunContext) -> Self::Columns {
-                // SAFETY: `columns` is called while the run is under way.
-                unsafe { FarSide::new::<D>(cx) }
-            }
+            unsafe fn columns(_: &RunContext) {}
 
             #[inline(always)]
-            unsafe fn cursor(cx: &RunContext, far_side: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
+            unsafe fn cursor(cx: &RunContext, (): &(), at: EntityRow) -> Option<Self::Cursor> {
                 // SAFETY: `at` comes from the run under way, so it points to an id.
-                Some((*cx, *far_side, unsafe { *at.entity }))
+                Some((*cx, unsafe { *at.entity }))
             }
 
             #[inline(always)]
-            unsafe fn item<'w>(&(cx, far_side, entity): &Self::Cursor, _: usize) -> $Join<'w, R, D> {
-                $Join { cx, far_side, entity, borrows: PhantomData }
+            unsafe fn item<'w>(&(cx, entity): &Self::Cursor, _: usize) -> $Join<'w, R, D> {
+                $Join { cx, entity, types: PhantomData }
             }
         }
     };

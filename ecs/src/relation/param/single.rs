@@ -38,14 +38,14 @@ use crate::relation::store::{Direction, Links, Search};
 ///     }
 /// );
 /// ```
-pub struct Via<'w, R, D: ReadOnlyData> {
-    data: D::Item<'w>,
+pub struct Via<'w, R, D> {
+    data: D,
     target: &'w Entity,
     source: &'w Entity,
     links: &'w Links<R>,
 }
 
-impl<'w, R, D: ReadOnlyData> Via<'w, R, D> {
+impl<'w, R, D> Via<'w, R, D> {
     /// The value of the link.
     #[inline]
     #[must_use]
@@ -58,17 +58,25 @@ impl<'w, R, D: ReadOnlyData> Via<'w, R, D> {
 ///
 /// An entity matches if one of its [`ancestors`](crate::EntityManager::ancestors) would match a `Query<D>`.
 /// `D` is read-only, and can hold further joins.
-pub struct Above<'w, R, D: ReadOnlyData> {
-    data: D::Item<'w>,
+pub struct Above<'w, R, D> {
+    data: D,
     target: &'w Entity,
     relation: PhantomData<fn() -> R>,
 }
 
 macro_rules! leads_to_one {
-    ($($Join:ident),*) => {$(
-        join_data!($Join);
+    ($($Join:ident { $($field:ident),* }),*) => {$(
+        join_data!($Join {
+            type Item<'w> = $Join<'w, R, D::Item<'w>>;
+            type Declared<'w> = $Join<'w, R, D::Declared<'w>>;
 
-        impl<'w, R, D: ReadOnlyData> $Join<'w, R, D> {
+            #[inline(always)]
+            fn declare<'w>(item: Self::Item<'w>) -> Self::Declared<'w> {
+                $Join { data: D::declare(item.data), $($field: item.$field),* }
+            }
+        });
+
+        impl<R, D> $Join<'_, R, D> {
             /// The entity that the data belongs to.
             #[inline(always)]
             #[must_use]
@@ -79,36 +87,36 @@ macro_rules! leads_to_one {
             /// The data itself.
             #[inline(always)]
             #[must_use]
-            pub fn into_inner(self) -> D::Item<'w> {
+            pub fn into_inner(self) -> D {
                 self.data
             }
         }
 
-        impl<'w, R, D: ReadOnlyData> Deref for $Join<'w, R, D> {
-            type Target = D::Item<'w>;
+        impl<R, D> Deref for $Join<'_, R, D> {
+            type Target = D;
 
             #[inline(always)]
-            fn deref(&self) -> &D::Item<'w> {
+            fn deref(&self) -> &D {
                 &self.data
             }
         }
 
-        impl<'w, R, D: ReadOnlyData<Item<'w>: Copy>> Clone for $Join<'w, R, D> {
+        impl<R, D: Copy> Clone for $Join<'_, R, D> {
             fn clone(&self) -> Self {
                 *self
             }
         }
 
-        impl<'w, R, D: ReadOnlyData<Item<'w>: Copy>> Copy for $Join<'w, R, D> {}
+        impl<R, D: Copy> Copy for $Join<'_, R, D> {}
 
-        impl<'w, R, D: ReadOnlyData<Item<'w>: fmt::Debug>> fmt::Debug for $Join<'w, R, D> {
+        impl<R, D: fmt::Debug> fmt::Debug for $Join<'_, R, D> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 f.debug_tuple(stringify!($Join)).field(self.target).field(&self.data).finish()
             }
         }
     )*};
 }
-leads_to_one!(Via, Above);
+leads_to_one!(Via { target, source, links }, Above { target, relation });
 
 // SAFETY: it reads the entity's link and `D` of its target, and says so.
 unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
@@ -137,7 +145,7 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(((data, target), source, links): &Self::Cursor, _: usize) -> Via<'w, R, D> {
+    unsafe fn item<'w>(((data, target), source, links): &Self::Cursor, _: usize) -> Self::Item<'w> {
         // SAFETY: a join is not dense, so the cursor is at the row itself. The ids and links last for the
         // run, and the analysis lets nothing write the target's `D` or the links meanwhile.
         unsafe { Via { data: D::item(data, 0), target: &**target, source: &**source, links: links.as_ref() } }
@@ -165,7 +173,7 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Above<'_, R, D> {
     }
 
     #[inline(always)]
-    unsafe fn item<'w>((data, target): &Found<D>, _: usize) -> Above<'w, R, D> {
+    unsafe fn item<'w>((data, target): &Found<D>, _: usize) -> Self::Item<'w> {
         // SAFETY: a join is not dense, so the cursor is at the row itself. The id lasts for the run, and
         // the analysis lets nothing write the ancestor's `D` meanwhile.
         unsafe { Above { data: D::item(data, 0), target: &**target, relation: PhantomData } }
