@@ -216,4 +216,4 @@ const fn link<R: Relation + Payload>() -> Link {
     }
 }
 
-pub const LINKS: [Link; 3] = [link::<ChildOf>(), link::<Likes>(), link::<Feeds>()];
+pub const LINKS: [Link; 4] = [link::<ChildOf>(), link::<Likes>(), link::<Feeds>(), link::<Hunts>()];

@@ -3,6 +3,7 @@
 use ecs::prelude::*;
 
 use crate::calls::{KINDS, LINKS};
+use crate::driver::{joins, near};
 use crate::model::{Held, Model, Name, Refusal};
 use crate::types::*;
 
@@ -25,6 +26,9 @@ pub fn everything(world: &EntityManager, model: &Model) {
     queries(world, model);
     indexes(world, model);
     links(world, model);
+    let view = joins::View { model, hidden: Default::default() };
+    joins::compare_outside_systems(world, &view);
+    near::compare_outside_systems(world, &view);
 }
 
 fn components(world: &EntityManager, model: &Model) {

@@ -1,16 +1,19 @@
 //! Takes a step on the manager and on the model, and compares what the two answer.
 
 pub mod bundles;
+mod copies;
+pub mod joins;
+pub mod near;
 pub mod sorting;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 use ecs::prelude::*;
 
 use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
 use crate::compare;
-use crate::model::{Answer, Model, Name, Refusal, UNSAVED, kept};
+use crate::model::{Answer, Model, Name, Refusal, kept};
 use crate::steps::{Edit, Pick, Step};
 use crate::types::*;
 
@@ -80,6 +83,9 @@ system!(
                 Edit::Relate(link, from, value, to) => {
                     (LINKS[link].queue_relate)(commands, cast.get(from), value, cast.get(to));
                 }
+                Edit::PlaceChild(child, parent, index) => {
+                    commands.relate_at(cast.get(child), ChildOf, cast.get(parent), index)
+                }
                 Edit::Unrelate(link, from, to) => {
                     (LINKS[link].queue_unrelate)(commands, cast.get(from), cast.get(to))
                 }
@@ -109,6 +115,7 @@ fn edit_model(model: &mut Model, edit: &Edit, cast: &Cast, id: Entity) -> Answer
         Edit::Relate(link, from, value, to) => {
             model.relate(LINKS[link].name, cast.get(from), value, cast.get(to))
         }
+        Edit::PlaceChild(child, parent, index) => model.place_child(cast.get(child), cast.get(parent), index),
         Edit::Unrelate(link, from, to) => {
             model.unrelate(LINKS[link].name, cast.get(from), cast.get(to)).map(Some)
         }
@@ -273,6 +280,15 @@ impl Driver {
             Step::Reserve(shape, count) => (SHAPES[shape].reserve)(world, count).unwrap(),
             Step::Shrink => world.shrink_to_fit(),
             Step::Sort(way, descending) => self.sort(way, descending),
+            Step::SortBySpace => self.sort_by_space(),
+            Step::SetSpace(number) => self.set_space(number),
+            Step::LookAround(search, disabled) => {
+                self.look_around(search, disabled.map(|pick| cast.get(pick)))
+            }
+            Step::Weave(link, stride) => self.weave(link, stride, &cast),
+            Step::Join(chosen, disabled) => self.join(chosen, disabled.map(|pick| cast.get(pick))),
+            Step::WatchLinks => self.watch_links(),
+            Step::HandDown(way) => self.hand_down(way),
             Step::SetScore(value) => {
                 self.model.score_seen = false;
                 let old = match value {
@@ -293,79 +309,17 @@ impl Driver {
                 self.model.pings.push(value);
             }
             Step::Watch => compare::news(&mut self.watcher, world, &mut self.model),
-            Step::Snapshot { reuse } => {
-                let snapshot = match self.snapshot.take().filter(|_| reuse) {
-                    Some(Kept(mut old, ..)) => world.snapshot_into(&mut old).map(|()| old),
-                    None => world.snapshot(),
-                };
-                self.snapshot = Some(Kept(
-                    snapshot.unwrap(),
-                    self.model.without(&["Glow"]),
-                    compare::order(world, &["Glow"]),
-                ));
-            }
-            Step::Restore => {
-                let Some(kept) = self.snapshot.take() else { return };
-                let found = world.restore(&kept.0);
-                if found.is_ok() {
-                    assert_eq!(compare::order(world, &["Glow"]), kept.2);
-                }
-                self.agree(found, |model| model.restore(&kept.1));
-                self.snapshot = Some(kept);
-            }
+            Step::Snapshot { reuse } => self.take_snapshot(reuse),
+            Step::Restore => self.restore(),
             Step::Fork => self.go_on_with(self.world.try_clone().unwrap()),
-            Step::Transplant(ref shapes) => {
-                let mut other = EntityManager::new();
-                for (&shape, value) in shapes.iter().zip(0..) {
-                    (SHAPES[shape].spawn)(&mut other, value).unwrap();
-                }
-                other.kill_all::<With<Glow>>().unwrap();
-                HOOK_CALLS.take();
-                other.restore(&world.snapshot().unwrap()).unwrap();
-                self.go_on_with(other);
-            }
-            Step::Save(format) => {
-                let (mut bytes, mut again) = (Vec::new(), Vec::new());
-                world.save(&mut bytes, format).unwrap();
-                EntityManager::load(&bytes[..]).unwrap().save(&mut again, format).unwrap();
-                assert!(bytes == again, "save, load, save gives the same bytes");
-                let order = compare::order(world, &UNSAVED);
-                self.save = Some(Kept((bytes, world.checksum().unwrap()), self.model.loaded(), order));
-            }
+            Step::Transplant(ref shapes) => self.transplant(shapes),
+            Step::Save(format) => self.write_save(format),
             Step::Load | Step::LoadFrom | Step::Merge => {
                 let Some(kept) = self.save.take() else { return };
                 self.read_save(step, &kept);
                 self.save = Some(kept);
             }
         }
-    }
-
-    fn read_save(&mut self, step: &Step, Kept((bytes, checksum), saved, order): &Kept<(Vec<u8>, u64)>) {
-        match step {
-            Step::Merge => {
-                let found = self.world.merge(&bytes[..]);
-                let ids = BTreeMap::from_iter(found.iter().flat_map(|ids| ids.iter()));
-                return self.agree(found.map(drop), |model| model.merge(saved, |old| ids[&old]));
-            }
-            Step::LoadFrom => {
-                let found = self.world.load_from(&bytes[..]);
-                self.agree(found, |model| model.unfrozen());
-                if self.model.frozen {
-                    return;
-                }
-            }
-            _ => self.world = EntityManager::load(&bytes[..]).unwrap(),
-        }
-        self.model = saved.clone();
-        self.model.issued.values_mut().for_each(|birth| *birth = crate::model::next_birth());
-        assert_eq!(&compare::order(&self.world, &UNSAVED), order);
-        assert_eq!(self.world.checksum().unwrap(), *checksum);
-    }
-
-    fn go_on_with(&mut self, copy: EntityManager) {
-        assert_eq!(copy.checksum().unwrap(), self.world.checksum().unwrap());
-        assert_eq!(compare::order(&copy, &["Glow"]), compare::order(&self.world, &["Glow"]));
-        (self.world, self.model) = (copy, self.model.without(&["Glow"]));
     }
 
     fn edit(&mut self, edit: &Edit, cast: &Cast) {
@@ -384,6 +338,9 @@ impl Driver {
             Edit::RemoveBundle(pick, shape) => (SHAPES[shape].remove)(world, cast.get(pick)).map(|()| None),
             Edit::Relate(link, from, value, to) => {
                 (LINKS[link].relate)(world, cast.get(from), value, cast.get(to))
+            }
+            Edit::PlaceChild(child, parent, index) => {
+                world.relate_at(cast.get(child), ChildOf, cast.get(parent), index).map(|old| old.map(|_| 0))
             }
             Edit::Unrelate(link, from, to) => {
                 (LINKS[link].unrelate)(world, cast.get(from), cast.get(to)).map(Some)

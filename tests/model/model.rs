@@ -89,6 +89,10 @@ pub struct Model {
     pub lost_tracked: Vec<Entity>,
     pub pings: Vec<u8>,
     pub watches: u32,
+    /// Those whose target in `Hunts` has changed since a system last asked.
+    pub relinked: BTreeSet<Entity>,
+    /// Which of the spaces `Plain` is in.
+    pub space: usize,
 }
 
 /// What a type keeps of a value.
@@ -232,7 +236,10 @@ impl Model {
         self.unfrozen()?;
         victims.iter().try_for_each(|&entity| self.editable(entity).map(drop))?;
         let victims = self.with_sources(victims, &["ChildOf", "Feeds"]);
-        self.edges.retain(|edge| !victims.contains(&edge.from) && !victims.contains(&edge.to));
+        let is_cut = |edge: &mut Edge| victims.contains(&edge.from) || victims.contains(&edge.to);
+        for edge in Vec::from_iter(self.edges.extract_if(.., is_cut)) {
+            self.note_relinked(edge);
+        }
         for &entity in &victims {
             for (name, held) in self.entities.remove(&entity).unwrap() {
                 self.lose(entity, name, held.value, "Killed");
@@ -258,18 +265,39 @@ impl Model {
             Err(Refusal::Missing) => {}
             Err(refusal) => return Err(refusal),
         }
-        if name != "Likes" && self.with_sources([from], &[name]).contains(&to) {
+        if matches!(name, "ChildOf" | "Feeds") && self.with_sources([from], &[name]).contains(&to) {
             return Err(Refusal::Cycle);
         }
-        let only =
-            self.edges.iter().position(|edge| name == "ChildOf" && (edge.name, edge.from) == (name, from));
+        let is_single = matches!(name, "ChildOf" | "Hunts");
+        let only = self.edges.iter().position(|edge| is_single && (edge.name, edge.from) == (name, from));
         let old = only.map(|position| self.edges.remove(position).value);
-        self.edges.push(Edge { name, from, to, value });
+        self.link(Edge { name, from, to, value });
         Ok(old)
     }
 
+    /// Makes `from` the child number `index` of `to`, or the last.
+    pub fn place_child(&mut self, from: Entity, to: Entity, index: usize) -> Answer<Option<u8>> {
+        let old = self.relate("ChildOf", from, 0, to)?;
+        let edge = self.edge("ChildOf", from, to).map(|position| self.edges.remove(position))?;
+        let mut siblings =
+            (0..self.edges.len()).filter(|&at| (self.edges[at].name, self.edges[at].to) == ("ChildOf", to));
+        self.edges.insert(siblings.nth(index).unwrap_or(self.edges.len()), edge);
+        Ok(old)
+    }
+
+    fn link(&mut self, edge: Edge) {
+        self.edges.push(edge);
+        self.note_relinked(edge);
+    }
+
+    fn note_relinked(&mut self, edge: Edge) {
+        self.relinked.extend((edge.name == "Hunts").then_some(edge.from));
+    }
+
     pub fn unrelate(&mut self, name: Name, from: Entity, to: Entity) -> Answer<u8> {
-        self.edge(name, from, to).map(|position| self.edges.remove(position).value)
+        let edge = self.edge(name, from, to).map(|position| self.edges.remove(position))?;
+        self.note_relinked(edge);
+        Ok(edge.value)
     }
 
     /// A copy that lacks some components, and is not frozen.
@@ -281,8 +309,9 @@ impl Model {
 
     /// What a load of a save of this gives: to systems, all is new.
     pub fn loaded(&self) -> Self {
-        let Self { entities, edges, issued, score, .. } = self.without(&UNSAVED);
-        let mut loaded = Self { entities, edges, issued, score, ..Self::default() };
+        let Self { entities, edges, issued, score, space, .. } = self.without(&UNSAVED);
+        let mut loaded = Self { entities, issued, score, space, ..Self::default() };
+        edges.into_iter().for_each(|edge| loaded.link(edge));
         loaded.mark_all_new();
         loaded
     }
@@ -301,11 +330,10 @@ impl Model {
             self.issue(new(old));
             self.entities.insert(new(old), components.clone());
         }
-        self.edges.extend(saved.edges.iter().map(|&edge| Edge {
-            from: new(edge.from),
-            to: new(edge.to),
-            ..edge
-        }));
+        saved
+            .edges
+            .iter()
+            .for_each(|&edge| self.link(Edge { from: new(edge.from), to: new(edge.to), ..edge }));
         saved.all("Hooked").into_iter().for_each(|(old, value)| self.announce(new(old), value, "Added"));
         Ok(())
     }

@@ -6,6 +6,8 @@ use proptest::prelude::*;
 
 use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
 use crate::driver::bundles::{BundleCall, bundle_call};
+use crate::driver::joins::INHERITANCES;
+use crate::driver::near::{SPACES, Search};
 use crate::driver::sorting::SORTS;
 
 /// An entity, named so that the name means something in every state.
@@ -28,6 +30,8 @@ pub enum Edit {
     RemoveBundle(Pick, usize),
     Relate(usize, Pick, u8, Pick),
     Unrelate(usize, Pick, Pick),
+    /// A child, its parent, and its place among its siblings.
+    PlaceChild(Pick, Pick, usize),
 }
 
 #[derive(Clone, Debug)]
@@ -58,6 +62,18 @@ pub enum Step {
     Shrink,
     /// In one of the ways of [`SORTS`], and perhaps descending.
     Sort(usize, bool),
+    SortBySpace,
+    SetSpace(usize),
+    /// Runs the system that searches by place, perhaps while a tree is disabled.
+    LookAround(Search, Option<Pick>),
+    /// Makes many links of one relation.
+    Weave(usize, usize),
+    /// Runs the systems of some joins, one for each bit, perhaps while a tree is disabled.
+    Join(u16, Option<Pick>),
+    /// Runs the system that reads `Relinked`.
+    WatchLinks,
+    /// Runs a `#[top_down]` system.
+    HandDown(usize),
     SetScore(Option<u8>),
     LendScore(u8),
     Send(u8),
@@ -100,6 +116,22 @@ fn edit() -> impl Strategy<Value = Edit> {
         2 => (pick(), shape()).prop_map(|(pick, shape)| Edit::RemoveBundle(pick, shape)),
         6 => (link(), pick(), VALUE, pick()).prop_map(|(link, a, value, b)| Edit::Relate(link, a, value, b)),
         2 => (link(), pick(), pick()).prop_map(|(link, from, to)| Edit::Unrelate(link, from, to)),
+        2 => (pick(), pick(), 0..4usize).prop_map(|(child, parent, index)| Edit::PlaceChild(child, parent, index)),
+    ]
+}
+
+/// A step that reaches other entities, by link or by place, or that changes what is there to reach.
+fn reaching_step() -> impl Strategy<Value = Step> {
+    let disabled = || proptest::option::weighted(0.25, pick());
+    let radius = proptest::sample::select(&[-1.0, 0.0, 1.0, 2.0, 2.5, 5.0][..]);
+    prop_oneof![
+        5 => (0..LINKS.len(), prop_oneof![Just(1), 0..90usize]).prop_map(|(link, stride)| Step::Weave(link, stride)),
+        8 => (any::<u16>(), disabled()).prop_map(|(chosen, disabled)| Step::Join(chosen, disabled)),
+        3 => Just(Step::WatchLinks),
+        4 => (0..INHERITANCES.len()).prop_map(Step::HandDown),
+        3 => (0..12u8, radius, disabled()).prop_map(|(at, radius, disabled)| Step::LookAround(Search(at, radius), disabled)),
+        1 => (0..SPACES.len()).prop_map(Step::SetSpace),
+        1 => Just(Step::SortBySpace),
     ]
 }
 
@@ -127,6 +159,7 @@ fn step() -> impl Strategy<Value = Step> {
         4 => (0..SWEEPS.len(), VALUE).prop_map(|(way, value)| Step::Sweep(way, value)),
         1 => (shape(), 0..100usize).prop_map(|(shape, count)| Step::Reserve(shape, count)),
         2 => Just(Step::Shrink),
+        10 => reaching_step(),
         5 => (0..SORTS.len(), any::<bool>()).prop_map(|(way, descending)| Step::Sort(way, descending)),
         1 => proptest::option::of(VALUE).prop_map(Step::SetScore),
         1 => VALUE.prop_map(Step::LendScore),
@@ -146,4 +179,17 @@ fn step() -> impl Strategy<Value = Step> {
 /// Steps, each with whether the manager is frozen during it.
 pub fn sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
     vec((proptest::bool::weighted(0.07), step()), 1..longest)
+}
+
+/// The same for joins and neighbours: it starts with some entities, and a third of its steps reach others.
+pub fn reaching_sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
+    let batch = (0..6usize, 0..12u8).prop_map(|(shape, count)| Step::SpawnBatch {
+        shape,
+        first: 0,
+        count,
+        hinted: true,
+    });
+    let rest =
+        vec((proptest::bool::weighted(0.03), prop_oneof![2 => step(), 1 => reaching_step()]), 1..longest);
+    (vec((Just(false), batch), 0..8), rest).prop_map(|(start, rest)| [start, rest].concat())
 }

@@ -195,6 +195,8 @@ wrappers! {
     Likes(Token);
     #[derive(Relation)] #[relation(acyclic, cascade)]
     Feeds(u8);
+    #[derive(Relation)] #[relation(single, track)]
+    Hunts(u8);
     #[derive(Resource)] #[resource(track)]
     Score(Token);
     #[derive(Event)]

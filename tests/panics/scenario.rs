@@ -7,6 +7,7 @@ use ecs::prelude::*;
 use ecs::{Format, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 use serde::{Deserialize, Serialize};
 
+use crate::reaching::{crowd, inherit};
 use crate::value::{Call, Value, enter, v};
 
 macro_rules! wrappers {
@@ -177,6 +178,11 @@ impl Scene {
         _ = self.world.relate(from, Part(v(9)), to);
     }
 
+    fn place_child(&mut self, child: usize, parent: usize) {
+        let (child, parent) = (self.at(child), self.at(parent));
+        _ = self.world.relate_at(child, ChildOf, parent, 0);
+    }
+
     /// Adds a bundle to each of the first few entities.
     fn add_batch<T: Bundle>(&mut self, new: fn(u32) -> T) {
         let entities = BTreeSet::from_iter(self.world.entities());
@@ -296,6 +302,14 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.saves[0].clear()),
     (AllOrNothing, |s| _ = s.world.save(&mut s.saves[0], Format::Json)),
     (AllOrNothing, |s| _ = s.world.merge(&s.saves[0][..])),
+    (InParts, |s| _ = s.world.clear()),
+    (AllOrNothing, |s| _ = s.world.spawn_batch((0..3).map(|n| (A(v(2 - n)), B(v(n)))))),
+    (AllOrNothing, |s| s.relate(0, 1)),
+    (AllOrNothing, |s| s.place_child(1, 2)),
+    (InParts, |s| _ = s.world.run((inherit, crowd))),
+    (AllOrNothing, |s| _ = s.world.sort_by_space::<A>()),
+    (AllOrNothing, |s| s.place_child(0, 2)),
+    (InParts, |s| _ = s.world.run((inherit, crowd))),
     (InParts, |s| _ = s.world.clear()),
     (AllOrNothing, |s| {
         let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];
