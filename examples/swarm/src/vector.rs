@@ -28,6 +28,12 @@ impl Vector {
     }
 }
 
+impl From<[f32; 2]> for Vector {
+    fn from([x, y]: [f32; 2]) -> Self {
+        Self { x, y }
+    }
+}
+
 impl Add for Vector {
     type Output = Self;
 

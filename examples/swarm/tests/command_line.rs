@@ -96,6 +96,22 @@ fn a_saved_run_continues_like_a_straight_one_in_either_format_on_any_thread_coun
 }
 
 #[test]
+fn a_save_of_the_first_release_opens_whole_and_runs_on() {
+    let folder = Folder::new("released");
+    folder.write("old.json", include_bytes!("fixtures/run-0.1.0.json"));
+    folder.write("old.bin", include_bytes!("fixtures/run-0.1.0.bin"));
+    let summary = folder.run("--load old.bin --ticks 0 --save new.json");
+    assert!(field(&summary, "ticks").ends_with("now at tick 40"));
+    let animals = |file| {
+        let text = String::from_utf8(folder.read(file)).unwrap();
+        text.lines().filter(|line| line.contains("\"Position\": {\"x\"")).map(String::from).collect::<Vec<_>>()
+    };
+    assert!(animals("old.json").len() > 20);
+    assert_eq!(animals("new.json"), animals("old.json"));
+    assert_eq!(folder.checksum("--load old.json --ticks 40"), folder.checksum("--load old.bin --ticks 40"));
+}
+
+#[test]
 fn a_save_can_replace_the_file_that_it_continues() {
     let folder = Folder::new("replace");
     folder.run("--entities 2 --ticks 3 --save run.bin");

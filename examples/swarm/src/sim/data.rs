@@ -47,7 +47,7 @@ pub struct Arena {
 }
 
 impl Arena {
-    /// With fewer than three, a cell would be its own neighbour.
+    /// With fewer than three, an animal could see another both ways round.
     pub const CELLS: RangeInclusive<u32> = 3..=4096;
 
     pub fn side(&self) -> f32 {

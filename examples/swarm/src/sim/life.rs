@@ -5,8 +5,8 @@
 
 use ecs::prelude::*;
 
+use super::Population;
 use super::data::{Arena, Clock, Position, Predator, Prey, Velocity};
-use super::grid::Grid;
 use crate::vector::Vector;
 
 /// The chance of a birth in one tick, with food to spare.
@@ -18,6 +18,11 @@ const FULL: u32 = 900;
 const DIGESTION: u32 = 25;
 
 system!(
+    /// Counts both species, once for all that breed.
+    pub fn census(prey: Query<&Prey>, predators: Query<&Predator>, mut population: ResMut<Population>) {
+        *population = Population { prey: prey.count(), predators: predators.count() };
+    }
+
     /// Predators eat what they have caught.
     pub fn feed(entity: Entity, predator: &mut Predator, mut commands: Commands) {
         let Some(quarry) = predator.quarry.take() else { return };
@@ -47,13 +52,13 @@ system!(
     pub fn breed_prey(
         (entity, position, velocity): (Entity, &Position, &Velocity),
         _: With<Prey>,
-        prey: Res<Grid<Prey>>,
+        population: Res<Population>,
         arena: Res<Arena>,
         clock: Res<Clock>,
         mut commands: ParCommands,
     ) {
         let mut luck = clock.luck(entity);
-        if luck.f32() < birth_chance(prey.population(), arena.capacity as f32) {
+        if luck.f32() < birth_chance(population.prey, arena.capacity as f32) {
             commands.spawn((Prey, *position, stray(velocity, Prey::SPEED, &mut luck)));
         }
     }
@@ -62,12 +67,12 @@ system!(
     pub fn breed_predators(
         (entity, position, velocity): (Entity, &Position, &Velocity),
         predator: &mut Predator,
-        (prey, predators): (Res<Grid<Prey>>, Res<Grid<Predator>>),
+        population: Res<Population>,
         clock: Res<Clock>,
         mut commands: Commands,
     ) {
         let mut luck = clock.luck(entity);
-        let chance = birth_chance(predators.population(), prey.population() as f32 / PREY_PER_PREDATOR);
+        let chance = birth_chance(population.predators, population.prey as f32 / PREY_PER_PREDATOR);
         if predator.energy > 2 * Predator::NEWBORN.energy && luck.f32() < chance {
             predator.energy -= Predator::NEWBORN.energy;
             commands.spawn((Predator::NEWBORN, *position, stray(velocity, Predator::SPEED, &mut luck)));

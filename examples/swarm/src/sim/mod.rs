@@ -1,12 +1,12 @@
 //! The simulation: its first world, and the order of a tick.
 //!
 //! All state is in the manager, and chance is a function of that state, so a loaded run goes on
-//! exactly as the saved one would have. Distances are in cells of the grid, and times in ticks.
+//! exactly as the saved one would have. Distances are in cells, which are as wide as an animal sees, and times in ticks.
 
 mod data;
-mod grid;
 mod life;
 mod motion;
+mod space;
 
 use std::ops::RangeInclusive;
 use std::path::Path;
@@ -15,7 +15,6 @@ use ecs::BoxError;
 use ecs::prelude::*;
 
 pub use data::{Arena, Clock, Position, Predator, Prey, Velocity};
-use grid::Grid;
 
 use crate::vector::Vector;
 
@@ -33,8 +32,9 @@ system!(
 pub fn schedule() -> Schedule {
     let mut schedule = Schedule::new();
     schedule
-        .add_system((grid::locate::<Prey>, grid::locate::<Predator>))
-        .add_system((motion::flock, motion::flee, motion::hunt, motion::travel))
+        .add_system((space::sort_animals, life::census))
+        // `hunt` comes before prey turn, so that it can share its `Near` with `flock`.
+        .add_system((motion::hunt, motion::flock, motion::flee, motion::travel))
         .add_system((life::feed, life::starve, life::breed_prey, life::breed_predators))
         .add_system(advance_clock);
     schedule
@@ -56,7 +56,7 @@ pub fn create(entities: u64, seed: u64) -> ecs::Result<EntityManager> {
     world.spawn_batch((0..predators).map(|_| (Predator::NEWBORN, scatter(Predator::SPEED))))?;
     world.insert_resource(arena);
     world.insert_resource(Clock { seed, tick: 0 });
-    add_grids(&mut world);
+    set_up(&mut world)?;
     Ok(world)
 }
 
@@ -64,7 +64,7 @@ pub fn create(entities: u64, seed: u64) -> ecs::Result<EntityManager> {
 pub fn load(path: &Path) -> Result<EntityManager, BoxError> {
     let mut world = EntityManager::load_file(path)?;
     check(&world).map_err(|error| format!("{} is not a run of swarm: {error}", path.display()))?;
-    add_grids(&mut world);
+    set_up(&mut world)?;
     Ok(world)
 }
 
@@ -85,12 +85,15 @@ fn check(world: &EntityManager) -> Result<(), BoxError> {
     }
 }
 
-fn add_grids(world: &mut EntityManager) {
-    world.insert_resource(Grid::<Prey>::new());
-    world.insert_resource(Grid::<Predator>::new());
+/// Adds what follows from the rest, and a save may lack.
+fn set_up(world: &mut EntityManager) -> ecs::Result<()> {
+    world.insert_resource(Population::of(world));
+    space::wrap_round_arena(world)
 }
 
-/// How many of each species are alive.
+/// How many of each species are alive. Each tick counts them, so saves leave it out.
+#[derive(Resource)]
+#[resource(transient)]
 pub struct Population {
     pub prey: usize,
     pub predators: usize,
@@ -104,32 +107,31 @@ impl Population {
 
 #[cfg(test)]
 mod tests {
+    use ecs::spatial::Spatial;
+
     use super::*;
 
     /// How well prey agree with their neighbours' headings: 0 if by chance, 1 if wholly.
-    fn alignment(world: &mut EntityManager) -> ecs::Result<f32> {
-        world.run(grid::locate::<Prey>)?;
-        let grid = world.get_resource::<Grid<Prey>>()?;
+    fn alignment(world: &EntityManager) -> f32 {
+        let near = world.near::<Position, Velocity, With<Prey>>();
         let (mut sum, mut pairs) = (0.0, 0.0);
         for (entity, at, own) in world.query::<(Entity, &Position, &Velocity)>().filter::<With<Prey>>() {
-            grid.for_each_around(at.0, |other, way| {
-                if other.entity != entity && way.length_squared() < 1.0 {
-                    sum += (own.0.x * other.velocity.x + own.0.y * other.velocity.y) / Prey::SPEED.powi(2);
-                    pairs += 1.0;
-                }
-            });
+            for other in near.within(at.point(), space::SIGHT).filter(|other| other.entity != entity) {
+                sum += (own.0.x * other.data.0.x + own.0.y * other.data.0.y) / Prey::SPEED.powi(2);
+                pairs += 1.0;
+            }
         }
-        Ok(sum / pairs)
+        sum / pairs
     }
 
     #[test]
     fn scattered_prey_form_flocks() -> ecs::Result<()> {
         let (mut world, mut schedule) = (create(1_000, 1)?, schedule());
-        assert!(alignment(&mut world)?.abs() < 0.1);
+        assert!(alignment(&world).abs() < 0.1);
         for _ in 0..100 {
             schedule.run(&mut world)?;
         }
-        assert!(alignment(&mut world)? > 0.7);
+        assert!(alignment(&world) > 0.7);
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! Steering and moving. Each species keeps its speed, and only turns.
 
-use ecs::prelude::*;
+use ecs::app::prelude::*;
 
 use super::data::{Arena, Position, Predator, Prey, Velocity};
-use super::grid::Grid;
+use super::space::{NearPredators, NearPrey, SIGHT};
 use crate::vector::Vector;
 
 // How strongly each urge turns an animal.
@@ -19,22 +19,23 @@ const REACH: f32 = 0.25;
 system!(
     /// Prey head the way their neighbours do, stay with them, and keep their distance.
     #[parallel]
-    pub fn flock(position: &Position, velocity: &mut Velocity, _: With<Prey>, prey: Res<Grid<Prey>>) {
+    pub fn flock(position: &Position, velocity: &mut Velocity, _: With<Prey>, prey: NearPrey) {
         let (mut seen, mut turn) = (0.0, Vector::ZERO);
-        prey.for_each_around(position.0, |other, offset| {
-            // 1 for the animal itself, so `seen` is never zero; 0 at the limit of sight and beyond.
-            let nearness = (1.0 - offset.length_squared()).max(0.0);
+        for other in prey.within(position.point(), SIGHT) {
+            // 1 for the animal itself, so `seen` is never zero; 0 at the limit of sight.
+            let nearness = 1.0 - other.distance_squared / (SIGHT * SIGHT);
+            let (heading, offset) = (other.data.0, Vector::from(other.offset));
             seen += nearness;
-            turn += (other.velocity * ALIGNMENT + offset * (COHESION - SEPARATION * nearness)) * nearness;
-        });
+            turn += (heading * ALIGNMENT + offset * (COHESION - SEPARATION * nearness)) * nearness;
+        }
         velocity.0 = (velocity.0 + turn * (1.0 / seen)).with_length(Prey::SPEED);
     }
 
     /// Prey turn away from the nearest predator.
     #[parallel]
-    pub fn flee(position: &Position, velocity: &mut Velocity, _: With<Prey>, predators: Res<Grid<Predator>>) {
-        if let Some((_, offset)) = predators.nearest(position.0) {
-            velocity.0 = (velocity.0 - offset.with_length(FEAR)).with_length(Prey::SPEED);
+    pub fn flee(position: &Position, velocity: &mut Velocity, _: With<Prey>, predators: NearPredators) {
+        if let Some(predator) = predators.nearest(position.point(), SIGHT) {
+            velocity.0 = (velocity.0 - Vector::from(predator.offset).with_length(FEAR)).with_length(Prey::SPEED);
         }
     }
 
@@ -44,13 +45,13 @@ system!(
         position: &Position,
         velocity: &mut Velocity,
         predator: &mut Predator,
-        prey: Res<Grid<Prey>>,
+        prey: NearPrey,
     ) {
         if predator.digesting == 0
-            && let Some((entity, offset)) = prey.nearest(position.0)
+            && let Some(other) = prey.nearest(position.point(), SIGHT)
         {
-            velocity.0 = (velocity.0 + offset.with_length(PURSUIT)).with_length(Predator::SPEED);
-            predator.quarry = (offset.length_squared() < REACH * REACH).then_some(entity);
+            velocity.0 = (velocity.0 + Vector::from(other.offset).with_length(PURSUIT)).with_length(Predator::SPEED);
+            predator.quarry = (other.distance_squared < REACH * REACH).then_some(other.entity);
         }
     }
 
