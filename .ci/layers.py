@@ -28,7 +28,7 @@ LAYERS = {
 }
 # Modules that may hold unsafe code. Any may declare an `unsafe trait`, which runs none.
 UNSAFE = {"support", "erased", "types", "access/tests", "storage", "query", "system"}
-UNSAFE |= {f"spatial/{part}" for part in ("grid", "index", "param", "search")}
+UNSAFE |= {f"spatial/{part}" for part in ("block", "grid", "index", "layout", "param", "search")}
 UNSAFE |= {f"{feature}/param" for feature in FEATURES}
 
 RANK = {module: rank for rank, modules in enumerate(LAYERS.values()) for module in modules}

@@ -41,6 +41,10 @@ mod guide {}
 mod joins {}
 
 #[cfg(doctest)]
+#[doc = include_str!("neighbours.md")]
+mod neighbours {}
+
+#[cfg(doctest)]
 #[doc = include_str!("observers.md")]
 mod observers {}
 

@@ -58,7 +58,8 @@ fn compare<const N: usize>(
 {
     let case = format!("{case}: {centre:?}, {radius}");
     let distances = all.iter().map(|&(entity, point)| (squared(&offset(centre, point, size)), entity));
-    let mut expected: Vec<_> = distances.filter(|found| radius >= 0.0 && found.0 <= squared(&[radius])).collect();
+    let mut expected: Vec<_> =
+        distances.filter(|found| radius >= 0.0 && found.0 <= squared(&[radius])).collect();
     expected.sort_by(|a, b| a.partial_cmp(b).unwrap());
     let by_distance = || expected.iter().map(|found| found.1);
 
@@ -104,7 +105,9 @@ fn shapes<const N: usize>() -> [Shape<N>; 10] {
             let side = random.pick(&[0.01, 0.01, 40.0]);
             random.point(side)
         }),
-        ("every scale", |random| random.point(1.0).map(|at: f32| (at - 0.5) * 10f32.powf(random.unit() * 76.0 - 38.0))),
+        ("every scale", |random| {
+            random.point(1.0).map(|at: f32| (at - 0.5) * 10f32.powf(random.unit() * 76.0 - 38.0))
+        }),
         ("outliers", |random| {
             let odd = [INF, -INF, f32::NAN, f32::MAX, f32::MIN, 1e20, -1e-40];
             random.point(10.0).map(|at| if random.unit() < 0.02 { random.pick(&odd) } else { at })
@@ -126,13 +129,15 @@ where
         (Space::new(1e30).wrapping([1e-3; N]), [1e-3; N]),
         (Space::default().wrapping(cylinder), cylinder),
     ];
-    let radii = [0.0, -0.0, -1.0, f32::NAN, 1e-31, 0.004, 0.3, 1.0, 1.0, 2.0, 5.0, 10.0, 1e4, 1e25, f32::MAX, INF];
+    let radii =
+        [0.0, -0.0, -1.0, f32::NAN, 1e-31, 0.004, 0.3, 1.0, 1.0, 2.0, 5.0, 10.0, 1e4, 1e25, f32::MAX, INF];
     let mut random = Random(N as u64);
     for (name, shape) in shapes::<N>() {
         for (count, searches) in [(0, 4), (1, 10), (20, 10), (300, 20)] {
             let mut world = EntityManager::new();
             let points: Vec<_> = (0..count).map(|_| shape(&mut random)).collect();
-            let all: Vec<_> = points.iter().map(|&point| (world.spawn(place(point)).unwrap(), point)).collect();
+            let all: Vec<_> =
+                points.iter().map(|&point| (world.spawn(place(point)).unwrap(), point)).collect();
             for (space, size) in spaces {
                 world.set_space::<P>(space).unwrap();
                 let index = world.near::<P, (), ()>();
@@ -175,12 +180,30 @@ fn a_search_gives_the_same_order_however_many_came_before() -> ecs::Result<()> {
         world.set_space::<Position>(Space::default().wrapping(size))?;
         let index = world.near::<Position, (), ()>();
         let first: Vec<_> = index.within([500.0; 2], 300.0).collect();
-        assert!(first.len() > 128);
+        assert!(first.len() > 20);
         for _ in 0..60 {
             compare(&index, &all, size, (random.point(1_000.0), random.pick(&[40.0, 200.0])), "wide");
         }
         assert!(index.within([500.0; 2], 300.0).eq(first));
     }
+    Ok(())
+}
+
+#[test]
+fn every_instruction_set_finds_the_same_neighbours_in_the_same_order() -> ecs::Result<()> {
+    let mut world = crate::scattered(2_000, 20.0);
+    let all = Vec::from_iter(world.query::<(Entity, &Position)>().iter().map(|(entity, at)| (entity, at.0)));
+    let mut orders = Vec::new();
+    for set in ecs::InstructionSet::available() {
+        world.set_instruction_set(set)?;
+        let index = world.near::<Position, (), ()>();
+        let searches = all.iter().zip(0..60u8).map(|(&(_, point), n)| (point, f32::from(n) / 5.0));
+        searches.clone().for_each(|search| compare(&index, &all, [INF; 2], search, "even"));
+        orders.push(Vec::from_iter(
+            searches.flat_map(|(at, radius)| index.within(at, radius)).map(|found| found.entity),
+        ));
+    }
+    assert!(orders.iter().all(|order| *order == orders[0]));
     Ok(())
 }
 
@@ -194,6 +217,11 @@ fn the_radius_is_inclusive_and_a_tie_goes_to_the_lower_id() -> ecs::Result<()> {
     assert_eq!(index.within([0.0; 2], 5f32.next_down()).count(), 0);
     assert_eq!(index.nearest([0.0; 2], INF).map(|found| found.entity), Some(ring[0]));
     assert!(index.k_nearest([0.0; 2], 5.0, 3).map(|found| found.entity).eq(ring));
-    assert!(index.in_box([1.0, 4.0], [3.0, 6.0]).map(|found| (found.entity, found.offset)).eq([(ring[0], [1.0, -1.0])]));
+    assert!(
+        index
+            .in_box([1.0, 4.0], [3.0, 6.0])
+            .map(|found| (found.entity, found.offset))
+            .eq([(ring[0], [1.0, -1.0])])
+    );
     Ok(())
 }

@@ -44,7 +44,10 @@ fn after_a_panic_in_any_call_the_next_run_is_right_and_each_copy_is_dropped_once
     const COUNT: usize = 12;
     system!(
         fn look(near: Near<Fragile, Fragile>) {
-            assert_eq!(near.within([0.0; 2], 99.0).filter(|found| found.point[0] == found.data.0).count(), COUNT);
+            assert_eq!(
+                near.within([0.0; 2], 99.0).filter(|found| found.point[0] == found.data.0).count(),
+                COUNT
+            );
         }
     );
     // Each entity's old copy is dropped, its point is taken, and it is cloned.

@@ -51,7 +51,8 @@ fn rebuilds(world: &mut EntityManager) -> bool {
     let index = world.near::<Counted, Data, Filter>();
     assert_eq!(POINTS.get(), points, "the copy is shared");
 
-    let held = index.within([0.0; 2], 1e9).map(|at| (at.entity, at.point[0] as u32, at.data.0.0, at.data.1.0));
+    let held =
+        index.within([0.0; 2], 1e9).map(|at| (at.entity, at.point[0] as u32, at.data.0.0, at.data.1.0));
     let rows = world.query::<(Entity, &Counted, &Mass, &Charge)>().filter::<Filter>().iter();
     let expected = rows.map(|(entity, at, mass, charge)| (entity, at.0 as u32, mass.0, charge.0));
     assert_eq!(std::collections::BTreeSet::from_iter(held), expected.collect());

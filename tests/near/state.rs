@@ -60,7 +60,8 @@ fn searching_and_the_default_space_leave_no_trace_in_a_save() -> ecs::Result<()>
 fn a_bad_length_is_refused_by_name_and_changes_nothing() -> ecs::Result<()> {
     let mut world = EntityManager::new();
     world.set_space::<Position>(TORUS)?;
-    let spaces = [0.0, -1.0, f32::NAN, f32::NEG_INFINITY].map(|bad| [Space::new(bad), TORUS.wrapping([1.0, bad])]);
+    let spaces =
+        [0.0, -1.0, f32::NAN, f32::NEG_INFINITY].map(|bad| [Space::new(bad), TORUS.wrapping([1.0, bad])]);
     for space in spaces.into_iter().flatten().chain([Space::new(f32::INFINITY)]) {
         let error = world.set_space::<Position>(space).unwrap_err();
         assert!(matches!(error, Error::InvalidSpace { component: "Position", .. }), "{error}");
@@ -72,7 +73,8 @@ fn a_bad_length_is_refused_by_name_and_changes_nothing() -> ecs::Result<()> {
 #[test]
 fn a_space_is_read_from_a_save_as_it_is_documented() -> ecs::Result<()> {
     let load = |space: &str| {
-        let text = format!(r#"{{ "entities": [], "resources": {{ "ecs::Spaces": {{ "Position": {space} }} }} }}"#);
+        let text =
+            format!(r#"{{ "entities": [], "resources": {{ "ecs::Spaces": {{ "Position": {space} }} }} }}"#);
         EntityManager::load(text.as_bytes()).map(|world| world.space::<Position>())
     };
     assert_eq!(load(r#"{ "cell": 2, "wrapping": [30, null] }"#)?, TORUS);

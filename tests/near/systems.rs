@@ -46,7 +46,9 @@ fn data_and_filter_decide_who_is_found() -> ecs::Result<()> {
         prey: Near<'w, Position, Mass, With<Prey>>,
         hidden: Near<'w, Position, Mass, With<Disabled>>,
     }
-    world.run(system!(|senses: Senses, all: Near<Position, (Mass, Option<Name>)>, mut seen: ResMut<Seen>| {
+    world.run(system!(|senses: Senses,
+                        all: Near<Position, (Mass, Option<Name>)>,
+                        mut seen: ResMut<Seen>| {
         seen.0.extend(senses.prey.within([0.0; 2], 1.0).map(|other| other.data.0));
         seen.0.extend(senses.hidden.within([0.0; 2], 1.0).map(|other| other.data.0));
         seen.0.extend(all.k_nearest([0.0; 2], 1.0, 9).map(|other| u32::from(other.data.1.is_some())));
@@ -97,7 +99,12 @@ fn to_other_systems_it_reads_what_it_copies() {
 #[test]
 fn a_write_through_a_single_beside_it_is_seen_by_the_next_near_and_by_snapshots() -> ecs::Result<()> {
     system!(
-        fn step(_: Near<Position>, mut at: Single<&mut Position>, again: Near<Position>, other: Near<Position, Mass>) {
+        fn step(
+            _: Near<Position>,
+            mut at: Single<&mut Position>,
+            again: Near<Position>,
+            other: Near<Position, Mass>,
+        ) {
             assert_eq!(again.within(at.0, 0.0).count() + other.within(at.0, 0.0).count(), 2);
             at.0[0] += 1.0;
         }

@@ -2,16 +2,15 @@
 //!
 //! A point's *slot* is its position in that order. Points of one cell keep the order in which they were
 //! given, and those with a NaN come after the last cell. `starts` never falls, and ends with the number of
-//! points. Each list of coordinates has [`BLOCK`] more than that, so a block can be read from any slot.
+//! points. Each list of coordinates has [`MAX_BLOCK`] more than that, so a block can be read from any slot.
 
 use alloc::vec::Vec;
 
+use super::block::{MAX_BLOCK, Probe};
 use super::layout::Layout;
 use super::tree::LazyTree;
 use super::{Point, Space};
-
-/// How many points are tested at once.
-pub const BLOCK: usize = 8;
+use crate::support::InstructionSet;
 
 pub struct Grid<T> {
     layout: Layout<T>,
@@ -20,6 +19,8 @@ pub struct Grid<T> {
     /// By axis and slot.
     coordinates: [Vec<f32>; 3],
     pub tree: LazyTree<T>,
+    /// What its searches use. The CPU runs it.
+    instruction_set: InstructionSet,
 }
 
 /// The working memory of a rebuild, kept for the next.
@@ -45,9 +46,16 @@ pub fn clear_for<V>(list: &mut Vec<V>, len: usize) {
 }
 
 impl<T: Point> Grid<T> {
-    pub fn new() -> Self {
-        let coordinates = core::array::from_fn(|_| alloc::vec![0.0; BLOCK]);
-        Self { layout: Layout::one_cell(), starts: alloc::vec![0; 3], coordinates, tree: LazyTree::new() }
+    pub fn new(instruction_set: InstructionSet) -> Self {
+        assert!(instruction_set.is_available());
+        let coordinates = core::array::from_fn(|_| alloc::vec![0.0; MAX_BLOCK]);
+        Self {
+            layout: Layout::one_cell(),
+            starts: alloc::vec![0; 3],
+            coordinates,
+            tree: LazyTree::new(),
+            instruction_set,
+        }
     }
 
     /// A counting sort of the points that `gather` adds to a list, of which there are about `expected`. Returns
@@ -62,7 +70,7 @@ impl<T: Point> Grid<T> {
         clear_for(points, expected);
         gather(points);
         let (len, periods) = (points.len(), space.periods());
-        assert!(u32::try_from(len + 2 * BLOCK).is_ok(), "an index holds fewer than 2^32 entities");
+        assert!(u32::try_from(len + 2 * MAX_BLOCK).is_ok(), "an index holds fewer than 2^32 entities");
         if (0..T::AXES).any(|axis| periods.wraps(axis)) {
             points.iter_mut().for_each(|point| *point = periods.wrap(*point));
         }
@@ -82,8 +90,8 @@ impl<T: Point> Grid<T> {
             *slot = core::mem::replace(entry, *entry + 1);
         }
         for (axis, list) in self.coordinates.iter_mut().enumerate().take(T::AXES) {
-            clear_for(list, len + BLOCK);
-            list.resize(len + BLOCK, 0.0);
+            clear_for(list, len + MAX_BLOCK);
+            list.resize(len + MAX_BLOCK, 0.0);
             let list = &mut list[..];
             slots.iter().zip(&*points).for_each(|(&slot, point)| list[slot as usize] = point[axis]);
         }
@@ -94,6 +102,11 @@ impl<T: Point> Grid<T> {
     #[inline(always)]
     pub fn layout(&self) -> &Layout<T> {
         &self.layout
+    }
+
+    #[inline(always)]
+    pub fn instruction_set(&self) -> InstructionSet {
+        self.instruction_set
     }
 
     /// How many points have no NaN. They have the first slots.
@@ -120,33 +133,9 @@ impl<T: Point> Grid<T> {
         T::from_axes(|axis| unsafe { *self.coordinates[axis].get_unchecked(slot as usize) })
     }
 
-    /// A bit for each of the [`BLOCK`] slots from `slot`: whether the `length_squared` from `centre`, without
-    /// wrapping, is at most `limit`.
-    ///
-    /// # Safety
-    /// `slot` is at most the number of points.
+    /// Along each axis of `T`, a block can be read from any slot up to the number of points.
     #[inline(always)]
-    pub unsafe fn test_block(&self, slot: u32, centre: T, limit: f32) -> u32 {
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        // SAFETY: the target has SSE2, and each axis of `T` has `BLOCK` coordinates after its last point.
-        unsafe {
-            use core::arch::x86_64::*;
-            let half = |first: usize| {
-                let square = |axis: usize| {
-                    let at = _mm_loadu_ps(self.coordinates[axis].as_ptr().add(first));
-                    let way = _mm_sub_ps(at, _mm_set1_ps(centre[axis]));
-                    _mm_mul_ps(way, way)
-                };
-                let sum = (1..T::AXES).fold(square(0), |sum, axis| _mm_add_ps(sum, square(axis)));
-                _mm_movemask_ps(_mm_cmple_ps(sum, _mm_set1_ps(limit))) as u32
-            };
-            half(slot as usize) | half(slot as usize + 4) << 4
-        }
-        #[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
-        (0..BLOCK as u32).fold(0, |bits, lane| {
-            let point = self.point(slot + lane);
-            let squared = super::geometry::length_squared(T::from_axes(|axis| point[axis] - centre[axis]));
-            bits | u32::from(squared <= limit) << lane
-        })
+    pub fn probe(&self, centre: T, limit: f32) -> Probe<T> {
+        Probe { coordinates: self.coordinates.each_ref().map(|list| list.as_ptr()), centre, limit }
     }
 }

@@ -11,7 +11,7 @@ use super::grid::{Buffers, Grid, clear_for};
 use super::search::Search;
 use super::{Point, Space};
 use crate::entity::Entity;
-use crate::support::ScopeGuard;
+use crate::support::{InstructionSet, ScopeGuard};
 
 /// Entities by place, each with a copy of its data `D`. `T` is `[f32; 2]` or `[f32; 3]`.
 ///
@@ -82,8 +82,8 @@ impl<T: Point, D> SpatialIndex<T, D> {
         self.entries.is_empty()
     }
 
-    pub(super) fn new() -> Self {
-        Self { grid: Grid::new(), entries: Vec::new() }
+    pub(super) fn new(instruction_set: InstructionSet) -> Self {
+        Self { grid: Grid::new(instruction_set), entries: Vec::new() }
     }
 
     #[inline(always)]
@@ -115,7 +115,7 @@ impl<T: Point, D> SpatialIndex<T, D> {
         let written: &[u32] = &[];
         let mut guard = ScopeGuard::new((self, written), |(index, written)| {
             if index.entries.is_empty() && index.grid.findable() > 0 {
-                index.grid = Grid::new();
+                index.grid = Grid::new(index.grid.instruction_set());
             }
             for &slot in *written {
                 // SAFETY: the entry is initialised, and is past the length, so the list does not drop it.

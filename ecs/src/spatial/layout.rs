@@ -79,7 +79,8 @@ impl Axis {
 
     #[inline(always)]
     fn line(&self, at: f32) -> i64 {
-        self.scaled(at) as i64
+        // SAFETY: `scaled` returns a bound or a number between them, and both are within `FARTHEST_LINE` of 0.
+        unsafe { self.scaled(at).to_int_unchecked() }
     }
 
     /// How many lines its bounds span.
@@ -111,6 +112,13 @@ impl Axis {
     #[inline(always)]
     pub fn span(&self, low: f32, high: f32) -> Span {
         self.span_of_lines(self.line(low), self.line(high))
+    }
+
+    /// The same as the first and the last line of the grid, unless they are not one stretch of it.
+    #[inline(always)]
+    pub fn stretch(&self, low: f32, high: f32) -> Option<(u32, u32)> {
+        let (first, last) = (self.line(low) - self.first, self.line(high) - self.first);
+        (first >= 0 && last < self.count.into()).then_some((first as u32, last as u32))
     }
 
     /// The same for two wrapped coordinates with the edge of a torus between them.
@@ -146,17 +154,24 @@ impl<T: Point> Layout<T> {
         sample.clear();
         let picks = points.chunks(STRIDE).enumerate().map(|(n, chunk)| chunk[scatter(n) % chunk.len()]);
         sample.extend(picks.filter(|point| (0..T::AXES).all(|axis| point[axis].is_finite())));
-        let mut cell = space.cell.unwrap_or_else(|| usual_gap(points, sample));
+        // A pile of points in one place counts once.
+        sample.sort_unstable_by_key(|point| {
+            (0..T::AXES).fold(0, |key, axis| key << 32 | u128::from(point[axis].to_bits()))
+        });
+        sample.dedup();
+        let mut cell = space.cell.unwrap_or_else(|| usual_gap(sample));
 
         // The lines that most points span. Without outliers, that is all of them.
         let mut core = bounds;
         let with = |cell: f32, core: &[[f32; 2]; 3]| Self::unfolded(cell, periods, &bounds, core);
         if product(with(cell, &core).1) > budget {
             (0..T::AXES).for_each(|axis| core[axis] = core_of(sample, axis, bounds[axis]));
-            // Somewhat wider cells are cheaper than shared ones.
-            if space.cell.is_none() {
-                let wider = [1.0, 1.25, 1.5, 2.0, 2.5].map(|factor| cell * factor);
-                cell = wider.into_iter().find(|&cell| product(with(cell, &core).1) <= budget).unwrap_or(cell);
+            // Somewhat wider cells are cheaper than shared ones, and a fixed cell may be nearly always empty.
+            if product(with(cell, &core).1) > budget {
+                let least = space.cell.map_or(cell, |fixed| usual_gap(sample).max(fixed));
+                let wider = [1.0, 1.25, 1.5, 2.0, 2.5].map(|factor| least * factor);
+                cell =
+                    wider.into_iter().find(|&cell| product(with(cell, &core).1) <= budget).unwrap_or(least);
             }
         }
         let (mut layout, wanted) = with(cell, &core);
@@ -247,15 +262,14 @@ fn core_of<T: Point>(sample: &mut [T], axis: usize, bounds: [f32; 2]) -> [f32; 2
     [(low - margin).max(bounds[0]), (high + margin).min(bounds[1])]
 }
 
-/// The median distance from a point to the nearest sampled one that is somewhere else, along the axis where
-/// they differ most. A cell of that width holds about five points where points are. Outliers and piles
-/// do not move a median.
-fn usual_gap<T: Point>(points: &[T], sample: &[T]) -> f32 {
-    if points.len() <= STRIDE {
+/// The median distance from a sampled point to the nearest other, along the axis where they differ most.
+/// A cell of that width holds about five points where points are. Outliers do not move a median.
+fn usual_gap<T: Point>(sample: &[T]) -> f32 {
+    if sample.len() < 2 {
         return f32::INFINITY;
     }
     let (mut gaps, mut found) = ([0.0; PROBES], 0);
-    for probe in (0..PROBES).map(|n| points[scatter(!n) % points.len()]).filter(|probe| !probe.has_nan()) {
+    for probe in (0..PROBES).map(|n| sample[scatter(!n) % sample.len()]) {
         // The bits of a float that is not negative sort as it does. Taking 1 off puts zero last.
         let rank = |other: &T| {
             let along = (0..T::AXES).map(|axis| (other[axis] - probe[axis]).abs().to_bits() as i32);

@@ -34,6 +34,8 @@
 //! # Ok::<(), ecs::Error>(())
 //! ```
 
+#[allow(unsafe_code)]
+mod block;
 mod calls;
 mod data;
 mod geometry;
@@ -41,6 +43,7 @@ mod geometry;
 mod grid;
 #[allow(unsafe_code)]
 mod index;
+#[allow(unsafe_code)]
 mod layout;
 mod nearest;
 #[allow(unsafe_code)]

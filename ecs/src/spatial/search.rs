@@ -6,32 +6,23 @@
 
 use alloc::vec::Vec;
 use core::mem::MaybeUninit;
+use core::ops::RangeInclusive;
 
 use super::Point;
+use super::block::{Baseline, Block};
 use super::geometry::{Region, measure_of};
-use super::grid::{BLOCK, Grid};
+use super::grid::Grid;
 use super::layout::Span;
 
 /// How many hits are listed at once.
-const BATCH: usize = 128;
+const BATCH: usize = 256;
+const FEW_ROWS: u32 = 36;
+/// Their squares neither overflow nor underflow.
+const PLAIN_RADII: RangeInclusive<f32> = 1e-18..=1e18;
 /// In a folded grid, a search of more cells than this may meet many points from elsewhere, and asks the tree.
 const WIDE: u32 = 2048;
 /// A point that passes the test of a radius is no further than this many times the radius along any axis.
 const ROUNDING: f32 = 1.000_001;
-
-/// For each set of four bits: the positions of those that are set, and how many they are.
-static SET_BITS: [([u32; 4], u32); 16] = {
-    let (mut table, mut n) = ([([0; 4], 0); 16], 0);
-    while n < 16 * 4 {
-        let (bits, position) = (n / 4, n % 4);
-        if bits >> position & 1 == 1 {
-            table[bits].0[table[bits].1 as usize] = position as u32;
-            table[bits].1 += 1;
-        }
-        n += 1;
-    }
-    table
-};
 
 /// The runs of slots in a box of cells.
 #[derive(Clone, Copy)]
@@ -169,23 +160,103 @@ impl<'g, T: Point> Search<'g, T> {
     }
 
     /// Writes the next batch, and returns its length. That is 0 only if nothing is left.
-    #[inline(never)]
+    #[inline(always)]
     fn refill(&mut self) -> usize {
-        let Rest::Ball(radius) = self.rest else { return self.resume() };
-        let (reach, limit) = (radius * ROUNDING, radius * radius);
-        let (mut spans, mut is_plain) = ([Span::FIRST; 3], radius > 0.0 && limit.is_normal());
-        for axis in 0..T::AXES {
-            let (own, low, high) =
-                (&self.grid.layout().axes[axis], self.origin[axis] - reach, self.origin[axis] + reach);
-            is_plain &= low >= own.interior[0] && high <= own.interior[1];
-            spans[axis] = own.span(low, high);
+        /// # Safety
+        /// The CPU runs AVX2, as `InstructionSet` tests for it.
+        #[cfg(target_arch = "x86_64")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[inline(never)]
+        unsafe fn avx2<T: Point>(search: &mut Search<'_, T>) -> usize {
+            // SAFETY: the CPU runs AVX2.
+            unsafe { search.refill_with::<super::block::Avx2>() }
         }
-        let runs = Runs::new(spans);
-        if is_plain && !runs.is_wide(self.grid) {
-            return self.test_blocks(limit, (0, 0), runs);
+
+        #[inline(never)]
+        fn baseline<T: Point>(search: &mut Search<'_, T>) -> usize {
+            // SAFETY: the program was compiled for it.
+            unsafe { search.refill_with::<Baseline>() }
         }
-        self.begin_any_ball(radius);
-        self.resume()
+
+        #[cfg(target_arch = "x86_64")]
+        if self.grid.instruction_set() >= crate::support::InstructionSet::Avx2 {
+            // SAFETY: the CPU runs a grid's instruction set, and each that is wider includes AVX2.
+            return unsafe { avx2(self) };
+        }
+        baseline(self)
+    }
+
+    /// # Safety
+    /// The CPU runs `B`.
+    #[inline(always)]
+    unsafe fn refill_with<B: Block>(&mut self) -> usize {
+        let (limit, run, runs) = match self.rest {
+            Rest::Blocks(limit, run, runs) => (limit, run, runs),
+            Rest::Ball(radius) => {
+                let (axes, reach, limit) = (&self.grid.layout().axes, radius * ROUNDING, radius * radius);
+                let low = T::from_axes(|axis| self.origin[axis] - reach);
+                let high = T::from_axes(|axis| self.origin[axis] + reach);
+                let is_inside =
+                    |axis: usize| low[axis] >= axes[axis].interior[0] && high[axis] <= axes[axis].interior[1];
+                if !(PLAIN_RADII.contains(&radius) && (0..T::AXES).all(is_inside)) {
+                    self.begin_any_ball(radius);
+                    return self.resume();
+                }
+                // SAFETY: the CPU runs `B`.
+                if let Some(len) = unsafe { self.test_small_ball::<B>(low, high, limit) } {
+                    self.rest = Rest::Nothing;
+                    return len;
+                }
+                let mut spans = [Span::FIRST; 3];
+                (0..T::AXES).for_each(|axis| spans[axis] = axes[axis].span(low[axis], high[axis]));
+                let runs = Runs::new(spans);
+                if runs.is_wide(self.grid) {
+                    self.begin_any_ball(radius);
+                    return self.resume();
+                }
+                (limit, (0, 0), runs)
+            }
+            Rest::Points(..) | Rest::Listed(_) | Rest::Nothing => return self.resume(),
+        };
+        // SAFETY: the CPU runs `B`.
+        unsafe { self.test_blocks::<B>(limit, run, runs) }
+    }
+
+    /// The usual search, with no state to keep: a few rows that meet no fold, and hits that fit one batch.
+    /// Returns `None` for any other.
+    ///
+    /// # Safety
+    /// The CPU runs `B`.
+    #[inline(always)]
+    unsafe fn test_small_ball<B: Block>(&mut self, low: T, high: T, limit: f32) -> Option<usize> {
+        let (grid, axes) = (self.grid, &self.grid.layout().axes);
+        let (x, y) = (axes[0].stretch(low[0], high[0])?, axes[1].stretch(low[1], high[1])?);
+        let z = if T::AXES == 3 { axes[2].stretch(low[2], high[2])? } else { (0, 0) };
+        if (y.1 - y.0 + 1) * (z.1 - z.0 + 1) > FEW_ROWS {
+            return None;
+        }
+        let (probe, batch, mut len) =
+            (grid.probe(self.origin, limit), self.batch.as_mut_ptr().cast::<u32>(), 0);
+        for layer in z.0..z.1 + 1 {
+            for row in y.0..y.1 + 1 {
+                let cells = (layer * axes[1].count + row) * axes[0].count;
+                let (mut slot, end) = (grid.start_of(cells + x.0), grid.start_of(cells + x.1 + 1));
+                // An empty run is tested too, which is cheaper than a branch that cannot be predicted.
+                loop {
+                    if len > BATCH - B::LEN as usize {
+                        return None;
+                    }
+                    // SAFETY: the CPU runs `B`, and the batch has room for a block. `slot` is at most `end`, an
+                    // entry of the grid's starts, which is at most its number of points.
+                    len += unsafe { B::list(&probe, slot, end - slot, batch.add(len)) };
+                    slot += B::LEN;
+                    if slot >= end {
+                        break;
+                    }
+                }
+            }
+        }
+        Some(len)
     }
 
     #[cold]
@@ -211,11 +282,11 @@ impl<'g, T: Point> Search<'g, T> {
         self.rest = Self::point_by_point(self.grid, region, Runs::new(spans));
     }
 
+    /// The next batch of a search that does not go by blocks.
     #[inline(never)]
     fn resume(&mut self) -> usize {
         let (grid, mut len) = (self.grid, 0);
         match &mut self.rest {
-            &mut Rest::Blocks(limit, run, runs) => return self.test_blocks(limit, run, runs),
             Rest::Points(region, run, runs) => {
                 while len < BATCH {
                     if run.0 == run.1 {
@@ -236,7 +307,7 @@ impl<'g, T: Point> Search<'g, T> {
                     len += 1;
                 }
             }
-            Rest::Ball(_) | Rest::Nothing => {}
+            Rest::Ball(_) | Rest::Blocks(..) | Rest::Nothing => {}
         }
         if len < BATCH {
             self.rest = Rest::Nothing;
@@ -244,32 +315,31 @@ impl<'g, T: Point> Search<'g, T> {
         len
     }
 
+    /// # Safety
+    /// The CPU runs `B`.
     #[inline(always)]
-    fn test_blocks(&mut self, limit: f32, (mut slot, mut end): (u32, u32), mut runs: Runs) -> usize {
-        let (grid, centre, batch, mut len) = (self.grid, self.origin, self.batch.as_mut_ptr(), 0);
-        loop {
+    unsafe fn test_blocks<B: Block>(
+        &mut self,
+        limit: f32,
+        (mut slot, mut end): (u32, u32),
+        mut runs: Runs,
+    ) -> usize {
+        let (probe, batch, mut len) =
+            (self.grid.probe(self.origin, limit), self.batch.as_mut_ptr().cast::<u32>(), 0);
+        while len <= BATCH - B::LEN as usize {
             if slot >= end {
-                let Some(run) = runs.next(grid) else { break };
+                let Some(run) = runs.next(self.grid) else {
+                    self.rest = Rest::Nothing;
+                    return len;
+                };
                 (slot, end) = run;
             }
-            // An empty run is tested too, which is cheaper than a branch that cannot be predicted.
-            let in_run = (1 << (end - slot).min(BLOCK as u32)) - 1;
-            // SAFETY: `slot` is at most `end`, an entry of the grid's starts, which is at most its number of points.
-            let hits = unsafe { grid.test_block(slot, centre, limit) } & in_run;
-            for half in [0, 4] {
-                let (positions, count) = SET_BITS[(hits >> half & 15) as usize];
-                let slots = positions.map(|position| slot + half + position);
-                // SAFETY: the batch had room for a whole block when this one was begun.
-                unsafe { batch.add(len).cast::<[u32; 4]>().write(slots) };
-                len += count as usize;
-            }
-            slot += BLOCK as u32;
-            if len > BATCH - BLOCK {
-                self.rest = Rest::Blocks(limit, (slot, end), runs);
-                return len;
-            }
+            // SAFETY: the CPU runs `B`, and the batch has room for a block. `slot` is at most `end`, an entry of
+            // the grid's starts, which is at most its number of points.
+            len += unsafe { B::list(&probe, slot, end - slot, batch.add(len)) };
+            slot += B::LEN;
         }
-        self.rest = Rest::Nothing;
+        self.rest = Rest::Blocks(limit, (slot, end), runs);
         len
     }
 }

@@ -47,7 +47,7 @@ impl<P: Spatial, D: NearData> Shared<P, D> {
         let key = TypeId::of::<(P, D, F)>();
         let any = world.spatial_indexes.get(key).unwrap_or_else(|| {
             let shared = Self {
-                index: Arc::new(SpatialIndex::new()),
+                index: Arc::new(SpatialIndex::new(world.instruction_set())),
                 space: None,
                 versions: Vec::new(),
                 lent: None,
@@ -86,12 +86,13 @@ impl<P: Spatial, D: NearData> Shared<P, D> {
         let (space, storage, source) = (world.space::<P>(), &world.state.storage, source::<P, D, F>());
         self.present_versions.clear();
         let is_conclusive = storage.list_versions(source, &mut self.present_versions);
-        if is_conclusive && self.space == Some(space) && self.versions == self.present_versions {
+        let same_set = self.index.grid().instruction_set() == world.instruction_set();
+        if is_conclusive && same_set && self.space == Some(space) && self.versions == self.present_versions {
             return;
         }
         self.space = None;
-        if Arc::get_mut(&mut self.index).is_none() {
-            self.index = Arc::new(SpatialIndex::new());
+        if !same_set || Arc::get_mut(&mut self.index).is_none() {
+            self.index = Arc::new(SpatialIndex::new(world.instruction_set()));
         }
         let rows = QueryRef::<Rows<P, D>, F>::unchecked(world);
         Arc::get_mut(&mut self.index).expect("it is not shared").rebuild(

@@ -26,7 +26,8 @@ pub struct Space<T = [f32; 2]> {
 }
 
 impl<T: Point> Space<T> {
-    /// An open space with a fixed cell. The radius of the usual search makes a good one.
+    /// An open space with a fixed cell. The radius of the usual search makes a good one. Where entities
+    /// are so sparse that nearly all such cells would be empty, an index uses wider ones.
     pub const fn new(cell: f32) -> Self {
         Self { cell: Some(cell), size: None }
     }

@@ -104,7 +104,10 @@ fn a_save_of_the_first_release_opens_whole_and_runs_on() {
     assert!(field(&summary, "ticks").ends_with("now at tick 40"));
     let animals = |file| {
         let text = String::from_utf8(folder.read(file)).unwrap();
-        text.lines().filter(|line| line.contains("\"Position\": {\"x\"")).map(String::from).collect::<Vec<_>>()
+        text.lines()
+            .filter(|line| line.contains("\"Position\": {\"x\""))
+            .map(String::from)
+            .collect::<Vec<_>>()
     };
     assert!(animals("old.json").len() > 20);
     assert_eq!(animals("new.json"), animals("old.json"));

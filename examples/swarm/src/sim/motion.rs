@@ -35,22 +35,19 @@ system!(
     #[parallel]
     pub fn flee(position: &Position, velocity: &mut Velocity, _: With<Prey>, predators: NearPredators) {
         if let Some(predator) = predators.nearest(position.point(), SIGHT) {
-            velocity.0 = (velocity.0 - Vector::from(predator.offset).with_length(FEAR)).with_length(Prey::SPEED);
+            velocity.0 =
+                (velocity.0 - Vector::from(predator.offset).with_length(FEAR)).with_length(Prey::SPEED);
         }
     }
 
     /// Hungry predators turn towards the nearest prey.
     #[parallel]
-    pub fn hunt(
-        position: &Position,
-        velocity: &mut Velocity,
-        predator: &mut Predator,
-        prey: NearPrey,
-    ) {
+    pub fn hunt(position: &Position, velocity: &mut Velocity, predator: &mut Predator, prey: NearPrey) {
         if predator.digesting == 0
             && let Some(other) = prey.nearest(position.point(), SIGHT)
         {
-            velocity.0 = (velocity.0 + Vector::from(other.offset).with_length(PURSUIT)).with_length(Predator::SPEED);
+            velocity.0 =
+                (velocity.0 + Vector::from(other.offset).with_length(PURSUIT)).with_length(Predator::SPEED);
             predator.quarry = (other.distance_squared < REACH * REACH).then_some(other.entity);
         }
     }

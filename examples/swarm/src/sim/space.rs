@@ -47,7 +47,8 @@ mod tests {
     fn animals_see_the_neighbours_that_a_full_scan_finds_also_across_edges() -> ecs::Result<()> {
         for entities in [10, 300] {
             let world = sim::create(entities, 7)?;
-            let (near, side) = (world.near::<Position, (), With<Prey>>(), world.get_resource::<Arena>()?.side());
+            let (near, side) =
+                (world.near::<Position, (), With<Prey>>(), world.get_resource::<Arena>()?.side());
             let gap = |along: f32| along.abs().min(side - along.abs());
             let in_sight = |way: Vector| gap(way.x).hypot(gap(way.y)) <= SIGHT;
             let prey = world.query::<(Entity, &Position)>().filter::<With<Prey>>();
