@@ -146,3 +146,19 @@ fn an_index_that_is_held_stays_as_it_was_and_shrinking_drops_the_copies() -> ecs
     assert_eq!(Arc::strong_count(&handle.0), 1);
     Ok(())
 }
+
+#[test]
+fn a_filter_on_links_follows_the_links() -> ecs::Result<()> {
+    let mut world = EntityManager::new();
+    let [parent, child] = [0.0, 1.0].map(|x| world.spawn(Counted(x)).unwrap());
+    let counts = |world: &EntityManager| {
+        let linked = world.near::<Counted, (), Linked<ChildOf, With<Prey>>>();
+        (linked.len(), world.near::<Counted, (), Unlinked<ChildOf>>().len())
+    };
+    assert_eq!(counts(&world), (0, 2));
+    world.relate(child, ChildOf, parent)?;
+    assert_eq!(counts(&world), (0, 1));
+    world.add_component(parent, Prey)?;
+    assert_eq!(counts(&world), (1, 1));
+    Ok(())
+}

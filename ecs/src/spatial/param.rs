@@ -16,7 +16,7 @@ use crate::query::{OncePerRun, QueryFilter, RunContext, once_items, system_param
 /// were when the system started. So the system may write those components, also on threads. To other
 /// systems it counts as reading them. Systems that name the same three types share one copy.
 ///
-/// `F` cannot have `Added` or `Changed`. See [the module](super) for an example.
+/// `F` cannot have `Added`, `Changed` or `Relinked`. See [the module](super) for an example.
 #[doc(alias = "KdTree", alias = "SpatialHash", alias = "Grid")]
 pub struct Near<'w, P, D = (), F = ()> {
     /// A `SpatialIndex<P::Point, D>`. That type is not named here, so that a `P` which is not `Spatial` is
