@@ -129,29 +129,3 @@ macro_rules! component_columns {
     };
 }
 pub(super) use component_columns;
-
-/// `Fetch::cursor_after` for a term on a component `T`. `$shifted` is its result where the table decides
-/// the term, which `$row_by_row` says that it does not.
-macro_rules! cursor_in_column {
-    (|$known:pat_param, $offset:pat_param| $shifted:expr $(, unless $row_by_row:expr)?) => {
-        #[inline(always)]
-        unsafe fn cursor_after(
-            known: &Self::Cursor,
-            offset: usize,
-            cx: &RunContext,
-            columns: &ComponentColumns,
-            at: EntityRow,
-        ) -> Option<Self::Cursor> {
-            // SAFETY: the conditions include those of `cursor`. A table component is in one column, which
-            // has the known row and the one `offset` after it.
-            unsafe {
-                if const { T::__SUBJECT.sparse $(|| $row_by_row)? } {
-                    return Self::cursor(cx, columns, at);
-                }
-                let ($known, $offset) = (*known, offset);
-                Some($shifted)
-            }
-        }
-    };
-}
-pub(super) use cursor_in_column;

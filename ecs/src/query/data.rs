@@ -6,7 +6,7 @@ use core::ops::Deref;
 use core::ptr::{self, NonNull};
 use core::slice;
 
-use super::columns::{ComponentColumns, component_columns, cursor_in_column};
+use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
@@ -93,7 +93,6 @@ unsafe impl<T: Component> Param for &T {
 // SAFETY: it reads `T`, and says so.
 unsafe impl<T: Component> Fetch for &T {
     component_columns!();
-    cursor_in_column!(|value, offset| value.add(offset));
     const WIDTH: usize = 1;
     type Cursor = NonNull<T>;
     type Slices<'w> = &'w [T];
@@ -218,7 +217,6 @@ unsafe impl<T: Component> Param for Has<T> {
 // SAFETY: it touches no value.
 unsafe impl<T: Component> Fetch for Has<T> {
     component_columns!();
-    cursor_in_column!(|has, _| has);
     no_slices!();
     type Cursor = bool;
 

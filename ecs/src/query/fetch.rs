@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::{Param, RunContext};
-use crate::access::Access;
+use crate::access::{Access, Shape};
 use crate::entity::Entity;
 use crate::storage::{Chunk, TableId};
 use crate::support::InstructionSet;
@@ -22,6 +22,19 @@ impl EntityRow {
     #[inline(always)]
     pub(crate) fn in_table_of(chunk: Chunk<'_>, row: usize) -> Self {
         Self { table: chunk.id, row, entity: chunk.table.entities().as_ptr().wrapping_add(row) }
+    }
+
+    /// The row `offset` after this one, in the same table.
+    #[inline(always)]
+    pub(crate) fn after(self, offset: usize) -> Self {
+        Self { row: self.row + offset, entity: self.entity.wrapping_add(offset), ..self }
+    }
+
+    /// How many rows from this one, from one up to `most`, get the same answer from `passes`.
+    #[inline(always)]
+    pub(crate) fn count_alike(self, most: usize, passes: impl Fn(Self) -> bool) -> usize {
+        let first = most > 1 && passes(self);
+        (1..most).find(|&offset| passes(self.after(offset)) != first).unwrap_or(most)
     }
 }
 
@@ -60,21 +73,14 @@ pub unsafe trait Fetch: Param {
     /// The run of `cx` is under way, may use `ACCESS`, and is where `columns` and `at` come from.
     unsafe fn cursor(cx: &RunContext, columns: &Self::Columns, at: EntityRow) -> Option<Self::Cursor>;
 
-    /// The same as [`cursor`](Self::cursor), given the cursor `known` of the row `offset` before `at`. What
-    /// is the same for a whole table then need not be looked up again.
+    /// How many rows from `at`, from one up to `most`, are like that one: each term passes all of them or
+    /// none. If they match, the cursor at `at` serves them all.
     ///
     /// # Safety
-    /// As for [`cursor`](Self::cursor), which returned `known` for that row of the same table in this run.
+    /// As for [`cursor`](Self::cursor), and the entity's table has `most` rows from `at`, at least one.
     #[inline(always)]
-    unsafe fn cursor_after(
-        _known: &Self::Cursor,
-        _offset: usize,
-        cx: &RunContext,
-        columns: &Self::Columns,
-        at: EntityRow,
-    ) -> Option<Self::Cursor> {
-        // SAFETY: this method's conditions include those of `cursor`.
-        unsafe { Self::cursor(cx, columns, at) }
+    unsafe fn rows_alike(_cx: &RunContext, _columns: &Self::Columns, _at: EntityRow, most: usize) -> usize {
+        if const { matches!(Self::ACCESS.shape(), Shape::Tables) } { most } else { 1 }
     }
 
     /// The first term that the entity fails, or `None` if it matches. It is typed, and not a walk over

@@ -3,7 +3,7 @@
 use core::fmt;
 use core::marker::PhantomData;
 
-use super::columns::{ComponentColumns, component_columns, cursor_in_column};
+use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, QueryData, RunContext, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::types::Component;
@@ -95,7 +95,6 @@ macro_rules! filter {
         // SAFETY: it borrows no value, and `$passes` is the test that its term stands for.
         unsafe impl<T: Component> Fetch for $Filter<T> {
             component_columns!();
-            cursor_in_column!(|(), _| (), unless Term::$Filter.is_tracking());
             no_slices!();
             type Cursor = ();
 

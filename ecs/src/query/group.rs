@@ -67,15 +67,13 @@ macro_rules! __forward_to_tuple {
         }
 
         #[inline(always)]
-        unsafe fn cursor_after(
-            __known: &Self::Cursor,
-            __offset: ::core::primitive::usize,
+        unsafe fn rows_alike(
             __cx: &$($path)+::RunContext,
             __columns: &Self::Columns,
             __at: $($path)+::EntityRow,
-        ) -> ::core::option::Option<Self::Cursor> {
-            unsafe { <$Tuple as $($path)+::Fetch>::cursor_after(&__known.0, __offset, __cx, &__columns.0, __at) }
-                .map($Cursor)
+            __most: ::core::primitive::usize,
+        ) -> ::core::primitive::usize {
+            unsafe { <$Tuple as $($path)+::Fetch>::rows_alike(__cx, &__columns.0, __at, __most) }
         }
 
         #[inline(always)]

@@ -6,7 +6,7 @@ use super::{
     ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, ReadOnlyData, RunContext,
     SliceData, SystemParam,
 };
-use crate::access::{Access, Shape};
+use crate::access::Access;
 use crate::manager::EntityManager;
 
 // SAFETY: its halves touch what those of `P` do.
@@ -63,21 +63,9 @@ unsafe impl<D: Fetch> Fetch for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn cursor_after(
-        known: &Self::Cursor,
-        offset: usize,
-        cx: &RunContext,
-        columns: &Self::Columns,
-        at: EntityRow,
-    ) -> Option<Self::Cursor> {
-        // SAFETY: `D` gets its own cursor and columns, and its access is part of this one.
-        unsafe {
-            if const { !matches!(D::ACCESS.shape(), Shape::Tables) } {
-                return Self::cursor(cx, columns, at);
-            }
-            let (Some(known), Some(columns)) = (known, columns) else { return Some(None) };
-            Some(D::cursor_after(known, offset, cx, columns, at))
-        }
+    unsafe fn rows_alike(cx: &RunContext, columns: &Self::Columns, at: EntityRow, most: usize) -> usize {
+        // SAFETY: `D` gets its own columns, and its access is part of this one.
+        if let Some(columns) = columns { unsafe { D::rows_alike(cx, columns, at, most) } } else { most }
     }
 
     #[inline(always)]

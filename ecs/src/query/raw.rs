@@ -190,12 +190,20 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
                         |cursor, offset| body(D::item(cursor, offset)),
                     );
                 } else if const { Selection::<D, F>::JOINED } {
-                    Selection::<D, F>::for_each_in_table(
+                    Selection::<D, F>::for_each_run(
                         cx,
                         columns,
                         chunk,
                         #[inline(always)]
-                        |cursor, _| body(D::item(cursor, 0)),
+                        |cursor, _, len| {
+                            D::for_each_row(
+                                cx.world().instruction_set(),
+                                cursor,
+                                len,
+                                #[inline(always)]
+                                |cursor, offset| body(D::item(cursor, offset)),
+                            );
+                        },
                     );
                 } else {
                     let (walk, mut scan) = visits.walk(cx, chunk);

@@ -77,15 +77,10 @@ macro_rules! tuple_param {
             }
 
             #[inline(always)]
-            unsafe fn cursor_after(
-                known: &Self::Cursor,
-                offset: usize,
-                cx: &RunContext,
-                columns: &Self::Columns,
-                at: EntityRow,
-            ) -> Option<Self::Cursor> {
-                // SAFETY: each element gets its own cursor and columns, and its access is part of the tuple's.
-                unsafe { Some(($($P::cursor_after(&known.$n, offset, cx, &columns.$n, at)?,)*)) }
+            unsafe fn rows_alike(cx: &RunContext, columns: &Self::Columns, at: EntityRow, most: usize) -> usize {
+                // SAFETY: each element gets its own columns, and returns from one to as many rows as it was given.
+                $(let most = unsafe { $P::rows_alike(cx, &columns.$n, at, most) };)*
+                most
             }
 
             #[inline(always)]

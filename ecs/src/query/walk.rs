@@ -1,8 +1,8 @@
 //! Finding the rows that have the data `D` and pass the filter `F`.
 //!
 //! The candidates come in chunks. In a *dense* query every candidate matches, so one cursor serves
-//! a whole chunk. In any other, each candidate is tested: by [`Selection::for_each_in_table`] where only
-//! joins can fail, and else by a [`RowWalk`].
+//! a whole chunk. Where only joins can fail, a chunk is cut into runs, and one cursor serves each. In any
+//! other query, each candidate is tested by a [`RowWalk`].
 
 use core::marker::PhantomData;
 
@@ -65,35 +65,38 @@ impl<D: Fetch, F: Fetch> Selection<D, F> {
         unsafe { D::cursor(cx, columns, EntityRow::in_table_of(chunk, chunk.start)).unwrap_unchecked() }
     }
 
-    /// Calls `body` with a cursor at each match in `chunk`, and a pointer to its id.
+    /// Calls `body` for each run of consecutive matches in `chunk`, with the cursor that serves it, a pointer
+    /// to its first id, and its length. A run is tested as a whole before its call.
     ///
     /// # Safety
     /// `chunk` is part of a table, not of a sparse set, and is not disabled if the selection hides those.
     /// It and `columns` come from the run of `cx`, which is under way and may use the selection's access.
     #[inline(always)]
-    pub unsafe fn for_each_in_table(
+    pub unsafe fn for_each_run(
         cx: &RunContext,
         columns: &(D::Columns, F::Columns),
         chunk: Chunk<'_>,
-        mut body: impl FnMut(&D::Cursor, *const Entity),
+        mut body: impl FnMut(D::Cursor, *const Entity, usize),
     ) {
-        let (top, columns) = (EntityRow::in_table_of(chunk, 0), &(columns.1, columns.0));
-        let at = |row| EntityRow { row, entity: top.entity.wrapping_add(row), ..top };
-        let (mut first, end) = (chunk.start, chunk.start + chunk.len);
-        // SAFETY: each row is one of the chunk's, and `known` is the cursor of the row `first`.
-        unsafe {
-            let known = loop {
-                match <(F, D)>::cursor(cx, columns, at(first)) {
-                    Some(cursor) => break cursor,
-                    None if first + 1 == end => return,
-                    None => first += 1,
+        let (mut at, mut left, mut most) = (EntityRow::in_table_of(chunk, chunk.start), chunk.len, chunk.len);
+        while left != 0 {
+            // SAFETY: `at` is a row of the chunk, which has `left` rows from there.
+            let len = unsafe {
+                // What `body` marks can change what a filter on changes says of a later row.
+                let len = if const { Self::TRACKS } || left == 1 {
+                    1
+                } else {
+                    <(D, F)>::rows_alike(cx, columns, at, most.min(left))
+                };
+                if F::cursor(cx, &columns.1, at).is_some()
+                    && let Some(cursor) = D::cursor(cx, &columns.0, at)
+                {
+                    body(cursor, at.entity, len);
                 }
+                len
             };
-            for row in first..end {
-                if let Some((_, cursor)) = <(F, D)>::cursor_after(&known, row - first, cx, columns, at(row)) {
-                    body(&cursor, at(row).entity);
-                }
-            }
+            // One term may test rows that another then cuts off. This bounds that waste by the rows done.
+            (at, left, most) = (at.after(len), left - len, 4 * len);
         }
     }
 }

@@ -7,7 +7,7 @@ use core::slice;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::columns::{ComponentColumns, component_columns, cursor_in_column};
+use super::columns::{ComponentColumns, component_columns};
 use super::{EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items};
 use crate::access::{Access, Term};
 use crate::storage::{ChangeLog, ChangeTick, WriteStamp};
@@ -32,12 +32,6 @@ impl ChangeMarker {
         stamp: WriteStamp { now: ChangeTick::NEVER, shared: false },
         announced: None,
     };
-
-    /// The marker of the row `offset` after this one's. No rows have been announced.
-    #[inline(always)]
-    fn after(self, offset: usize) -> Self {
-        Self { row: self.row + offset, ..self }
-    }
 
     /// # Safety
     /// The run that made it is under way, and has the row.
@@ -91,7 +85,6 @@ unsafe impl<T: Component> Param for &mut T {
 // SAFETY: it writes `T` and its log, and says so.
 unsafe impl<T: Component> Fetch for &mut T {
     component_columns!();
-    cursor_in_column!(|(value, marker), offset| (value.add(offset), marker.after(offset)));
     const WIDTH: usize = 1;
     const MARKS: bool = T::__SUBJECT.tracked;
     type Cursor = (NonNull<T>, ChangeMarker);
@@ -234,7 +227,6 @@ unsafe impl<T: Component> Param for Mut<'_, T> {
 // SAFETY: it writes `T` and its log, and says so.
 unsafe impl<T: Component> Fetch for Mut<'_, T> {
     component_columns!();
-    cursor_in_column!(|(value, marker), offset| (value.add(offset), marker.after(offset)));
     no_slices!();
     type Cursor = (NonNull<T>, ChangeMarker);
 
@@ -267,7 +259,11 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
 
     #[inline(always)]
     unsafe fn item<'w>((values, marker): &Self::Cursor, offset: usize) -> Mut<'w, T> {
-        let marker = if const { T::__SUBJECT.tracked } { marker.after(offset) } else { ChangeMarker::NONE };
+        let marker = if const { T::__SUBJECT.tracked } {
+            ChangeMarker { row: marker.row + offset, ..*marker }
+        } else {
+            ChangeMarker::NONE
+        };
         // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         Mut { value: unsafe { values.add(offset).as_mut() }, marker }
     }

@@ -23,6 +23,22 @@ impl Place {
         Self { table: at.table.0, row: at.row as u32 }
     }
 
+    /// The first row of the same table.
+    #[inline]
+    pub fn first_row(self) -> Self {
+        Self { row: 0, ..self }
+    }
+
+    #[inline]
+    pub fn table_number(self) -> u32 {
+        self.table
+    }
+
+    #[inline(always)]
+    pub fn is_nowhere(self) -> bool {
+        self.table == Self::NOWHERE.table
+    }
+
     #[inline(always)]
     pub fn get(self) -> Option<Location> {
         self.below(TableId::LIMIT)

@@ -131,23 +131,27 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
     unsafe fn run_chunk(&self, cx: &RunContext, matches: &Matches, chunk: Chunk<'_>, result: &mut RunResult) {
         let function = self.function;
         // SAFETY: each match comes once, with its own id. The function takes its arguments for any
-        // lifetime, so none outlives its call. A manager's instruction set is one that the CPU runs.
+        // lifetime, so none outlives its call.
         unsafe {
             if const { RowsOf::<P>::DENSE } {
                 let entities = EntityRow::in_table_of(chunk, chunk.start).entity;
-                P::run_kernel(
-                    self.instruction_set,
+                self.run_tuned(
+                    cx,
                     RowsOf::<P>::dense_cursor(cx, &self.columns.0, chunk),
-                    self.fetched,
+                    entities,
                     chunk.len,
+                    result,
+                );
+            } else if const { RowsOf::<P>::JOINED && P::ACCESS.top_down().is_none() } {
+                RowsOf::<P>::for_each_run(
+                    cx,
+                    &self.columns,
+                    chunk,
                     #[inline(always)]
-                    move |cursor: &CursorOf<P>, offset, fetched: &FetchedOf<P>| {
-                        function(P::declare(P::join(cx, cursor, offset, fetched)))
-                            .record(|| Some(*entities.add(offset)), result);
+                    |cursor, entities, len| {
+                        self.run_tuned(cx, cursor, entities, len, result);
                     },
                 );
-            } else if const { RowsOf::<P>::JOINED } {
-                self.run_in_table(cx, chunk, result);
             } else {
                 let (walk, mut scan) = RowWalk::new(cx, matches, chunk);
                 while let Some((cursor, entity)) =
@@ -160,23 +164,61 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
         }
     }
 
+    /// Runs `len` matches, whose ids are at `entities`, through the tuned loop.
+    ///
     /// # Safety
-    /// As for [`Selection::for_each_in_table`], and no row of `chunk` is being run meanwhile.
+    /// As for [`PreparedRun::run_rows`], and `cursor` serves those rows. No join reads what they write.
     #[inline(always)]
-    unsafe fn run_in_table(&self, cx: &RunContext, chunk: Chunk<'_>, result: &mut RunResult) {
-        let (function, fetched) = (self.function, self.fetched);
+    unsafe fn run_tuned(
+        &self,
+        cx: &RunContext,
+        cursor: CursorOf<P>,
+        entities: *const Entity,
+        len: usize,
+        result: &mut RunResult,
+    ) {
+        let function = self.function;
         // SAFETY: each match comes once, with its own id. The function takes its arguments for any
-        // lifetime, so none outlives its call.
+        // lifetime, so none outlives its call. A manager's instruction set is one that the CPU runs.
         unsafe {
-            RowsOf::<P>::for_each_in_table(
-                cx,
-                &self.columns,
-                chunk,
+            P::run_kernel(
+                self.instruction_set,
+                cursor,
+                self.fetched,
+                len,
                 #[inline(always)]
-                |cursor, entity| {
-                    function(P::declare(P::join(cx, cursor, 0, &fetched))).record(|| Some(*entity), result);
+                move |cursor: &CursorOf<P>, offset, fetched: &FetchedOf<P>| {
+                    function(P::declare(P::join(cx, cursor, offset, fetched)))
+                        .record(|| Some(*entities.add(offset)), result);
                 },
             );
+        }
+    }
+
+    /// The same for a `#[top_down]` system. It borrows one row at a time, since a join may read the others.
+    ///
+    /// # Safety
+    /// As for [`PreparedRun::run_rows`], and `cursor` serves those rows.
+    #[inline(always)]
+    unsafe fn run_one_by_one(
+        &self,
+        cx: &RunContext,
+        mut cursor: CursorOf<P>,
+        entities: *const Entity,
+        len: usize,
+        result: &mut RunResult,
+    ) {
+        let (function, fetched) = (self.function, self.fetched);
+        // SAFETY: each match comes once, with its own id. The function takes its arguments for any
+        // lifetime, so none outlives its call. The analysis lets a join read what is written only of ancestors.
+        unsafe {
+            if P::Rows::MARKS && len > 1 {
+                P::Rows::announce_writes(&mut cursor, 0..len);
+            }
+            for offset in 0..len {
+                function(P::declare(P::join(cx, &cursor, offset, &fetched)))
+                    .record(|| Some(*entities.add(offset)), result);
+            }
         }
     }
 
@@ -200,7 +242,17 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
             let is_hidden = RowsOf::<P>::HIDES_DISABLED && chunk.table.is_disabled();
             if !is_hidden && (chunk.len < LONG_RUN || matches.includes(chunk.table)) {
                 // SAFETY: the chunk is part of a table that is not hidden, and the chunks run one after another.
-                unsafe { self.run_in_table(cx, chunk, result) };
+                unsafe {
+                    RowsOf::<P>::for_each_run(
+                        cx,
+                        &self.columns,
+                        chunk,
+                        #[inline(always)]
+                        |cursor, entities, len| {
+                            self.run_one_by_one(cx, cursor, entities, len, result);
+                        },
+                    );
+                }
             }
         }
     }

@@ -11,7 +11,7 @@ use crate::support::refuse;
     message = "`{Self}` is not a component",
     label = "not a component",
     note = "a struct or enum of yours becomes one with `#[derive(Component)]`; a resource is taken as `Res<R>`",
-    note = "a relation such as `ChildOf` is read through `Relations<R>`, and a `dyn Trait` through \
+    note = "a relation such as `ChildOf` is read through `Via<R, D>` or `Relations<R>`, and a `dyn Trait` through \
             `world.get_all_implementing`; neither can be a component"
 )]
 pub unsafe trait Component: Sized + Send + Sync + 'static {

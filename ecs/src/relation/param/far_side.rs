@@ -5,6 +5,7 @@
 
 use core::ptr::NonNull;
 
+use crate::access::Shape;
 use crate::entity::Entity;
 use crate::query::{EntityRow, Fetch, RunContext, Selection};
 use crate::relation::Relation;
@@ -15,9 +16,9 @@ use crate::storage::{Entities, Location, Place};
 pub struct FarSide<R, Columns> {
     links: Option<NonNull<Links<R>>>,
     /// Empty unless `is_resolved`.
-    target_rows: NonNull<TargetRows>,
+    target_rows: NonNull<[TargetRows]>,
     is_resolved: bool,
-    columns: Columns,
+    pub(super) columns: Columns,
 }
 
 impl<R, Columns: Copy> Clone for FarSide<R, Columns> {
@@ -78,41 +79,99 @@ impl<R: Relation, Columns: Copy> FarSide<R, Columns> {
     ) -> Option<Found<D>> {
         // SAFETY: the columns are those of `D`, and the location is that of a live entity.
         unsafe {
-            self.at::<D>(cx, cx.storage().entities().locate_below(entity, D::table_limit(&self.columns))?)
+            fetch_at::<D>(
+                cx,
+                &self.columns,
+                cx.storage().entities().locate_below(entity, D::table_limit(&self.columns))?,
+            )
         }
     }
 
-    /// Fetches `D` for the target of the entity at `source`. `R` is `single`.
+    /// Where the target of the entity at `source` is, if that matches `D`. With it comes its address in the
+    /// list of its table, or null if the lists are not up to date. `R` is `single`.
     ///
     /// # Safety
     /// As for [`of`](Self::of), and `source` comes from that run.
     #[inline(always)]
-    pub(super) unsafe fn of_target<D: Fetch<Columns = Columns>>(
+    pub(super) unsafe fn target<D: Fetch<Columns = Columns>>(
         &self,
         cx: &RunContext,
         source: EntityRow,
-    ) -> Option<Found<D>> {
-        // SAFETY: the rows were up to date when the run began, and nothing has moved since. So each
+    ) -> Option<(Place, *const Place)> {
+        // SAFETY: the lists were up to date when the run began, and nothing has moved since. So each
         // place, like each that `look_up` returns, is nowhere or the location of a live entity.
         unsafe {
-            let place = match self.target_rows.as_ref().get(source.table.index()) {
-                Some(places) => *places.get(source.row)?,
+            let (place, listed) = match self.target_rows.as_ref().get(source.table.index()) {
+                Some(rows) => (*rows.places().get(source.row)?, rows.places().as_ptr().add(source.row)),
                 None if self.is_resolved => return None,
-                None => look_up(self.graph()?, cx.storage().entities(), *source.entity),
+                None => (look_up(self.graph()?, cx.storage().entities(), *source.entity), core::ptr::null()),
             };
-            self.at::<D>(cx, place.below(D::table_limit(&self.columns))?)
+            self.matches::<D>(cx, place).then_some((place, listed))
         }
     }
 
     /// # Safety
-    /// As for [`of`](Self::of), and `at` is the location of a live entity.
+    /// As for [`of`](Self::of), and `place` is nowhere or the location of a live entity.
     #[inline(always)]
-    unsafe fn at<D: Fetch<Columns = Columns>>(&self, cx: &RunContext, at: Location) -> Option<Found<D>> {
-        // SAFETY: a live entity's location names a table and a row that exist, and the columns are those of `D`.
+    unsafe fn matches<D: Fetch<Columns = Columns>>(&self, cx: &RunContext, place: Place) -> bool {
+        // SAFETY: the columns are those of `D`, and the location is that of a live entity.
         unsafe {
-            let (is_hidden, at) = Selection::<D, ()>::row_at(cx, at);
-            if is_hidden { None } else { Some((D::cursor(cx, &self.columns, at)?, at.entity)) }
+            place
+                .below(D::table_limit(&self.columns))
+                .is_some_and(|at| fetch_at::<D>(cx, &self.columns, at).is_some())
         }
+    }
+
+    /// `Fetch::rows_alike` for [`target`](Self::target). Unless it returns one, the rows are listed or have no target.
+    ///
+    /// # Safety
+    /// As for [`target`](Self::target), and the table has `most` rows from `source`, at least one.
+    #[inline(always)]
+    pub(super) unsafe fn targets_alike<D: Fetch<Columns = Columns>>(
+        &self,
+        cx: &RunContext,
+        source: EntityRow,
+        most: usize,
+    ) -> usize {
+        // SAFETY: the lists are up to date if there are any, so each place is nowhere or the location of a
+        // live entity, and each table that they count has a row.
+        unsafe {
+            let Some(rows) = self.target_rows.as_ref().get(source.table.index()) else {
+                return if self.is_resolved { most } else { 1 };
+            };
+            let places = rows.places().get(source.row..).unwrap_or_default();
+            let Some((&first, rest)) = places[..most.min(places.len())].split_first() else { return most };
+            let passes = self.matches::<D>(cx, first);
+            // Where tables decide, and the targets are in few of them, those are tested in place of each row.
+            if const { matches!(D::ACCESS.shape(), Shape::Tables) }
+                && passes
+                && rest.len() >= 32
+                && let tables = rows.target_tables()
+                && rest.len() >= 8 * tables.len()
+                && tables.into_iter().all(|first_row| self.matches::<D>(cx, first_row))
+            {
+                return 1 + rows.count_linked(rest);
+            }
+            1 + rest.iter().take_while(|&&place| self.matches::<D>(cx, place) == passes).count()
+        }
+    }
+}
+
+/// Fetches `D` for the entity in a row.
+///
+/// # Safety
+/// `columns` are from a [`FarSide`] that was made for `D` in the run of `cx`, which is under way and may use
+/// the access of `D`. `at` is the location of a live entity.
+#[inline(always)]
+pub(super) unsafe fn fetch_at<D: Fetch>(
+    cx: &RunContext,
+    columns: &D::Columns,
+    at: Location,
+) -> Option<Found<D>> {
+    // SAFETY: a live entity's location names a table and a row that exist, and the columns are those of `D`.
+    unsafe {
+        let (is_hidden, at) = Selection::<D, ()>::row_at(cx, at);
+        if is_hidden { None } else { Some((D::cursor(cx, columns, at)?, at.entity)) }
     }
 }
 

@@ -55,6 +55,18 @@ macro_rules! link_filter {
             }
 
             #[inline(always)]
+            unsafe fn rows_alike(cx: &RunContext, far_side: &Self::Columns, at: EntityRow, most: usize) -> usize {
+                // SAFETY: the far side was made for this filter in the run under way, and the table has the rows.
+                unsafe {
+                    match Join::$Filter {
+                        Join::TopDown => most,
+                        Join::Linked if R::__SUBJECT.link_rules.single => far_side.targets_alike::<$Far>(cx, at, most),
+                        _ => at.count_alike(most, |at| Self::cursor(cx, far_side, at).is_some()),
+                    }
+                }
+            }
+
+            #[inline(always)]
             unsafe fn item<'w>((): &(), _: usize) -> Self::Item<'w> {
                 Self(PhantomData)
             }
@@ -69,7 +81,7 @@ macro_rules! link_filter {
 }
 
 link_filter!(Linked<R, F>, F, |cx, far_side, at| if const { R::__SUBJECT.link_rules.single } {
-    far_side.of_target::<F>(cx, at).is_some()
+    far_side.target::<F>(cx, at).is_some()
 } else {
     let mut targets = far_side.graph()?.neighbours(*at.entity, Direction::ToTargets);
     targets.any(|(_, target)| far_side.of::<F>(cx, target).is_some())

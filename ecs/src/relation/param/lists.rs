@@ -2,11 +2,13 @@
 
 use core::fmt;
 use core::marker::PhantomData;
+use core::ptr::NonNull;
 
 use super::far_side::{FarSide, join_data};
 use super::or_empty;
 use crate::access::{Access, Join};
 use crate::entity::Entity;
+use crate::manager::EntityManager;
 use crate::query::{
     EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced, no_slices,
     param_items,
@@ -20,10 +22,10 @@ macro_rules! list {
         ///
         /// Every entity matches. `D` is read-only, and can hold further joins.
         pub struct $Join<'w, R, D> {
-            cx: RunContext,
+            world: &'w EntityManager,
             entity: Entity,
             /// Invariant: a subtype of a component is another component.
-            types: PhantomData<(&'w (), *mut (R, D))>,
+            types: PhantomData<fn(R, D) -> (R, D)>,
         }
 
         join_data!($Join {
@@ -35,15 +37,14 @@ macro_rules! list {
             /// The value of each link that leads to a match of a `Query<D>`, with that data. The oldest link is first.
             #[inline]
             pub fn iter(&self) -> impl Iterator<Item = (&'w R, D::Item<'w>)> + use<'w, R, D> {
-                let this = *self;
+                let (world, entity) = (self.world, self.entity);
                 // SAFETY: the run lasts for `'w`, and `far_side` is made for `D` in it. The analysis lets
                 // nothing write the links or `D` of a linked entity meanwhile.
                 unsafe {
-                    let far_side = FarSide::<R, _>::new::<D>(&this.cx);
-                    let links = far_side.links().map(|links| links.neighbours(this.entity, $direction));
+                    let far_side = FarSide::<R, _>::new::<D>(&RunContext::outside(world));
+                    let links = far_side.links().map(|links| links.neighbours(entity, $direction));
                     or_empty(links).filter_map(move |(other, link)| {
-                        let this = &this;
-                        Some((link, D::item(&far_side.of::<D>(&this.cx, other)?.0, 0)))
+                        Some((link, D::item(&far_side.of::<D>(&RunContext::outside(world), other)?.0, 0)))
                     })
                 }
             }
@@ -54,12 +55,6 @@ macro_rules! list {
                 self.iter().next().is_none()
             }
         }
-
-        // SAFETY: it stands for shared borrows of links and components, which are `Sync`. It uses
-        // nothing of its context but the manager.
-        unsafe impl<R, D> Send for $Join<'_, R, D> {}
-        // SAFETY: it only reads those.
-        unsafe impl<R, D> Sync for $Join<'_, R, D> {}
 
         impl<R, D> Clone for $Join<'_, R, D> {
             fn clone(&self) -> Self {
@@ -79,20 +74,25 @@ macro_rules! list {
         unsafe impl<R: Relation, D: ReadOnlyData> Fetch for $Join<'_, R, D> {
             no_slices!();
             type Columns = ();
-            type Cursor = (RunContext, Entity);
+            type Cursor = (NonNull<EntityManager>, *const Entity);
 
             #[inline(always)]
             unsafe fn columns(_: &RunContext) {}
 
             #[inline(always)]
             unsafe fn cursor(cx: &RunContext, (): &(), at: EntityRow) -> Option<Self::Cursor> {
-                // SAFETY: `at` comes from the run under way, so it points to an id.
-                Some((*cx, unsafe { *at.entity }))
+                Some((cx.world, at.entity))
             }
 
             #[inline(always)]
-            unsafe fn item<'w>(&(cx, entity): &Self::Cursor, _: usize) -> $Join<'w, R, D> {
-                $Join { cx, entity, types: PhantomData }
+            unsafe fn rows_alike(_: &RunContext, (): &(), _: EntityRow, most: usize) -> usize {
+                most
+            }
+
+            #[inline(always)]
+            unsafe fn item<'w>((world, entity): &Self::Cursor, offset: usize) -> $Join<'w, R, D> {
+                // SAFETY: the run lasts for `'w`, and the row is in the list of entities.
+                unsafe { $Join { world: world.as_ref(), entity: *entity.add(offset), types: PhantomData } }
             }
         }
     };

@@ -5,15 +5,17 @@ use core::marker::PhantomData;
 use core::ops::Deref;
 use core::ptr::NonNull;
 
-use super::far_side::{FarSide, Found, join_data};
+use super::far_side::{FarSide, Found, fetch_at, join_data};
 use crate::access::{Access, Join};
 use crate::entity::Entity;
+use crate::manager::EntityManager;
 use crate::query::{
     EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced, no_slices,
     param_items,
 };
 use crate::relation::Relation;
 use crate::relation::store::{Direction, Links, Search};
+use crate::storage::Place;
 
 /// The data `D` of the entity's target in the `single` relation `R`. It dereferences to that data.
 ///
@@ -118,12 +120,30 @@ macro_rules! leads_to_one {
 }
 leads_to_one!(Via { target, source, links }, Above { target, relation });
 
+/// A row whose target matches, and those after it that are alike.
+pub struct ViaCursor<R, Columns> {
+    target: Place,
+    /// The targets of this row and of those after it. Null if it serves one row.
+    listed: *const Place,
+    source: *const Entity,
+    links: NonNull<Links<R>>,
+    world: NonNull<EntityManager>,
+    columns: Columns,
+}
+
+impl<R, Columns: Copy> Clone for ViaCursor<R, Columns> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R, Columns: Copy> Copy for ViaCursor<R, Columns> {}
+
 // SAFETY: it reads the entity's link and `D` of its target, and says so.
 unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
     no_slices!();
     type Columns = FarSide<R, D::Columns>;
-    /// The target, the source, and the links.
-    type Cursor = (Found<D>, *const Entity, NonNull<Links<R>>);
+    type Cursor = ViaCursor<R, D::Columns>;
 
     #[inline(always)]
     unsafe fn columns(cx: &RunContext) -> Self::Columns {
@@ -134,21 +154,41 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
     #[inline(always)]
     unsafe fn cursor(cx: &RunContext, far_side: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
         // SAFETY: `far_side` was made for `D` in this run. Where there is a target, there are links.
-        unsafe {
-            Some((far_side.of_target::<D>(cx, at)?, at.entity, far_side.links().unwrap_unchecked().into()))
-        }
+        let ((target, listed), links) =
+            unsafe { (far_side.target::<D>(cx, at)?, far_side.links().unwrap_unchecked().into()) };
+        Some(ViaCursor {
+            target,
+            listed,
+            source: at.entity,
+            links,
+            world: cx.world,
+            columns: far_side.columns,
+        })
     }
 
     #[inline(always)]
-    fn prefetch(((data, _), ..): &Self::Cursor) {
-        D::prefetch(data);
+    unsafe fn rows_alike(cx: &RunContext, far_side: &Self::Columns, at: EntityRow, most: usize) -> usize {
+        // SAFETY: `far_side` was made for `D` in this run, and the table has the rows.
+        unsafe { far_side.targets_alike::<D>(cx, at, most) }
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(((data, target), source, links): &Self::Cursor, _: usize) -> Self::Item<'w> {
-        // SAFETY: a join is not dense, so the cursor is at the row itself. The ids and links last for the
+    unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
+        // SAFETY: the cursor serves the row, so its target is listed unless it is the first, and matches `D`.
+        // Data that only reads needs no more of a context than the manager. The ids and links last for the
         // run, and the analysis lets nothing write the target's `D` or the links meanwhile.
-        unsafe { Via { data: D::item(data, 0), target: &**target, source: &**source, links: links.as_ref() } }
+        unsafe {
+            let place = if cursor.listed.is_null() { cursor.target } else { *cursor.listed.add(offset) };
+            let cx = RunContext::outside(cursor.world.as_ref());
+            let at = place.below(D::table_limit(&cursor.columns)).unwrap_unchecked();
+            let (data, target) = fetch_at::<D>(&cx, &cursor.columns, at).unwrap_unchecked();
+            Via {
+                data: D::item(&data, 0),
+                target: &*target,
+                source: &*cursor.source.add(offset),
+                links: cursor.links.as_ref(),
+            }
+        }
     }
 }
 
@@ -174,7 +214,7 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Above<'_, R, D> {
 
     #[inline(always)]
     unsafe fn item<'w>((data, target): &Found<D>, _: usize) -> Self::Item<'w> {
-        // SAFETY: a join is not dense, so the cursor is at the row itself. The id lasts for the run, and
+        // SAFETY: no other row is alike, so the cursor is at the row itself. The id lasts for the run, and
         // the analysis lets nothing write the ancestor's `D` meanwhile.
         unsafe { Above { data: D::item(data, 0), target: &**target, relation: PhantomData } }
     }

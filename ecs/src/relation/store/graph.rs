@@ -12,7 +12,8 @@ use hashbrown::{HashMap, HashSet};
 use super::above::Memos;
 use super::resolved::Resolved;
 use crate::entity::Entity;
-use crate::storage::{ChangeTick, set_growing};
+use crate::storage::{ChangeTick, Entities, set_growing};
+use crate::support::prefetch;
 use crate::types::{LinkRules, Subject};
 
 /// No edge: the end of a list.
@@ -129,6 +130,20 @@ impl Graph {
     #[inline]
     pub fn target_of_live(&self, source: Entity) -> Option<Entity> {
         Some(self.edges.get(self.nodes.get(source.index() as usize)?.first[0] as usize)?.ends[1])
+    }
+
+    /// Starts to load the slots of some entities, their first link in each direction, and the slot at its far end.
+    pub(super) fn prefetch_links(&self, batch: impl Iterator<Item = Entity> + Clone, entities: &Entities) {
+        for entity in batch.clone() {
+            entities.prefetch_slot(entity);
+            prefetch(self.nodes.as_ptr().wrapping_add(entity.index() as usize).cast());
+        }
+        let nodes = batch.filter_map(|entity| self.nodes.get(entity.index() as usize));
+        let edges = nodes
+            .flat_map(|node| [0, 1].map(|side| Some((self.edges.get(node.first[side] as usize)?, side))))
+            .flatten();
+        edges.clone().for_each(|(edge, _)| prefetch(core::ptr::from_ref(edge).cast()));
+        edges.for_each(|(edge, side)| entities.prefetch_slot(edge.ends[1 - side]));
     }
 
     /// Whether an entity that is known to be alive has a target.

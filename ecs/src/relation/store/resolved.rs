@@ -12,14 +12,100 @@ use alloc::vec::Vec;
 use super::top_down::TopDownOrder;
 use super::{Direction, Graph};
 use crate::entity::Entity;
-use crate::storage::{Entities, Location, Place, Storage, set_growing};
+use crate::storage::{Entities, Location, Place, Storage};
 
-/// By table and row: where the entity's target is. A row past the end of a list has none.
-pub type TargetRows = [Vec<Place>];
+/// Where the targets of one table's entities are.
+#[derive(Default)]
+pub struct TargetRows {
+    /// By row. A row past the end has no target.
+    places: Vec<Place>,
+    /// How many of those are somewhere.
+    linked: usize,
+    /// How many lead into each table, which is named by its first row. In order, and no count is zero.
+    by_table: Vec<(Place, usize)>,
+}
+
+impl TargetRows {
+    #[inline(always)]
+    pub fn places(&self) -> &[Place] {
+        &self.places
+    }
+
+    pub(super) fn has_links(&self) -> bool {
+        self.linked != 0
+    }
+
+    /// The first row of each table that holds a target.
+    #[inline]
+    pub fn target_tables(&self) -> impl ExactSizeIterator<Item = Place> {
+        self.by_table.iter().map(|&(first_row, _)| first_row)
+    }
+
+    /// How many of `places`, which are part of its own, come before the first that is nowhere.
+    pub fn count_linked(&self, places: &[Place]) -> usize {
+        if self.linked == self.places.len() {
+            return places.len();
+        }
+        // A block is tested with no early exit, which the compiler can vectorise.
+        let is_full = |block: &&[Place; 32]| !block.iter().fold(false, |gap, place| gap | place.is_nowhere());
+        let full = 32 * places.as_chunks().0.iter().take_while(is_full).count();
+        full + places[full..].iter().take_while(|place| !place.is_nowhere()).count()
+    }
+
+    #[inline]
+    fn set(&mut self, row: usize, place: Place) {
+        let old = match self.places.get_mut(row) {
+            Some(listed) => core::mem::replace(listed, place),
+            None if place.is_nowhere() => return,
+            None => {
+                self.places.resize(row, Place::NOWHERE);
+                self.places.push(place);
+                Place::NOWHERE
+            }
+        };
+        if old.first_row() == place.first_row() {
+            return;
+        }
+        if !old.is_nowhere() {
+            let at = self.position(old).expect("each target is counted");
+            self.linked -= 1;
+            self.by_table[at].1 -= 1;
+            if self.by_table[at].1 == 0 {
+                self.by_table.remove(at);
+            }
+        }
+        if !place.is_nowhere() {
+            self.linked += 1;
+            match self.position(place) {
+                Ok(at) => self.by_table[at].1 += 1,
+                Err(at) => self.by_table.insert(at, (place.first_row(), 1)),
+            }
+        }
+    }
+
+    #[inline]
+    fn position(&self, place: Place) -> Result<usize, usize> {
+        self.by_table.binary_search_by_key(&place.table_number(), |(table, _)| table.table_number())
+    }
+
+    fn clear(&mut self) {
+        self.places.clear();
+        self.by_table.clear();
+        self.linked = 0;
+    }
+
+    /// Drops the rows at the end that have no target.
+    fn trim(&mut self) {
+        while self.places.pop_if(|place| place.is_nowhere()).is_some() {}
+    }
+}
+
+/// How many entities are mended at a time. What each needs lies anywhere, so it is prefetched for all first.
+const BATCH: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Resolved {
-    pub tables: Vec<Vec<Place>>,
+    pub tables: Vec<TargetRows>,
     /// Whether `tables` was right when the two logs were last emptied.
     can_be_mended: bool,
     relinked: Vec<Entity>,
@@ -39,15 +125,15 @@ impl Resolved {
     #[inline]
     fn set(&mut self, source: Location, target: Place) {
         if self.tables.len() <= source.table.index() {
-            self.tables.resize_with(source.table.index() + 1, Vec::new);
+            self.tables.resize_with(source.table.index() + 1, TargetRows::default);
         }
-        set_growing(&mut self.tables[source.table.index()], source.row, target, Place::NOWHERE);
+        self.tables[source.table.index()].set(source.row, target);
     }
 
     #[inline]
     fn clear(&mut self, at: Location) {
-        if let Some(place) = self.tables.get_mut(at.table.index()).and_then(|rows| rows.get_mut(at.row)) {
-            *place = Place::NOWHERE;
+        if let Some(rows) = self.tables.get_mut(at.table.index()) {
+            rows.set(at.row, Place::NOWHERE);
         }
     }
 
@@ -66,14 +152,21 @@ impl Resolved {
         // A row that one entity has left, another may have taken. So all are cleared before any is set.
         moves.iter().filter_map(|(_, from)| from.get()).for_each(|from| self.clear(from));
         let mut steps_left = 256 + graph.size() / 4;
-        for &(entity, _) in moves.iter().filter(|(entity, _)| graph.is_linked(*entity)) {
-            let Some(at) = entities.locate(entity) else { continue };
+        let batches = moves.chunks(BATCH).map(|batch| batch.iter().map(|&(entity, _)| entity));
+        for entity in batches.inspect(|batch| graph.prefetch_links(batch.clone(), entities)).flatten() {
+            let (true, Some(at)) = (graph.is_linked(entity), entities.locate(entity)) else { continue };
             self.update(graph, entities, entity);
             for (_, source) in graph.neighbours(entity, Direction::ToSources) {
                 let (Some(source), 1..) = (entities.locate(source), steps_left) else { return false };
                 self.set(source, Place::new(at));
                 steps_left -= 1;
             }
+        }
+        for (_, from) in moves {
+            from.get()
+                .and_then(|from| self.tables.get_mut(from.table.index()))
+                .into_iter()
+                .for_each(TargetRows::trim);
         }
         true
     }
@@ -82,7 +175,7 @@ impl Resolved {
 impl Graph {
     /// The rows of all targets, if they are up to date. `entities` are those of this graph's manager.
     #[inline]
-    pub fn target_rows(&self, entities: &Entities) -> Option<&TargetRows> {
+    pub fn target_rows(&self, entities: &Entities) -> Option<&[TargetRows]> {
         let resolved = self.caches.resolved.as_ref()?;
         let is_current =
             resolved.can_be_mended && resolved.relinked.is_empty() && entities.moves()?.is_empty();
@@ -102,9 +195,12 @@ impl Graph {
         let mut resolved = self.caches.resolved.take().unwrap_or_default();
         let mut relinked = core::mem::take(&mut resolved.relinked);
         if resolved.can_be_mended {
-            relinked.iter().for_each(|&source| resolved.update(self, entities, source));
+            for batch in relinked.chunks(BATCH) {
+                self.prefetch_links(batch.iter().copied(), entities);
+                batch.iter().for_each(|&source| resolved.update(self, entities, source));
+            }
         } else {
-            resolved.tables.iter_mut().for_each(Vec::clear);
+            resolved.tables.iter_mut().for_each(TargetRows::clear);
             for (_, ends) in self.edges() {
                 if let [Some(source), Some(target)] = ends.map(|end| entities.locate(end)) {
                     resolved.set(source, Place::new(target));
@@ -120,12 +216,17 @@ impl Graph {
     pub fn has_right_targets(&self, storage: &Storage) -> bool {
         let Some(tables) = self.target_rows(storage.entities()) else { return true };
         storage.tables().iter().enumerate().all(|(number, table)| {
-            let places = tables.get(number).map_or(&[][..], Vec::as_slice);
-            (0..table.len().max(places.len())).all(|row| {
-                let target = table.entities().get(row).and_then(|&source| self.target_of_live(source));
-                places.get(row).and_then(|place| place.get())
-                    == target.and_then(|target| storage.entities().locate(target))
-            })
+            let places = tables.get(number).map_or(&[][..], TargetRows::places);
+            let mut recounted = TargetRows::default();
+            places.iter().enumerate().for_each(|(row, &place)| recounted.set(row, place));
+            tables
+                .get(number)
+                .is_none_or(|rows| (&rows.by_table, rows.linked) == (&recounted.by_table, recounted.linked))
+                && (0..table.len().max(places.len())).all(|row| {
+                    let target = table.entities().get(row).and_then(|&source| self.target_of_live(source));
+                    places.get(row).and_then(|place| place.get())
+                        == target.and_then(|target| storage.entities().locate(target))
+                })
         })
     }
 }

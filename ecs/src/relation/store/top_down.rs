@@ -8,7 +8,7 @@
 use alloc::vec::Vec;
 
 use super::{Graph, TargetRows};
-use crate::storage::{Chunk, Location, Place, Storage, TableId, Version};
+use crate::storage::{Chunk, Location, Storage, TableId, Version};
 
 /// Consecutive rows of one table.
 #[derive(Clone, Copy)]
@@ -76,17 +76,14 @@ impl TopDownOrder {
         }
     }
 
-    fn rebuild(&mut self, storage: &Storage, targets: &TargetRows) {
+    fn rebuild(&mut self, storage: &Storage, targets: &[TargetRows]) {
         self.tables.clear();
         self.runs.clear();
         self.offsets.clear();
         self.offsets.resize(targets.len(), None);
         let mut rows = 0;
         for &id in storage.table_order() {
-            if targets
-                .get(id.index())
-                .is_some_and(|places| places.iter().any(|&place| place != Place::NOWHERE))
-            {
+            if targets.get(id.index()).is_some_and(TargetRows::has_links) {
                 let table = &storage.tables()[id.index()];
                 self.tables.push((id, table.rows_version()));
                 self.offsets[id.index()] = Some(rows);
@@ -102,9 +99,9 @@ impl TopDownOrder {
         self.has_current_links = true;
     }
 
-    fn add_table(&mut self, table: TableId, len: usize, targets: &TargetRows) {
+    fn add_table(&mut self, table: TableId, len: usize, targets: &[TargetRows]) {
         let first = self.offset(table).expect("it is one of the tables");
-        let target_of = |at: Location| targets[at.table.index()].get(at.row)?.get();
+        let target_of = |at: Location| targets[at.table.index()].places().get(at.row)?.get();
         // The rows from `start` to `row` come next, and are not yet in `runs`.
         let mut start = 0;
         for row in 0..len {
