@@ -27,7 +27,10 @@ pub fn everything(world: &EntityManager, model: &Model) {
     indexes(world, model);
     links(world, model);
     let view = joins::View { model, hidden: Default::default() };
-    joins::compare_outside_systems(world, &view);
+    // The search for what a join should yield is slow, so a large manager waits for a step that joins.
+    if model.entities.len() <= 16 {
+        joins::compare_outside_systems(world, &view);
+    }
     near::compare_outside_systems(world, &view);
 }
 

@@ -130,7 +130,7 @@ fn reaching_step() -> impl Strategy<Value = Step> {
         3 => Just(Step::WatchLinks),
         4 => (0..INHERITANCES.len()).prop_map(Step::HandDown),
         3 => (0..12u8, radius, disabled()).prop_map(|(at, radius, disabled)| Step::LookAround(Search(at, radius), disabled)),
-        1 => (0..SPACES.len()).prop_map(Step::SetSpace),
+        2 => (0..SPACES.len()).prop_map(Step::SetSpace),
         1 => Just(Step::SortBySpace),
     ]
 }
@@ -183,13 +183,13 @@ pub fn sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
 
 /// The same for joins and neighbours: it starts with some entities, and a third of its steps reach others.
 pub fn reaching_sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
-    let batch = (0..6usize, 0..12u8).prop_map(|(shape, count)| Step::SpawnBatch {
-        shape,
-        first: 0,
-        count,
-        hinted: true,
-    });
+    let batch = |shape, count| Step::SpawnBatch { shape, first: 0, count, hinted: true };
+    let batches = vec((0..6usize, 0..8u8).prop_map(move |(shape, count)| batch(shape, count)), 0..6);
+    // `Above` remembers what it found only after a climb of more than 16 links. The entities that are
+    // picked most are near the top of this chain.
+    let chain = [batch(3, 1), batch(0, 23), Step::Weave(0, 23)].to_vec();
     let rest =
         vec((proptest::bool::weighted(0.03), prop_oneof![2 => step(), 1 => reaching_step()]), 1..longest);
-    (vec((Just(false), batch), 0..8), rest).prop_map(|(start, rest)| [start, rest].concat())
+    (prop_oneof![2 => batches, 1 => Just(chain)], rest)
+        .prop_map(|(start, rest)| start.into_iter().map(|step| (false, step)).chain(rest).collect())
 }

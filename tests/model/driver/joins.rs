@@ -1,7 +1,7 @@
 //! Joins, held against a search of the model's list of links.
 //!
 //! Systems keep what they have looked up, and mend it at their next run. So a step runs only some of them,
-//! and any number of changes can come between two runs. Queries outside systems run after every step.
+//! and any number of changes can come between two runs. Queries outside systems run at those steps too.
 
 use std::collections::BTreeSet;
 

@@ -14,7 +14,7 @@ use crate::types::*;
 
 /// The spaces that `Plain` can be in: a cell, and the size of each axis.
 pub const SPACES: [(Option<f32>, [f32; 2]); 4] =
-    [(None, OPEN), (Some(0.5), OPEN), (Some(2.0), [7.0, 5.0]), (None, [f32::INFINITY, 4.0])];
+    [(None, OPEN), (Some(0.5), OPEN), (Some(2.0), [4.0, 3.0]), (None, [f32::INFINITY, 2.0])];
 const OPEN: [f32; 2] = [f32::INFINITY; 2];
 
 fn space(number: usize) -> Space {

@@ -9,8 +9,10 @@ use crate::types::*;
 /// The components that are in no table.
 const SPARSE: [Name; 7] = ["Ghost", "Loose", "Flicker", "Rank", "Base", "Glow", "Memo"];
 
+type Key = fn(u8) -> u8;
+
 /// A component, and the call that sorts by a function of its value.
-pub struct Sort(Name, fn(&mut EntityManager, fn(u8) -> u8) -> ecs::Result<()>);
+pub struct Sort(Name, fn(&mut EntityManager, Key) -> ecs::Result<()>);
 
 const fn by<T: Component + Payload>() -> Sort {
     Sort(T::NAME, |world, key| world.sort_by_key(|value: &T| key(value.get())))
@@ -21,7 +23,7 @@ pub const SORTS: [Sort; 5] = [by::<Plain>(), by::<Heap>(), by::<Wide>(), by::<Tr
 impl Driver {
     pub(super) fn sort(&mut self, way: usize, descending: bool) {
         let Sort(name, call) = SORTS[way];
-        let key: fn(u8) -> u8 = if descending { |value| !value } else { |value| value / 2 };
+        let key: Key = if descending { |value| !value } else { |value| value / 2 };
         let mut expected = Vec::from_iter(self.world.entities());
         let found = call(&mut self.world, key).map(|()| Vec::from_iter(self.world.entities()));
         self.agree(found, |model| {
