@@ -69,6 +69,10 @@ fn compare<const N: usize>(
         assert_eq!(found.distance_squared, found.offset.iter().map(|way| way * way).sum::<f32>(), "{case}");
     });
     assert_eq!(sorted(found.map(|found| found.entity)), sorted(by_distance()), "within, {case}");
+    let (mut one_by_one, mut folded) = (index.within(centre, radius), index.within(centre, radius));
+    assert_eq!(one_by_one.next(), folded.next());
+    folded.for_each(|found| assert_eq!(Some(found), one_by_one.next(), "{case}"));
+    assert_eq!(one_by_one.next(), None);
     let nearest = index.nearest(centre, radius).map(|found| (squared(&found.offset), found.entity));
     assert_eq!(nearest, expected.first().copied(), "nearest, {case}");
     for k in [0, 2, 9, usize::MAX] {

@@ -167,6 +167,15 @@ impl<'a, T: Point, D> Iterator for Within<'a, T, D> {
         };
         Some(Neighbour::new(entry, point, self.search.offset_to(point)))
     }
+
+    #[inline(always)]
+    fn fold<B, Step: FnMut(B, Self::Item) -> B>(mut self, state: B, mut step: Step) -> B {
+        let entries = &self.index.entries[..];
+        self.search.fold(state, |state, slot, point, offset| {
+            // SAFETY: a search yields slots of its grid's points, and the index has an entry for each.
+            step(state, Neighbour::new(unsafe { entries.get_unchecked(slot as usize) }, point, offset))
+        })
+    }
 }
 
 impl<T, D> fmt::Debug for SpatialIndex<T, D> {

@@ -159,6 +159,31 @@ impl<'g, T: Point> Search<'g, T> {
         Some(unsafe { self.batch.get_unchecked(self.next - 1).assume_init() })
     }
 
+    /// Folds over the slots that are left, each with its point and [`offset_to`](Self::offset_to) that. Unlike
+    /// a loop over [`next`](Self::next), it keeps its state in registers.
+    #[inline(always)]
+    pub fn fold<B>(&mut self, mut state: B, mut step: impl FnMut(B, u32, T, T) -> B) -> B {
+        loop {
+            let (grid, origin, wraps) = (self.grid, self.origin, self.wraps);
+            for position in self.next..self.len {
+                // SAFETY: `refill` has written the first `len`, and each is the slot of a point.
+                let (slot, point) = unsafe {
+                    let slot = self.batch.get_unchecked(position).assume_init();
+                    (slot, grid.point_unchecked(slot))
+                };
+                let offset = match wraps {
+                    true => grid.layout().periods.offset(origin, point),
+                    false => T::from_axes(|axis| point[axis] - origin[axis]),
+                };
+                state = step(state, slot, point, offset);
+            }
+            if matches!(self.rest, Rest::Nothing) {
+                return state;
+            }
+            (self.next, self.len) = (0, self.refill());
+        }
+    }
+
     /// Writes the next batch, and returns its length. That is 0 only if nothing is left.
     #[inline(always)]
     fn refill(&mut self) -> usize {

@@ -21,13 +21,13 @@ system!(
     #[parallel]
     pub fn flock(position: &Position, velocity: &mut Velocity, _: With<Prey>, prey: NearPrey) {
         let (mut seen, mut turn) = (0.0, Vector::ZERO);
-        for other in prey.within(position.point(), SIGHT) {
+        prey.within(position.point(), SIGHT).for_each(|other| {
             // 1 for the animal itself, so `seen` is never zero; 0 at the limit of sight.
             let nearness = 1.0 - other.distance_squared / (SIGHT * SIGHT);
             let (heading, offset) = (other.data.0, Vector::from(other.offset));
             seen += nearness;
             turn += (heading * ALIGNMENT + offset * (COHESION - SEPARATION * nearness)) * nearness;
-        }
+        });
         velocity.0 = (velocity.0 + turn * (1.0 / seen)).with_length(Prey::SPEED);
     }
 
