@@ -79,7 +79,7 @@ macro_rules! query_methods {
         ///
         /// # Errors
         /// [`NoSuchEntity`](crate::Error::NoSuchEntity) or [`NoMatch`](crate::Error::NoMatch).
-        #[inline]
+        #[inline(always)]
         pub fn get($($read)+, entity: Entity) -> Result<<$Read as Param>::Item<$r>> where $($bounds)* {
             // SAFETY: the data is `D` or its twin, and the receiver keeps out items that conflict.
             unsafe { $this.0.$convert().get(entity) }
@@ -173,7 +173,7 @@ macro_rules! query_methods {
         ///
         /// # Errors
         /// As for [`get`](Self::get).
-        #[inline]
+        #[inline(always)]
         pub fn get_mut($($write)+, entity: Entity) -> Result<D::Item<$w>> {
             // SAFETY: the query is borrowed mutably, or consumed, for as long as the item lives.
             unsafe { $this.0.get(entity) }
