@@ -12,7 +12,7 @@ use core::mem::MaybeUninit;
 use super::{Param, QueryData, QueryFilter, RawQuery};
 use crate::entity::Entity;
 
-const BATCH: usize = 32;
+const BATCH: usize = 64;
 
 /// A cursor for each id of a list that matches, in the order of the list.
 struct Cursors<D: QueryData, F, I> {
@@ -42,19 +42,22 @@ impl<D: QueryData, F: QueryFilter, I: Iterator<Item: Borrow<Entity>>> Cursors<D,
     /// Looks up the waiting ids, and takes the next batch. Returns whether there was anything to do.
     #[inline]
     fn refill(&mut self) -> bool {
-        let (query, looked_up, mut len) = (self.query, core::mem::take(&mut self.waiting), 0);
+        let (looked_up, mut len) = (core::mem::take(&mut self.waiting), 0);
+        // Locals, so that the loops keep them in registers.
+        let (query, cursors) = (self.query, self.cursors.as_mut_ptr());
         for &entity in &self.next_ids[..looked_up] {
             if let Some(cursor) = query.cursor(entity) {
                 D::prefetch(&cursor);
-                self.cursors[len].write(cursor);
+                // SAFETY: there is room for a cursor for each waiting id.
+                unsafe { cursors.add(len).write(MaybeUninit::new(cursor)) };
                 len += 1;
             }
         }
         (self.next, self.len) = (0, len);
-        let (entities, mut waiting) = (query.storage().entities(), 0);
+        let (prefetch_slot, mut waiting) = (query.storage().entities().slot_prefetcher(), 0);
         for (place, entity) in self.next_ids.iter_mut().zip(&mut self.ids) {
             *place = *entity.borrow();
-            entities.prefetch_slot(*place);
+            prefetch_slot(*place);
             waiting += 1;
         }
         self.waiting = waiting;
@@ -75,6 +78,19 @@ impl<D: QueryData, F: QueryFilter, I: Iterator<Item: Borrow<Entity>>> Iterator f
         self.next += 1;
         // SAFETY: `refill` set the first `len` cursors, and `next` was below that.
         Some(unsafe { self.cursors.get_unchecked(self.next - 1).assume_init() })
+    }
+
+    #[inline]
+    fn fold<B, Step: FnMut(B, D::Cursor) -> B>(mut self, mut state: B, mut step: Step) -> B {
+        loop {
+            for cursor in &self.cursors[self.next..self.len] {
+                // SAFETY: `refill` set the first `len` cursors.
+                state = step(state, unsafe { cursor.assume_init() });
+            }
+            if !self.refill() {
+                return state;
+            }
+        }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -103,10 +119,8 @@ impl<D: QueryData, F: QueryFilter> RawQuery<D, F> {
         ids: impl Iterator<Item: Borrow<Entity>>,
         mut body: impl for<'a> FnMut(D::Item<'a>),
     ) {
-        for cursor in Cursors::new(self, ids) {
-            // SAFETY: the cursor is at a match, and its item ends with the call, before the next is made.
-            body(unsafe { D::item(&cursor, 0) });
-        }
+        // SAFETY: each cursor is at a match, and its item ends with the call, before the next is made.
+        Cursors::new(self, ids).for_each(|cursor| body(unsafe { D::item(&cursor, 0) }));
     }
 
     /// The matches by ascending key. Each item is made, and so marked, only when it is yielded.

@@ -184,6 +184,7 @@ impl EntityManager {
 
     /// The first of [`targets`](Self::targets): the only one in a `single` relation.
     #[doc(alias = "parent")]
+    #[inline]
     #[must_use]
     pub fn target<R: Relation>(&self, source: Entity) -> Option<Entity> {
         self.relations::<R>().target(source)

@@ -59,9 +59,10 @@ impl<'w, R: Relation> Relations<'w, R> {
     }
 
     /// As [`EntityManager::target`].
+    #[inline]
     #[must_use]
     pub fn target(&self, source: Entity) -> Option<Entity> {
-        self.targets(source).next().map(|(target, _)| target)
+        self.0?.graph.target(source)
     }
 
     /// As [`EntityManager::descendants`].

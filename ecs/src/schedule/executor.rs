@@ -124,21 +124,24 @@ impl<'a> Executor<'a> {
 
     #[inline]
     fn run_in_order(&mut self) {
-        let order = &self.layout.order;
+        let mut order = &self.layout.order[..];
         if !self.timings.is_empty() {
             return order.iter().for_each(|&index| self.run_any_step(index, true));
         }
-        for &index in order {
-            if let Some(step) = self.steps.get_mut(index)
-                && step.try_run_plain(self.world, self.pending, self.workers)
-            {
-                let failed = step.has_failed();
-                self.record(index, false, failed);
+        while let [index, ..] = *order {
+            let plain = if self.world.is_frozen() {
+                0
+            } else {
+                Step::run_plain(self.steps, order, self.world, self.pending, self.workers)
+            };
+            if let [.., last] = order[..plain] {
+                self.record(last, false, self.steps[last].has_failed());
             } else if self.steps.get(index).is_none_or(Step::is_barrier) {
                 self.run_any_step(index, false);
             } else {
                 self.run_step::<false>(index, false);
             }
+            order = &order[plain.max(1)..];
         }
     }
 

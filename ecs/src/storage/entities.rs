@@ -1,7 +1,8 @@
 //! The id allocator, and the slot that says where each entity is.
 //!
-//! A slot is one word: 20 bits of generation, 18 of table and 26 of row. A slot with no entity is
-//! zero, which no id matches. Such a slot is *free* if its next id is in the free list, and else
+//! A slot is one word: 20 bits of generation, 18 of table and 26 of row. The table is stored XOR the top
+//! 18 bits of the entity's index, so that one XOR with the shifted id both tests the id and leaves the table.
+//! A slot with no entity is zero, which no id matches. Such a slot is *free* if its next id is in the free list, and else
 //! is either committed to a pending spawn or retired.
 
 use alloc::vec::Vec;
@@ -14,7 +15,8 @@ use crate::error::{Error, Result};
 
 pub const ROW_BITS: u32 = 26;
 pub const TABLE_BITS: u32 = 18;
-const GENERATION_SHIFT: u32 = ROW_BITS + TABLE_BITS;
+/// Puts the generation of an id just above the bits of a table.
+const ID_SHIFT: u32 = 32 - TABLE_BITS;
 /// The last index is left to [`Entity::DEAD`].
 const MAX_SLOTS: usize = u32::MAX as usize;
 const FULL: Error = Error::Capacity { what: "that many entities" };
@@ -31,6 +33,8 @@ pub struct Entities {
     free: Vec<Entity>,
     live: usize,
     tag: u8,
+    /// Added to the bits of an id of this manager, it clears their tag.
+    minus_tag: u64,
     births: Births,
     /// Whatever changes or empties the slot of a live entity records that here, or gives the log up.
     moves: Moves,
@@ -38,7 +42,14 @@ pub struct Entities {
 
 #[inline(always)]
 fn pack(entity: Entity, at: Location) -> u64 {
-    u64::from(entity.generation()) << GENERATION_SHIFT | u64::from(at.table.0) << ROW_BITS | at.row as u64
+    (entity.to_bits() >> ID_SHIFT ^ u64::from(at.table.0)) << ROW_BITS | at.row as u64
+}
+
+/// The location in the slot, with this index, of a live entity.
+#[inline(always)]
+fn unpack(slot: u64, index: u32) -> Location {
+    let table = ((slot >> ROW_BITS) as u32 ^ index >> ID_SHIFT) & ((1 << TABLE_BITS) - 1);
+    Location { table: TableId(table), row: slot as usize & ((1 << ROW_BITS) - 1) }
 }
 
 impl Entities {
@@ -48,6 +59,7 @@ impl Entities {
             free: Vec::new(),
             live: 0,
             tag,
+            minus_tag: (u64::from(tag) << 56).wrapping_neg(),
             births: Births::new(),
             moves: Moves::default(),
         }
@@ -91,17 +103,17 @@ impl Entities {
         debug_assert!(limit <= TableId::LIMIT);
         let slot = *self.slots.get(entity.index() as usize)?;
         // The generation and the tag cancel if they match, and leave the table.
-        let stamp = u64::from(entity.stamp() ^ u32::from(self.tag) << 24);
-        let table = (slot >> ROW_BITS).wrapping_sub(stamp << TABLE_BITS);
+        let table = slot >> ROW_BITS ^ entity.to_bits().wrapping_add(self.minus_tag) >> ID_SHIFT;
         let row = slot as usize & ((1 << ROW_BITS) - 1);
         let found = table < limit as u64;
         if found { Some(Location { table: TableId(table as u32), row }) } else { None }
     }
 
-    /// Starts to load the slot that [`locate`](Self::locate) will read.
+    /// A function that starts to load the slot which [`locate`](Self::locate) will read.
     #[inline(always)]
-    pub fn prefetch_slot(&self, entity: Entity) {
-        crate::support::prefetch(self.slots.as_ptr().wrapping_add(entity.index() as usize).cast());
+    pub fn slot_prefetcher(&self) -> impl Fn(Entity) + use<> {
+        let slots = self.slots.as_ptr();
+        move |entity| crate::support::prefetch(slots.wrapping_add(entity.index() as usize).cast())
     }
 
     /// Whether an entity that is alive here is alive in `other` too, and is not merely another with its id.
@@ -187,8 +199,8 @@ impl Entities {
         }
         let (start, tag) = (self.slots.len() as u32, self.tag);
         let fresh = 0..(count - reused) as u32;
-        let slot = pack(Entity::first(0, tag), Location { row: first.row + reused, ..first });
-        self.slots.extend(fresh.clone().map(|offset| slot + u64::from(offset)));
+        let at = |offset| Location { row: first.row + reused + offset as usize, ..first };
+        self.slots.extend(fresh.clone().map(|offset| pack(Entity::first(start + offset, tag), at(offset))));
         ids.extend(fresh.map(|offset| Entity::first(start + offset, tag)));
         self.births.record(&ids[ids.len() - count..]);
         self.live += count;
@@ -212,8 +224,7 @@ impl Entities {
     fn replace_slot(&mut self, entity: Entity, slot: u64) {
         let old = core::mem::replace(&mut self.slots[entity.index() as usize], slot);
         if self.moves.is_kept() {
-            let table = TableId((old >> ROW_BITS) as u32 & ((1 << TABLE_BITS) - 1));
-            self.moves.record(entity, Location { table, row: old as usize & ((1 << ROW_BITS) - 1) });
+            self.moves.record(entity, unpack(old, entity.index()));
         }
     }
 
@@ -275,12 +286,11 @@ impl Entities {
         self.slots.clone_from(&source.slots);
         self.free.clone_from(&source.free);
         self.births.branch_from(&source.births);
-        (self.live, self.tag) = (source.live, source.tag);
+        (self.live, self.tag, self.minus_tag) = (source.live, source.tag, source.minus_tag);
         let Some(tables) = tables else { return };
-        let field = ((1 << TABLE_BITS) - 1) << ROW_BITS;
-        for slot in &mut self.slots {
-            // A vacant slot names the empty table, which is the first everywhere.
-            *slot = *slot & !field | u64::from(tables[((*slot & field) >> ROW_BITS) as usize].0) << ROW_BITS;
+        for (slot, index) in self.slots.iter_mut().zip(0..).filter(|(slot, _)| **slot != 0) {
+            let table = unpack(*slot, index).table;
+            *slot ^= u64::from(table.0 ^ tables[table.index()].0) << ROW_BITS;
         }
     }
 

@@ -5,7 +5,7 @@ use core::any::TypeId;
 
 use super::bundle::{Bundle, BundleType, Sink};
 use super::table::MAX_ROWS;
-use super::{Flags, Info, Location, Storage, Table, TableId};
+use super::{Entities, Flags, Info, Location, Storage, Table, TableId};
 use crate::access::Access;
 use crate::entity::Entity;
 use crate::error::Result;
@@ -49,6 +49,16 @@ impl BundleLayout {
     unsafe fn base(&self, table: &Table, n: usize) -> *mut u8 {
         // SAFETY: for each value of the bundle, the layout holds the position of a column.
         unsafe { table.columns.get_unchecked(usize::from(self.columns[n])) }.data.as_ptr()
+    }
+
+    /// The starts of the columns for all values of `B`, whose layout this is, in its table.
+    #[inline(always)]
+    fn bases<B: Bundle>(&self, table: &Table) -> [*mut u8; MAX_COMPONENTS] {
+        let mut bases = [core::ptr::null_mut(); MAX_COMPONENTS];
+        for (base, &column) in bases.iter_mut().zip(&self.columns).take(const { count(B::__ACCESS) }) {
+            *base = table.columns[usize::from(column)].data.as_ptr();
+        }
+        bases
     }
 }
 
@@ -147,6 +157,37 @@ impl Storage {
         Ok(entity)
     }
 
+    /// Whether a bundle is known to need only its row written.
+    #[inline]
+    pub fn spawns_fast<B: Bundle>(&self) -> bool {
+        self.bundles.get(TypeId::of::<B>()).is_some_and(|route| route.path == SpawnPath::Fast)
+    }
+
+    /// Spawns up to `count` such bundles, for as long as `next` gives one with a committed id whose slot is
+    /// vacant. It spawns none if there is no room for all.
+    #[inline]
+    pub fn spawn_committed<B: Bundle>(
+        &mut self,
+        count: usize,
+        mut next: impl FnMut(&Entities) -> Option<(Entity, B)>,
+    ) {
+        let route = self.bundles.get(TypeId::of::<B>()).filter(|route| route.path == SpawnPath::Fast);
+        let layout = route.expect("the bundle is a fast one").layout;
+        if self.reserve_rows(layout.table, count).is_err() {
+            return;
+        }
+        let table = &mut self.tables[layout.table.index()];
+        let bases = layout.bases::<B>(table);
+        let ids = table.entities_mut();
+        for row in ids.len()..ids.len() + count {
+            let Some((id, bundle)) = next(&self.entities) else { return };
+            self.entities.occupy(id, Location { table: layout.table, row });
+            // The bundle now fills every column of this row, and runs no user code meanwhile.
+            ids.push(id);
+            bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
+        }
+    }
+
     /// Spawns many entities, of a bundle that takes the fast paths. Their values are written past
     /// the end of the table, and become rows only at the end. So an error, or a panic in the
     /// iterator, leaves no entity behind.
@@ -163,11 +204,7 @@ impl Storage {
         'all: while let Some(first) = bundles.next() {
             let table =
                 storage.grow_batch(layout.table, *written, bundles.size_hint().0.saturating_add(1))?;
-            let mut bases = [core::ptr::null_mut(); MAX_COMPONENTS];
-            for (n, base) in bases.iter_mut().enumerate().take(const { count(B::__ACCESS) }) {
-                // SAFETY: it is the layout's table, and `n` is below the number of values.
-                *base = unsafe { layout.base(table, n) };
-            }
+            let bases = layout.bases::<B>(table);
             let write =
                 |bundle: B, row| bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
             let spare_rows = table.len()..table.capacity();

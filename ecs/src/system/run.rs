@@ -103,24 +103,50 @@ impl Step {
         self.finish(begun, world);
     }
 
-    /// Does what [`run`](Self::run) does, if it is a plain step and the manager is not frozen: such a
-    /// step is always due, and has nothing to begin or finish. Returns whether it did.
+    /// Does what [`run`](Self::run) does for each step of `order`, for as long as they are plain and have
+    /// nothing to report: such a step is always due, and has nothing to begin or finish. Returns how many ran.
+    /// The manager is not frozen.
     #[inline(always)]
-    pub fn try_run_plain(
-        &mut self,
+    pub fn run_plain(
+        steps: &mut [Self],
+        order: &[usize],
         world: &mut EntityManager,
         commands: &mut TickCommands,
         workers: &Workers,
-    ) -> bool {
-        if !self.is_plain || world.is_frozen() {
-            return false;
+    ) -> usize {
+        let (world, commands) = (NonNull::from(world), &raw mut *commands);
+        // SAFETY: both pointers are from mutable borrows that last for this call, so nothing else uses the
+        // manager or the commands. `bind` makes a step plain only if it is verified, keeps no state, and is no barrier.
+        unsafe {
+            let mut cx = RunContext {
+                world,
+                workers: workers.into(),
+                commands: &raw mut (*commands).queue,
+                ..RunContext::outside(world.as_ref())
+            };
+            for (done, &index) in order.iter().enumerate() {
+                let Some(Self {
+                    is_plain: true,
+                    action: Action::Function(function),
+                    result,
+                    shares_logs,
+                    ..
+                }) = steps.get_mut(index)
+                else {
+                    return done;
+                };
+                let clock = &mut (*world.as_ptr()).state.clock;
+                (cx.name, cx.stamp) = (function.name, WriteStamp { now: *clock, shared: *shares_logs });
+                *clock = clock.plus(1);
+                if !function.body.run(&cx, NO_STATE, commands, result) {
+                    record_missing_resource(function, world.as_ref(), result);
+                    return done + 1;
+                } else if !result.errors.is_empty() {
+                    return done + 1;
+                }
+            }
         }
-        let begun = Begun { now: world.state.clock, last_run: ChangeTick::NEVER, state: NO_STATE };
-        world.state.clock = begun.now.plus(1);
-        // SAFETY: `bind` makes a step plain only with `StateLocation::None`, for which `begin` returns
-        // this `begun`. The manager and the commands are borrowed mutably, so nothing else uses them.
-        unsafe { self.call(begun, world.into(), commands, workers) };
-        true
+        order.len()
     }
 
     /// Returns `None`, and records the error, if the system is running further up the stack. The

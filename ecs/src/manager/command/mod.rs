@@ -108,7 +108,7 @@ impl<'w> Commands<'w> {
         if const { is_bulky::<B>() } {
             return self.spawn_bulky(Some(id), Box::new(Some(bundle)));
         }
-        self.push(CommandTarget::New(id), move |world| world.spawn_as(Some(id), bundle).map(drop));
+        self.queue.push_spawn(self.origin, id, bundle);
     }
 
     /// Spawns an entity with no components.

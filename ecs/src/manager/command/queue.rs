@@ -10,6 +10,7 @@ use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::{Error, Failure, Result};
 use crate::manager::EntityManager;
+use crate::storage::bundle::Bundle;
 use crate::support::{ScopeGuard, SyncWrapper};
 
 /// What a command is about.
@@ -26,9 +27,46 @@ pub enum CommandTarget {
     None,
 }
 
+/// Applies the command before `next`. It may go on to later ones that cannot fail, below `end`, and then
+/// advances `next`.
+type Apply = fn(&mut ValueList<Head>, next: &mut usize, end: usize, &mut EntityManager) -> Result<()>;
+
+/// The value of a command that spawns under a promised id.
+struct Spawn<B>(B);
+
+/// Spawns one bundle. If bundles of its type follow, and need only their rows written, it spawns them too.
+fn apply_spawns<B: Bundle>(
+    commands: &mut ValueList<Head>,
+    next: &mut usize,
+    end: usize,
+    world: &mut EntityManager,
+) -> Result<()> {
+    let id_of = |head: &Head| if let CommandTarget::New(id) = head.target { id } else { Entity::DEAD };
+    let (epoch, id) = (world.epoch, id_of(commands.tag(*next - 1)));
+    let Some(Spawn(first)) = commands.take::<Spawn<B>>(*next - 1) else { return Ok(()) };
+    world.spawn_as(Some(id), first)?;
+    let is_alike = |&index: &usize| commands.get(index).is_some_and(|value| value.vtable().is::<Spawn<B>>());
+    // Where the bundle takes the full pipeline, counting the rest each time would take quadratic time.
+    if *next < end
+        && is_alike(next)
+        && !world.is_frozen()
+        && world.epoch == epoch
+        && world.state.storage.spawns_fast::<B>()
+    {
+        let count = (*next..end).take_while(is_alike).count();
+        world.state.storage.spawn_committed(count, |entities| {
+            let id = Some(id_of(commands.tag(*next))).filter(|&id| entities.is_vacant(id))?;
+            let Spawn::<B>(bundle) = commands.take(*next)?;
+            *next += 1;
+            Some((id, bundle))
+        });
+    }
+    Ok(())
+}
+
 #[derive(Clone, Copy)]
 struct Head {
-    apply: fn(&mut ValueList<Head>, usize, &mut EntityManager) -> Result<()>,
+    apply: Apply,
     target: CommandTarget,
     /// The system, or the component of the hook, that queued it.
     origin: &'static &'static str,
@@ -78,10 +116,17 @@ impl CommandQueue {
     where
         F: FnOnce(&mut EntityManager) -> Result<()> + Send + 'static,
     {
-        let apply = |commands: &mut ValueList<Head>, index, world: &mut EntityManager| {
-            commands.take::<SyncWrapper<F>>(index).map_or(Ok(()), |command| command.into_inner()(world))
+        let apply = |commands: &mut ValueList<Head>, next: &mut usize, _, world: &mut EntityManager| {
+            commands.take::<SyncWrapper<F>>(*next - 1).map_or(Ok(()), |command| command.into_inner()(world))
         };
         self.commands.push(SyncWrapper::new(command), Head { apply, target, origin });
+    }
+
+    /// Queues a spawn under a promised id.
+    #[inline]
+    pub(crate) fn push_spawn<B: Bundle>(&mut self, origin: &'static &'static str, id: Entity, bundle: B) {
+        self.commands
+            .push(Spawn(bundle), Head { apply: apply_spawns::<B>, target: CommandTarget::New(id), origin });
     }
 
     /// Takes over the commands of a queue that has no uncommitted ids.
@@ -115,7 +160,7 @@ impl CommandQueue {
         });
         let (queue, world, next) = &mut rest.value;
         while *next < queue.len() {
-            let (index, head) = (*next, *queue.commands.tag(*next));
+            let head = *queue.commands.tag(*next);
             *next += 1;
             let (entity, is_void) = match head.target {
                 CommandTarget::New(id) => (Some(id), world.epoch != epoch && void.insert(id)),
@@ -125,7 +170,10 @@ impl CommandQueue {
             };
             let result = match entity {
                 Some(entity) if is_void => Err(Error::NoSuchEntity { entity }),
-                _ => (head.apply)(&mut queue.commands, index, world),
+                _ => {
+                    let end = if world.epoch == epoch { queue.len() } else { *next };
+                    (head.apply)(&mut queue.commands, next, end, world)
+                }
             };
             if let Err(error) = result {
                 let entity = match (head.target, &error) {

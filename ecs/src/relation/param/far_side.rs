@@ -178,7 +178,7 @@ pub(super) unsafe fn fetch_at<D: Fetch>(
 /// The long way to a target, for a query outside systems or an observer. It is kept out of the loops.
 #[cold]
 fn look_up(graph: &Graph, entities: &Entities, source: Entity) -> Place {
-    graph.target_of_live(source).and_then(|target| entities.locate(target)).map_or(Place::NOWHERE, Place::new)
+    graph.target(source).and_then(|target| entities.locate(target)).map_or(Place::NOWHERE, Place::new)
 }
 
 /// Makes a type that implements `Fetch` a join that yields data, given the items of `Param` that say what.

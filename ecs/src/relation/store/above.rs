@@ -70,7 +70,7 @@ impl Graph {
         }
         let mut at = entity;
         for _ in 0..SHORT_CLIMB {
-            at = self.target_of_live(at)?;
+            at = self.target(at)?;
             if let Some(found) = test(at) {
                 return Some(found);
             }
@@ -83,7 +83,7 @@ impl Graph {
         let Memos(all) = &self.caches.above;
         let new = || (0..self.index_limit()).map(|_| Memo::default()).collect();
         let memos = all.get(search.test).unwrap_or_else(|| all.insert(search.test, new()));
-        let path = successors(Some(start), |&at| self.target_of_live(at));
+        let path = successors(Some(start), |&at| self.target(at));
         let (mut passed, mut found) = (0, Entity::DEAD);
         for at in path.clone() {
             if at != start && passes(at) {

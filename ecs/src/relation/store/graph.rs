@@ -126,16 +126,19 @@ impl Graph {
         self.nodes.get(entity.index() as usize).is_some_and(|node| node.first != [NIL; 2])
     }
 
-    /// The first target of an entity that is known to be alive.
+    /// The first target of an entity.
     #[inline]
-    pub fn target_of_live(&self, source: Entity) -> Option<Entity> {
-        Some(self.edges.get(self.nodes.get(source.index() as usize)?.first[0] as usize)?.ends[1])
+    pub fn target(&self, source: Entity) -> Option<Entity> {
+        let edge = self.edges.get(self.nodes.get(source.index() as usize)?.first[0] as usize)?;
+        // The slot may have passed to another entity, so check whose list this is.
+        (edge.ends[0] == source).then_some(edge.ends[1])
     }
 
     /// Starts to load the slots of some entities, their first link in each direction, and the slot at its far end.
     pub(super) fn prefetch_links(&self, batch: impl Iterator<Item = Entity> + Clone, entities: &Entities) {
+        let prefetch_slot = entities.slot_prefetcher();
         for entity in batch.clone() {
-            entities.prefetch_slot(entity);
+            prefetch_slot(entity);
             prefetch(self.nodes.as_ptr().wrapping_add(entity.index() as usize).cast());
         }
         let nodes = batch.filter_map(|entity| self.nodes.get(entity.index() as usize));
@@ -143,7 +146,7 @@ impl Graph {
             .flat_map(|node| [0, 1].map(|side| Some((self.edges.get(node.first[side] as usize)?, side))))
             .flatten();
         edges.clone().for_each(|(edge, _)| prefetch(core::ptr::from_ref(edge).cast()));
-        edges.for_each(|(edge, side)| entities.prefetch_slot(edge.ends[1 - side]));
+        edges.for_each(|(edge, side)| prefetch_slot(edge.ends[1 - side]));
     }
 
     /// Whether an entity that is known to be alive has a target.

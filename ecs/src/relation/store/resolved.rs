@@ -141,7 +141,7 @@ impl Resolved {
     #[inline]
     fn update(&mut self, graph: &Graph, entities: &Entities, source: Entity) {
         let Some(at) = entities.locate(source) else { return };
-        match graph.target_of_live(source).and_then(|target| entities.locate(target)) {
+        match graph.target(source).and_then(|target| entities.locate(target)) {
             Some(target) => self.set(at, Place::new(target)),
             None => self.clear(at),
         }
@@ -223,7 +223,7 @@ impl Graph {
                 .get(number)
                 .is_none_or(|rows| (&rows.by_table, rows.linked) == (&recounted.by_table, recounted.linked))
                 && (0..table.len().max(places.len())).all(|row| {
-                    let target = table.entities().get(row).and_then(|&source| self.target_of_live(source));
+                    let target = table.entities().get(row).and_then(|&source| self.target(source));
                     places.get(row).and_then(|place| place.get())
                         == target.and_then(|target| storage.entities().locate(target))
                 })
