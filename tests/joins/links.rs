@@ -58,3 +58,13 @@ fn a_child_keeps_the_place_that_it_was_given() -> ecs::Result<()> {
     assert!(world.has_component::<Marked>(children(&world, copy)[0]));
     Ok(())
 }
+
+#[test]
+fn links_can_be_read_inside_catch_unwind() -> ecs::Result<()> {
+    let mut world = EntityManager::new();
+    let parent = world.create_entity()?;
+    let child = world.spawn_child(parent, ())?;
+    let links = world.relations::<ChildOf>();
+    assert_eq!(std::panic::catch_unwind(|| links.target(child)).unwrap(), Some(parent));
+    Ok(())
+}

@@ -162,6 +162,9 @@ fn above_is_right_far_from_its_ancestor_as_the_tree_changes() -> ecs::Result<()>
     assert_eq!(teams(&mut world), [90_000, 0]);
     world.add_component(chain[500], Team(2))?;
     assert_eq!(teams(&mut world), [89_500, 500]);
+    let nested =
+        collect!(world, |_own: &Offset, up: Targets<ChildOf, Above<ChildOf, &Team>>| up.iter().count());
+    assert_eq!(nested.iter().sum::<usize>(), 89_999);
     Ok(())
 }
 

@@ -61,6 +61,10 @@ impl Join {
                 " takes the one target of `",
                 "`, which can have several.\nAdd `#[relation(single)]` to it, or take `Targets` instead of `Via`.",
             ),
+            Self::Relinked if matches!(relation.module.as_bytes(), b"ecs::relation") => (
+                " asks whether the links of `",
+                "` changed, which are not tracked.\nObserve `OnRelate` and `OnUnrelate` instead.",
+            ),
             Self::Relinked if !relation.tracked => (
                 " asks whether the links of `",
                 "` changed, which are not tracked.\nAdd `#[relation(track)]` to it, or observe `OnRelate` and `OnUnrelate`.",

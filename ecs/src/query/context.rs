@@ -9,6 +9,7 @@ use super::Workers;
 use crate::access::{Access, Site};
 use crate::error::Result;
 use crate::manager::{CommandQueue, EntityManager, Notice};
+use crate::relation::store::Climbs;
 use crate::storage::{ChangeTick, Storage, WriteStamp};
 use crate::support::OnceMap;
 
@@ -28,6 +29,8 @@ pub struct RunContext {
     pub(crate) name: &'static &'static str,
     /// Whether columns are looked up as if the tables of disabled entities had none. Each query sets it.
     pub(crate) hides_disabled: bool,
+    /// Set by a join that looks its columns up for each entity, so that an `Above` among them keeps its memos.
+    pub(crate) climbs: Option<Climbs>,
 }
 
 impl RunContext {
@@ -43,6 +46,7 @@ impl RunContext {
             notice: core::ptr::null_mut(),
             name: &"",
             hides_disabled: false,
+            climbs: None,
         }
     }
 

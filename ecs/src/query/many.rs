@@ -40,16 +40,16 @@ impl<D: QueryData, F: QueryFilter, I: Iterator<Item: Borrow<Entity>>> Cursors<D,
     }
 
     /// Looks up the waiting ids, and takes the next batch. Returns whether there was anything to do.
-    #[inline]
+    /// As a function of its own it knows that nothing else points into `self`, and keeps its state in registers.
+    #[inline(never)]
     fn refill(&mut self) -> bool {
         let (looked_up, mut len) = (core::mem::take(&mut self.waiting), 0);
-        // Locals, so that the loops keep them in registers.
-        let (query, cursors) = (self.query, self.cursors.as_mut_ptr());
+        let query = self.query;
         for &entity in &self.next_ids[..looked_up] {
             if let Some(cursor) = query.cursor(entity) {
                 D::prefetch(&cursor);
                 // SAFETY: there is room for a cursor for each waiting id.
-                unsafe { cursors.add(len).write(MaybeUninit::new(cursor)) };
+                unsafe { self.cursors.get_unchecked_mut(len) }.write(cursor);
                 len += 1;
             }
         }

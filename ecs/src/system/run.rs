@@ -201,6 +201,7 @@ impl Step {
                 notice: core::ptr::null_mut(),
                 name: function.name,
                 hides_disabled: false,
+                climbs: None,
             };
             self.result.ran = function.body.run(&cx, begun.state, commands, &mut self.result);
             if !self.result.ran {

@@ -6,7 +6,7 @@ use core::ptr::NonNull;
 
 use super::far_side::{FarSide, join_data};
 use super::or_empty;
-use crate::access::{Access, Join};
+use crate::access::{Access, Facts, Join};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::query::{
@@ -14,7 +14,7 @@ use crate::query::{
     param_items,
 };
 use crate::relation::Relation;
-use crate::relation::store::Direction;
+use crate::relation::store::{Climbs, Direction};
 
 macro_rules! list {
     ($(#[$doc:meta])* $Join:ident, $direction:expr) => {
@@ -24,6 +24,7 @@ macro_rules! list {
         pub struct $Join<'w, R, D> {
             world: &'w EntityManager,
             entity: Entity,
+            climbs: Option<Climbs>,
             /// Invariant: a subtype of a component is another component.
             types: PhantomData<fn(R, D) -> (R, D)>,
         }
@@ -37,11 +38,11 @@ macro_rules! list {
             /// The value of each link that leads to a match of a `Query<D>`, with that data. The oldest link is first.
             #[inline]
             pub fn iter(&self) -> impl Iterator<Item = (&'w R, D::Item<'w>)> + use<'w, R, D> {
-                let (world, entity) = (self.world, self.entity);
+                let (world, entity, climbs) = (self.world, self.entity, self.climbs);
                 // SAFETY: the run lasts for `'w`, and `far_side` is made for `D` in it. The analysis lets
                 // nothing write the links or `D` of a linked entity meanwhile.
                 unsafe {
-                    let far_side = FarSide::<R, _>::new::<D>(&RunContext::outside(world));
+                    let far_side = FarSide::<R, _>::new::<D>(&RunContext { climbs, ..RunContext::outside(world) });
                     let links = far_side.links().map(|links| links.neighbours(entity, $direction));
                     or_empty(links).filter_map(move |(other, link)| {
                         Some((link, D::item(&far_side.of::<D>(&RunContext::outside(world), other)?.0, 0)))
@@ -73,26 +74,28 @@ macro_rules! list {
         // SAFETY: its item reads the entity's links and `D` of the linked entities, and it says so.
         unsafe impl<R: Relation, D: ReadOnlyData> Fetch for $Join<'_, R, D> {
             no_slices!();
-            type Columns = ();
-            type Cursor = (NonNull<EntityManager>, *const Entity);
+            type Columns = Option<Climbs>;
+            type Cursor = (NonNull<EntityManager>, *const Entity, Option<Climbs>);
 
             #[inline(always)]
-            unsafe fn columns(_: &RunContext) {}
-
-            #[inline(always)]
-            unsafe fn cursor(cx: &RunContext, (): &(), at: EntityRow) -> Option<Self::Cursor> {
-                Some((cx.world, at.entity))
+            unsafe fn columns(cx: &RunContext) -> Option<Climbs> {
+                const { D::ACCESS.facts().has(Facts::JOINS) }.then(|| cx.climbs.unwrap_or_else(Climbs::begin))
             }
 
             #[inline(always)]
-            unsafe fn rows_alike(_: &RunContext, (): &(), _: EntityRow, most: usize) -> usize {
+            unsafe fn cursor(cx: &RunContext, climbs: &Self::Columns, at: EntityRow) -> Option<Self::Cursor> {
+                Some((cx.world, at.entity, *climbs))
+            }
+
+            #[inline(always)]
+            unsafe fn rows_alike(_: &RunContext, _: &Self::Columns, _: EntityRow, most: usize) -> usize {
                 most
             }
 
             #[inline(always)]
-            unsafe fn item<'w>((world, entity): &Self::Cursor, offset: usize) -> $Join<'w, R, D> {
+            unsafe fn item<'w>(&(world, entity, climbs): &Self::Cursor, offset: usize) -> $Join<'w, R, D> {
                 // SAFETY: the run lasts for `'w`, and the row is in the list of entities.
-                unsafe { $Join { world: world.as_ref(), entity: *entity.add(offset), types: PhantomData } }
+                unsafe { $Join { world: world.as_ref(), entity: *entity.add(offset), climbs, types: PhantomData } }
             }
         }
     };

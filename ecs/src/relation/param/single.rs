@@ -14,7 +14,7 @@ use crate::query::{
     param_items,
 };
 use crate::relation::Relation;
-use crate::relation::store::{Direction, Links, Search};
+use crate::relation::store::{Climbs, Direction, Links, Search};
 use crate::storage::Place;
 
 /// The data `D` of the entity's target in the `single` relation `R`. It dereferences to that data.
@@ -200,8 +200,9 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Above<'_, R, D> {
 
     #[inline(always)]
     unsafe fn columns(cx: &RunContext) -> Self::Columns {
+        let test = core::ptr::from_ref(D::ACCESS).addr();
         // SAFETY: `columns` is called while the run is under way.
-        (unsafe { FarSide::new::<D>(cx) }, Search::begin(core::ptr::from_ref(D::ACCESS).addr()))
+        (unsafe { FarSide::new::<D>(cx) }, Search { test, run: cx.climbs.unwrap_or_else(Climbs::begin) })
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@
 
 use alloc::boxed::Box;
 use core::iter::successors;
+use core::num::NonZeroU64;
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
@@ -39,21 +40,25 @@ impl Memos {
     }
 }
 
-/// Identifies the climbs with one test in one run, during which no link or row changes.
+/// Numbers a run, during which no link or row changes. A run with a higher number began during this one,
+/// and so sees the same manager.
 #[derive(Clone, Copy)]
-pub struct Search {
-    test: usize,
-    /// A run with a higher number began during this one, and so sees the same manager.
-    run: u64,
+pub struct Climbs(NonZeroU64);
+
+impl Climbs {
+    #[inline]
+    pub fn begin() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NonZeroU64::MIN.saturating_add(NEXT.fetch_add(1, Relaxed)))
+    }
 }
 
-impl Search {
-    /// Tests with an equal `test` pass the same entities.
-    #[inline]
-    pub fn begin(test: usize) -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(1);
-        Self { test, run: NEXT.fetch_add(1, Relaxed) }
-    }
+/// Identifies the climbs with one test in one run.
+#[derive(Clone, Copy)]
+pub struct Search {
+    /// Tests with an equal number pass the same entities.
+    pub test: usize,
+    pub run: Climbs,
 }
 
 impl Graph {
@@ -91,7 +96,7 @@ impl Graph {
                 break;
             }
             let memo = &memos[at.index() as usize];
-            if memo.run.load(Acquire) >= search.run {
+            if memo.run.load(Acquire) >= search.run.0.get() {
                 found = Entity::from_bits(memo.found.load(Relaxed)).expect("it holds the bits of an id");
                 break;
             }
@@ -101,7 +106,7 @@ impl Graph {
             // Runs that overlap store the same ancestor, so it does not matter whose store is last.
             let memo = &memos[at.index() as usize];
             memo.found.store(found.to_bits(), Relaxed);
-            memo.run.fetch_max(search.run, Release);
+            memo.run.fetch_max(search.run.0.get(), Release);
         }
         (found != Entity::DEAD).then_some(found)
     }

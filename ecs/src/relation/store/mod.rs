@@ -10,8 +10,9 @@ mod top_down;
 use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::any::Any;
+use core::panic::RefUnwindSafe;
 
-pub use above::Search;
+pub use above::{Climbs, Search};
 pub use graph::{Direction, Graph};
 use loops::LoopCheck;
 pub use resolved::TargetRows;
@@ -31,6 +32,9 @@ pub struct Links<R> {
     loops: LoopCheck,
     info: &'static ComponentInfo,
 }
+
+// The cell is written only through `RelationsMut`, which is not unwind safe itself.
+impl<R: RefUnwindSafe> RefUnwindSafe for Links<R> {}
 
 impl<R> Links<R> {
     pub fn new(info: &'static ComponentInfo) -> Self {
