@@ -109,3 +109,30 @@ fn two_components_of_one_name_have_their_own_spaces() -> ecs::Result<()> {
     assert_eq!((world.space::<map::Spot>(), world.space::<screen::Spot>()), (TORUS, Space::default()));
     Ok(())
 }
+
+#[test]
+fn instances_of_a_generic_component_with_one_short_name_have_their_own_spaces() -> ecs::Result<()> {
+    mod sea {
+        pub struct Layer;
+    }
+    mod sky {
+        pub struct Layer;
+    }
+    #[derive(Component)]
+    struct On<L: Send + Sync + 'static>(std::marker::PhantomData<L>);
+
+    impl<L: Send + Sync + 'static> Spatial for On<L> {
+        type Point = [f32; 2];
+
+        fn point(&self) -> [f32; 2] {
+            [0.0; 2]
+        }
+    }
+
+    let mut world = EntityManager::new();
+    world.set_space::<On<sea::Layer>>(TORUS)?;
+    assert_eq!(world.space::<On<sky::Layer>>(), Space::default());
+    world.set_space::<On<sky::Layer>>(Space::new(3.0))?;
+    assert_eq!(world.space::<On<sea::Layer>>(), TORUS);
+    Ok(())
+}

@@ -39,7 +39,7 @@ impl Block for Baseline {
         let squares: [f32; 8] = core::array::from_fn(|lane| {
             // SAFETY: `LEN` values can be read from `slot` along each axis.
             let at = |axis: usize| unsafe { *probe.coordinates[axis].add(slot as usize + lane) };
-            super::geometry::length_squared(T::from_axes(|axis| at(axis) - probe.centre[axis]))
+            super::geometry::length_squared(T::__from_axes(|axis| at(axis) - probe.centre[axis]))
         });
         (0..Self::LEN).fold(0, |len, lane| {
             // SAFETY: `len` is at most `lane`, and `out` has room for `LEN`.
@@ -78,7 +78,7 @@ impl Block for Avx2 {
             // which is at most `half`.
             unsafe {
                 let mut sum = _mm256_setzero_ps();
-                for axis in 0..T::AXES {
+                for axis in 0..T::__AXES {
                     let at = _mm256_loadu_ps(probe.coordinates[axis].add(slot as usize + half as usize));
                     let way = _mm256_sub_ps(at, _mm256_set1_ps(probe.centre[axis]));
                     let square = _mm256_mul_ps(way, way);

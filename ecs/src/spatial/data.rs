@@ -33,21 +33,24 @@ pub trait Point: Coordinates {}
 pub trait Coordinates:
     Copy + Debug + PartialEq + IndexMut<usize, Output = f32> + Send + Sync + 'static
 {
-    const AXES: usize;
+    #[doc(hidden)]
+    const __AXES: usize;
 
-    fn from_axes(coordinate: impl FnMut(usize) -> f32) -> Self;
+    #[doc(hidden)]
+    fn __from_axes(coordinate: impl FnMut(usize) -> f32) -> Self;
 
+    #[doc(hidden)]
     #[inline(always)]
-    fn has_nan(self) -> bool {
-        (0..Self::AXES).any(|axis| self[axis].is_nan())
+    fn __has_nan(self) -> bool {
+        (0..Self::__AXES).any(|axis| self[axis].is_nan())
     }
 }
 
 impl<const N: usize> Coordinates for [f32; N] {
-    const AXES: usize = N;
+    const __AXES: usize = N;
 
     #[inline(always)]
-    fn from_axes(coordinate: impl FnMut(usize) -> f32) -> Self {
+    fn __from_axes(coordinate: impl FnMut(usize) -> f32) -> Self {
         core::array::from_fn(coordinate)
     }
 }

@@ -9,7 +9,7 @@ pub struct Periods<T>(pub T);
 
 impl<T: Point> Periods<T> {
     pub fn open() -> Self {
-        Self(T::from_axes(|_| f32::INFINITY))
+        Self(T::__from_axes(|_| f32::INFINITY))
     }
 
     #[inline(always)]
@@ -27,7 +27,7 @@ impl<T: Point> Periods<T> {
             // A tiny negative rest rounds to the period itself.
             if wrapped == period { 0.0 } else { wrapped }
         }
-        T::from_axes(|axis| match (point[axis], self.0[axis]) {
+        T::__from_axes(|axis| match (point[axis], self.0[axis]) {
             (at, period) if !self.wraps(axis) || (0.0..period).contains(&at) => at,
             (at, period) => wrap_outside(at, period),
         })
@@ -36,7 +36,7 @@ impl<T: Point> Periods<T> {
     /// The shortest way between two wrapped points.
     #[inline(always)]
     pub fn offset(self, from: T, to: T) -> T {
-        T::from_axes(|axis| {
+        T::__from_axes(|axis| {
             let (way, period) = (to[axis] - from[axis], self.0[axis]);
             if way.abs() > 0.5 * period { way - period.copysign(way) } else { way }
         })
@@ -45,7 +45,7 @@ impl<T: Point> Periods<T> {
     /// The shortest way from a wrapped point to a box, without its signs.
     pub fn gap(self, from: T, low: T, high: T) -> T {
         let (to_low, to_high) = (self.offset(from, low), self.offset(from, high));
-        T::from_axes(|axis| match (low[axis]..=high[axis]).contains(&from[axis]) {
+        T::__from_axes(|axis| match (low[axis]..=high[axis]).contains(&from[axis]) {
             true => 0.0,
             false => to_low[axis].abs().min(to_high[axis].abs()),
         })
@@ -54,7 +54,7 @@ impl<T: Point> Periods<T> {
 
 #[inline(always)]
 pub fn length_squared<T: Point>(offset: T) -> f32 {
-    (1..T::AXES).fold(offset[0] * offset[0], |sum, axis| sum + offset[axis] * offset[axis])
+    (1..T::__AXES).fold(offset[0] * offset[0], |sum, axis| sum + offset[axis] * offset[axis])
 }
 
 /// What distances are compared by: the squared length in `f32`, unless that would overflow or underflow.
@@ -62,7 +62,7 @@ pub fn length_squared<T: Point>(offset: T) -> f32 {
 pub fn measure<T: Point>(offset: T) -> f64 {
     match length_squared(offset) {
         squared if squared.is_normal() => squared.into(),
-        _ => (0..T::AXES).map(|axis| f64::from(offset[axis]) * f64::from(offset[axis])).sum(),
+        _ => (0..T::__AXES).map(|axis| f64::from(offset[axis]) * f64::from(offset[axis])).sum(),
     }
 }
 
@@ -85,7 +85,7 @@ impl<T: Point> Region<T> {
     /// The box between two corners that need not be wrapped. `None` if it is empty.
     pub fn between(min: T, max: T, periods: Periods<T>) -> Option<Self> {
         let (mut low, mut high) = (periods.wrap(min), periods.wrap(max));
-        for axis in 0..T::AXES {
+        for axis in 0..T::__AXES {
             min[axis].partial_cmp(&max[axis]).filter(|order| order.is_le())?;
             let (width, period) = (max[axis] - min[axis], periods.0[axis]);
             // Rounding can bring together the ends of a box that is nearly as wide as the torus.
@@ -93,7 +93,7 @@ impl<T: Point> Region<T> {
                 (low[axis], high[axis]) = (0.0, period);
             }
         }
-        (!low.has_nan() && !high.has_nan()).then_some(Self::Box { min: low, max: high })
+        (!low.__has_nan() && !high.__has_nan()).then_some(Self::Box { min: low, max: high })
     }
 
     #[inline]
@@ -109,7 +109,7 @@ impl<T: Point> Region<T> {
     pub fn meets(&self, low: T, high: T, periods: Periods<T>) -> bool {
         match *self {
             Self::Ball { centre, limit } => measure(periods.gap(centre, low, high)) <= limit,
-            Self::Box { min, max } => (0..T::AXES).all(|axis| {
+            Self::Box { min, max } => (0..T::__AXES).all(|axis| {
                 let (after_min, before_max) = (high[axis] >= min[axis], low[axis] <= max[axis]);
                 if min[axis] <= max[axis] { after_min && before_max } else { after_min || before_max }
             }),

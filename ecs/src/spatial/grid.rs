@@ -71,7 +71,7 @@ impl<T: Point> Grid<T> {
         gather(points);
         let (len, periods) = (points.len(), space.periods());
         assert!(u32::try_from(len + 2 * MAX_BLOCK).is_ok(), "an index holds fewer than 2^32 entities");
-        if (0..T::AXES).any(|axis| periods.wraps(axis)) {
+        if (0..T::__AXES).any(|axis| periods.wraps(axis)) {
             points.iter_mut().for_each(|point| *point = periods.wrap(*point));
         }
         let layout = Layout::new(points, space, sample);
@@ -89,7 +89,7 @@ impl<T: Point> Grid<T> {
             let entry = &mut next[*slot as usize];
             *slot = core::mem::replace(entry, *entry + 1);
         }
-        for (axis, list) in self.coordinates.iter_mut().enumerate().take(T::AXES) {
+        for (axis, list) in self.coordinates.iter_mut().enumerate().take(T::__AXES) {
             clear_for(list, len + MAX_BLOCK);
             list.resize(len + MAX_BLOCK, 0.0);
             let list = &mut list[..];
@@ -122,7 +122,7 @@ impl<T: Point> Grid<T> {
 
     #[inline(always)]
     pub fn point(&self, slot: u32) -> T {
-        T::from_axes(|axis| self.coordinates[axis][slot as usize])
+        T::__from_axes(|axis| self.coordinates[axis][slot as usize])
     }
 
     /// # Safety
@@ -130,7 +130,7 @@ impl<T: Point> Grid<T> {
     #[inline(always)]
     pub unsafe fn point_unchecked(&self, slot: u32) -> T {
         // SAFETY: each axis of `T` has a coordinate for each point.
-        T::from_axes(|axis| unsafe { *self.coordinates[axis].get_unchecked(slot as usize) })
+        T::__from_axes(|axis| unsafe { *self.coordinates[axis].get_unchecked(slot as usize) })
     }
 
     /// Along each axis of `T`, a block can be read from any slot up to the number of points.

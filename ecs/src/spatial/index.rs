@@ -63,7 +63,7 @@ impl<T: Point, D> SpatialIndex<T, D> {
     /// Their order is unspecified, but is the same on every run of the same calls.
     #[doc(alias = "in_rect", alias = "aabb")]
     pub fn in_box(&self, min: T, max: T) -> impl Iterator<Item = Neighbour<'_, T, D>> {
-        let middle = T::from_axes(|axis| min[axis].midpoint(max[axis]));
+        let middle = T::__from_axes(|axis| min[axis].midpoint(max[axis]));
         let mut search = Search::in_box(&self.grid, min, max);
         core::iter::from_fn(move || Some(self.seen_from(middle, search.next()?)))
     }

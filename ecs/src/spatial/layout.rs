@@ -153,10 +153,10 @@ impl<T: Point> Layout<T> {
         let budget = (CELLS_PER_POINT * points.len()).clamp(LEAST_CELLS, 1 << 30) as f64;
         sample.clear();
         let picks = points.chunks(STRIDE).enumerate().map(|(n, chunk)| chunk[scatter(n) % chunk.len()]);
-        sample.extend(picks.filter(|point| (0..T::AXES).all(|axis| point[axis].is_finite())));
+        sample.extend(picks.filter(|point| (0..T::__AXES).all(|axis| point[axis].is_finite())));
         // A pile of points in one place counts once.
         sample.sort_unstable_by_key(|point| {
-            (0..T::AXES).fold(0, |key, axis| key << 32 | u128::from(point[axis].to_bits()))
+            (0..T::__AXES).fold(0, |key, axis| key << 32 | u128::from(point[axis].to_bits()))
         });
         sample.dedup();
         let mut cell = space.cell.unwrap_or_else(|| usual_gap(sample));
@@ -165,7 +165,7 @@ impl<T: Point> Layout<T> {
         let mut core = bounds;
         let with = |cell: f32, core: &[[f32; 2]; 3]| Self::unfolded(cell, periods, &bounds, core);
         if product(with(cell, &core).1) > budget {
-            (0..T::AXES).for_each(|axis| core[axis] = core_of(sample, axis, bounds[axis]));
+            (0..T::__AXES).for_each(|axis| core[axis] = core_of(sample, axis, bounds[axis]));
             // Somewhat wider cells are cheaper than shared ones, and a fixed cell may be nearly always empty.
             if product(with(cell, &core).1) > budget {
                 let least = space.cell.map_or(cell, |fixed| usual_gap(sample).max(fixed));
@@ -187,7 +187,7 @@ impl<T: Point> Layout<T> {
         core: &[[f32; 2]; 3],
     ) -> (Self, [u64; 3]) {
         let (mut layout, mut wanted) = (Self { periods, cell, ..Self::one_cell() }, [1; 3]);
-        for axis in 0..T::AXES {
+        for axis in 0..T::__AXES {
             let scale = (if axis == 0 { FIRST_AXIS_CUTS } else { 1.0 } / cell).min(f32::MAX);
             let mut own = match periods.wraps(axis) {
                 true => Axis::torus(
@@ -205,7 +205,7 @@ impl<T: Point> Layout<T> {
 
     fn fold_to(&mut self, counts: [u32; 3]) {
         let mut earlier = 1;
-        for (axis, own) in self.axes.iter_mut().enumerate().take(T::AXES) {
+        for (axis, own) in self.axes.iter_mut().enumerate().take(T::__AXES) {
             own.count = counts[axis];
             if own.lines() > own.count.into() {
                 // Counts with a common factor would put a diagonal row of points into few cells.
@@ -233,10 +233,10 @@ impl<T: Point> Layout<T> {
     /// The cell of a wrapped point, counted along the first axis first. For NaN it is [`cells`](Self::cells).
     #[inline(always)]
     pub fn cell_of(&self, point: T) -> u32 {
-        if point.has_nan() {
+        if point.__has_nan() {
             return self.cells();
         }
-        (0..T::AXES).rev().fold(0, |cell, axis| {
+        (0..T::__AXES).rev().fold(0, |cell, axis| {
             let own = &self.axes[axis];
             cell * own.count + own.fold(own.line(point[axis]))
         })
@@ -245,12 +245,12 @@ impl<T: Point> Layout<T> {
 
 /// The least and the greatest coordinate along each axis, leaving out NaN.
 fn bounds_of<T: Point>(points: &[T]) -> [[f32; 2]; 3] {
-    let (mut low, mut high) = (T::from_axes(|_| f32::INFINITY), T::from_axes(|_| f32::NEG_INFINITY));
+    let (mut low, mut high) = (T::__from_axes(|_| f32::INFINITY), T::__from_axes(|_| f32::NEG_INFINITY));
     for point in points {
-        low = T::from_axes(|axis| if point[axis] < low[axis] { point[axis] } else { low[axis] });
-        high = T::from_axes(|axis| if point[axis] > high[axis] { point[axis] } else { high[axis] });
+        low = T::__from_axes(|axis| if point[axis] < low[axis] { point[axis] } else { low[axis] });
+        high = T::__from_axes(|axis| if point[axis] > high[axis] { point[axis] } else { high[axis] });
     }
-    core::array::from_fn(|axis| if axis < T::AXES { [low[axis], high[axis]] } else { [0.0; 2] })
+    core::array::from_fn(|axis| if axis < T::__AXES { [low[axis], high[axis]] } else { [0.0; 2] })
 }
 
 /// `bounds` without the outliers.
@@ -272,7 +272,7 @@ fn usual_gap<T: Point>(sample: &[T]) -> f32 {
     for probe in (0..PROBES).map(|n| sample[scatter(!n) % sample.len()]) {
         // The bits of a float that is not negative sort as it does. Taking 1 off puts zero last.
         let rank = |other: &T| {
-            let along = (0..T::AXES).map(|axis| (other[axis] - probe[axis]).abs().to_bits() as i32);
+            let along = (0..T::__AXES).map(|axis| (other[axis] - probe[axis]).abs().to_bits() as i32);
             (along.fold(0, i32::max) - 1) & i32::MAX
         };
         let gap = f32::from_bits(sample.iter().map(rank).fold(i32::MAX, i32::min) as u32 + 1);

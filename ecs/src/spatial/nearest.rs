@@ -97,7 +97,7 @@ impl<T: Point, D> SpatialIndex<T, D> {
     fn find_best(&self, point: T, radius: f32, wanted: usize, best: &mut impl Best) {
         let grid = self.grid();
         // A ball whose radius is a cell holds about 16 points where points are.
-        let mut reach = grid.layout().cell * (1u64 << (wanted.ilog2() / T::AXES as u32)) as f32 * 0.5;
+        let mut reach = grid.layout().cell * (1u64 << (wanted.ilog2() / T::__AXES as u32)) as f32 * 0.5;
         for _ in 0..BALLS {
             let is_last = (2.0 * reach).partial_cmp(&radius).is_none_or(|order| order.is_ge());
             let mut search = Search::ball(grid, point, if is_last { radius } else { reach });
@@ -117,7 +117,7 @@ impl<T: Point, D> SpatialIndex<T, D> {
     fn ask_tree(&self, point: T, radius: f32, best: &mut impl Best) {
         let grid = self.grid();
         let centre = grid.layout().periods.wrap(point);
-        if !centre.has_nan() {
+        if !centre.__has_nan() {
             grid.tree.approach(grid, centre, measure_of(radius), |distance, slot| {
                 best.offer((distance.to_bits(), self.entity(slot), slot));
                 best.worst().map_or(f64::INFINITY, |(bits, ..)| f64::from_bits(bits))

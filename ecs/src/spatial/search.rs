@@ -53,7 +53,7 @@ impl Runs {
         }
         let fold = |line: u32, count: u32| if line >= count { line - count } else { line };
         let layer =
-            if T::AXES == 3 { fold(z.start + self.done[1], axes[2].count) * axes[1].count } else { 0 };
+            if T::__AXES == 3 { fold(z.start + self.done[1], axes[2].count) * axes[1].count } else { 0 };
         let (width, end) = (axes[0].count, x.start + x.len);
         let row = (layer + fold(y.start + self.done[0], axes[1].count)) * width;
         let (first, last) = if self.in_tail { (0, end - width) } else { (x.start, end.min(width)) };
@@ -119,7 +119,7 @@ impl<'g, T: Point> Search<'g, T> {
             return Self::new(grid, min, Rest::Nothing);
         };
         let mut spans = [Span::FIRST; 3];
-        for (axis, own) in grid.layout().axes.iter().enumerate().take(T::AXES) {
+        for (axis, own) in grid.layout().axes.iter().enumerate().take(T::__AXES) {
             let (low, high) = (min[axis], max[axis]);
             spans[axis] = if low <= high { own.span(low, high) } else { own.span_across_edge(low, high) };
         }
@@ -139,7 +139,7 @@ impl<'g, T: Point> Search<'g, T> {
     pub fn offset_to(&self, point: T) -> T {
         match self.wraps {
             true => self.grid.layout().periods.offset(self.origin, point),
-            false => T::from_axes(|axis| point[axis] - self.origin[axis]),
+            false => T::__from_axes(|axis| point[axis] - self.origin[axis]),
         }
     }
 
@@ -173,7 +173,7 @@ impl<'g, T: Point> Search<'g, T> {
                 };
                 let offset = match wraps {
                     true => grid.layout().periods.offset(origin, point),
-                    false => T::from_axes(|axis| point[axis] - origin[axis]),
+                    false => T::__from_axes(|axis| point[axis] - origin[axis]),
                 };
                 state = step(state, slot, point, offset);
             }
@@ -219,11 +219,11 @@ impl<'g, T: Point> Search<'g, T> {
             Rest::Blocks(limit, run, runs) => (limit, run, runs),
             Rest::Ball(radius) => {
                 let (axes, reach, limit) = (&self.grid.layout().axes, radius * ROUNDING, radius * radius);
-                let low = T::from_axes(|axis| self.origin[axis] - reach);
-                let high = T::from_axes(|axis| self.origin[axis] + reach);
+                let low = T::__from_axes(|axis| self.origin[axis] - reach);
+                let high = T::__from_axes(|axis| self.origin[axis] + reach);
                 let is_inside =
                     |axis: usize| low[axis] >= axes[axis].interior[0] && high[axis] <= axes[axis].interior[1];
-                if !(PLAIN_RADII.contains(&radius) && (0..T::AXES).all(is_inside)) {
+                if !(PLAIN_RADII.contains(&radius) && (0..T::__AXES).all(is_inside)) {
                     self.begin_any_ball(radius);
                     return self.resume();
                 }
@@ -233,7 +233,7 @@ impl<'g, T: Point> Search<'g, T> {
                     return len;
                 }
                 let mut spans = [Span::FIRST; 3];
-                (0..T::AXES).for_each(|axis| spans[axis] = axes[axis].span(low[axis], high[axis]));
+                (0..T::__AXES).for_each(|axis| spans[axis] = axes[axis].span(low[axis], high[axis]));
                 let runs = Runs::new(spans);
                 if runs.is_wide(self.grid) {
                     self.begin_any_ball(radius);
@@ -256,7 +256,7 @@ impl<'g, T: Point> Search<'g, T> {
     unsafe fn test_small_ball<B: Block>(&mut self, low: T, high: T, limit: f32) -> Option<usize> {
         let (grid, axes) = (self.grid, &self.grid.layout().axes);
         let (x, y) = (axes[0].stretch(low[0], high[0])?, axes[1].stretch(low[1], high[1])?);
-        let z = if T::AXES == 3 { axes[2].stretch(low[2], high[2])? } else { (0, 0) };
+        let z = if T::__AXES == 3 { axes[2].stretch(low[2], high[2])? } else { (0, 0) };
         if (y.1 - y.0 + 1) * (z.1 - z.0 + 1) > FEW_ROWS {
             return None;
         }
@@ -289,10 +289,10 @@ impl<'g, T: Point> Search<'g, T> {
         let (layout, mut spans) = (self.grid.layout(), [Span::FIRST; 3]);
         let centre = layout.periods.wrap(self.origin);
         (self.origin, self.wraps, self.rest) = (centre, true, Rest::Nothing);
-        if radius < 0.0 || radius.is_nan() || centre.has_nan() {
+        if radius < 0.0 || radius.is_nan() || centre.__has_nan() {
             return;
         }
-        for (axis, own) in layout.axes.iter().enumerate().take(T::AXES) {
+        for (axis, own) in layout.axes.iter().enumerate().take(T::__AXES) {
             let (period, wraps) = (layout.periods.0[axis], layout.periods.wraps(axis));
             let reach = radius * ROUNDING + if wraps { own.interior[0] } else { 0.0 };
             let (low, high) = (centre[axis] - reach, centre[axis] + reach);

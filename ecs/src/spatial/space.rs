@@ -91,9 +91,11 @@ impl From<Length> for f32 {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct Spaces(BTreeMap<String, StoredSpace>);
 
-/// What a component's space may be stored under, best first.
+/// What a component's space may be stored under, best first. The short name of a generic type's instance
+/// may be that of another, which no registry lists.
 fn keys(info: &'static ComponentInfo) -> impl Iterator<Item = &'static str> {
-    [info.path(), info.name()].into_iter().chain(info.aliases().iter().copied())
+    let name = (!info.is_generic()).then(|| info.name());
+    [Some(info.path()), name].into_iter().flatten().chain(info.aliases().iter().copied())
 }
 
 /// Spaces.
@@ -110,12 +112,12 @@ impl EntityManager {
             Length::try_from(length).map_err(|_| Error::InvalidSpace { component: info.name(), length })
         };
         let axes =
-            (0..P::Point::AXES).map(|axis| periods.wraps(axis).then(|| check(periods.0[axis])).transpose());
+            (0..P::Point::__AXES).map(|axis| periods.wraps(axis).then(|| check(periods.0[axis])).transpose());
         let stored =
             StoredSpace { cell: space.cell.map(check).transpose()?, wrapping: axes.collect::<Result<_>>()? };
 
-        let has_namesake =
-            registry::candidates(Kind::Component, info.name(), self.state.storage.components())
+        let has_namesake = info.is_generic()
+            || registry::candidates(Kind::Component, info.name(), self.state.storage.components())
                 .any(|other| other != info && !other.is_built_in());
         let mut spaces = self.remove_resource::<Spaces>().unwrap_or_default();
         keys(info).for_each(|key| _ = spaces.0.remove(key));
@@ -133,7 +135,7 @@ impl EntityManager {
         let spaces = self.has_resource::<Spaces>().then(|| self.get_resource::<Spaces>().ok()).flatten();
         let stored = spaces.and_then(|spaces| keys(component::info::<P>()).find_map(|key| spaces.0.get(key)));
         let Some(StoredSpace { cell, wrapping }) = stored else { return Space::default() };
-        let size = P::Point::from_axes(|axis| {
+        let size = P::Point::__from_axes(|axis| {
             wrapping.get(axis).copied().flatten().map_or(f32::INFINITY, f32::from)
         });
         Space { cell: cell.map(f32::from), size: (Periods(size) != Periods::open()).then_some(size) }

@@ -98,15 +98,15 @@ impl<T: Point> Tree<T> {
     fn split(node: usize, points: &mut [(T, u32)], boxes: &mut [(T, T)]) {
         let (low, high) = points.iter().fold((points[0].0, points[0].0), |(low, high), (point, _)| {
             (
-                T::from_axes(|axis| low[axis].min(point[axis])),
-                T::from_axes(|axis| high[axis].max(point[axis])),
+                T::__from_axes(|axis| low[axis].min(point[axis])),
+                T::__from_axes(|axis| high[axis].max(point[axis])),
             )
         });
         boxes[node] = (low, high);
         if points.len() > LEAF {
             let width = |axis: usize| (high[axis] - low[axis]).max(0.0);
-            let axis =
-                (1..T::AXES).fold(0, |widest, axis| if width(axis) > width(widest) { axis } else { widest });
+            let axis = (1..T::__AXES)
+                .fold(0, |widest, axis| if width(axis) > width(widest) { axis } else { widest });
             let middle = points.len() / 2;
             points.select_nth_unstable_by(middle, |a, b| a.0[axis].total_cmp(&b.0[axis]));
             let (first, second) = points.split_at_mut(middle);

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use ecs::prelude::*;
-use ecs::{Above, Linked, Relinked, Sources, Targets, Unlinked, Via};
+use ecs::{Above, Linked, RelationsMut, Relinked, Sources, Targets, Unlinked, Via};
 
 use super::{Cast, Driver};
 use crate::calls::LINKS;
@@ -222,6 +222,9 @@ impl Driver {
 
     /// Runs the systems of the joins that have a bit in `chosen`.
     pub(super) fn join(&mut self, chosen: u16, disabled: Option<Entity>) {
+        if chosen.is_multiple_of(3) {
+            self.write_links();
+        }
         self.while_disabled(disabled, |world, view| {
             for (join, _) in JOINS.iter().zip(0..).filter(|(_, bit)| chosen >> bit & 1 == 1) {
                 let twice = join.expected(view).into_iter().flat_map(|row| [row.clone(), row]);
@@ -229,6 +232,17 @@ impl Driver {
             }
             compare_outside_systems(world, view);
         });
+    }
+
+    /// Changes the value of each `Hunts` link in a system, which relinks nothing.
+    fn write_links(&mut self) {
+        let flip = system!(|entity: Entity, mut hunts: RelationsMut<Hunts>| {
+            hunts.sources_mut(entity).for_each(|(_, hunts)| hunts.0 ^= 1);
+        });
+        self.world.run(flip).unwrap();
+        if !self.model.frozen {
+            self.model.edges.iter_mut().filter(|edge| edge.name == "Hunts").for_each(|edge| edge.value ^= 1);
+        }
     }
 
     pub(super) fn watch_links(&mut self) {
