@@ -4,11 +4,23 @@ use std::fmt::Write;
 use std::path::Path;
 
 /// The rows that stand for "the fastest peer": all but ours and the plain `Vec`s.
-const ANY: &[&str] = &["bevy", "hecs", "shipyard", "legion", "sparsey", "flecs"];
+const ANY: &[&str] = &["bevy", "hecs", "shipyard", "legion", "sparsey", "flecs", "entt"];
 const HECS_OR_BEVY: &[&str] = &["hecs", "bevy"];
 
 /// A workload, our row, and the beginnings of the rows whose fastest it is compared with.
 const COMPARISONS: &[(&str, &str, &[&str])] = &[
+    ("frame_5k", "ecs", ANY),
+    ("frame_5k", "ecs/released", ANY),
+    ("frame_100k", "ecs", ANY),
+    ("frame_100k", "ecs/released", ANY),
+    ("systems_5k", "ecs", ANY),
+    ("systems_5k", "ecs/released", ANY),
+    ("systems_100k", "ecs", ANY),
+    ("systems_100k", "ecs/released", ANY),
+    ("systems_1m", "ecs", ANY),
+    ("systems_1m", "ecs/released", ANY),
+    ("fused_1m", "ecs", ANY),
+    ("fused_1m", "ecs/released", ANY),
     ("iter_10k", "ecs", ANY),
     ("heavy_10k", "ecs", ANY),
     ("iter_1m", "ecs", ANY),

@@ -5,6 +5,9 @@ use crate::data::{CHANGES, SYSTEMS};
 /// What a library implements. Workloads that differ only in size share a kind.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
+    Battle,
+    Systems,
+    Fusion,
     SpawnBatch,
     SpawnSingle,
     Iter,
@@ -132,6 +135,12 @@ impl Workload {
 pub const ITER_1M: Workload = workload("iter_1m", Kind::Iter, 1_000_000);
 
 pub const WORKLOADS: &[Workload] = &[
+    workload("frame_5k", Kind::Battle, 5_000),
+    workload("frame_100k", Kind::Battle, 100_000),
+    workload("systems_5k", Kind::Systems, 5_000),
+    workload("systems_100k", Kind::Systems, 100_000),
+    workload("systems_1m", Kind::Systems, 1_000_000),
+    workload("fused_1m", Kind::Fusion, 1_000_000),
     workload("spawn_batch", Kind::SpawnBatch, 10_000),
     workload("spawn_single", Kind::SpawnSingle, 10_000),
     workload("iter_10k", Kind::Iter, 10_000),
