@@ -354,3 +354,25 @@ fn a_join_is_ordered_after_the_writer_of_what_it_reads_on_any_number_of_threads(
     }
     Ok(())
 }
+
+/// The model's worlds are too small to tell a few moves from many, which are followed in another way.
+#[test]
+fn a_large_join_follows_few_moves_and_many() -> ecs::Result<()> {
+    let mut world = EntityManager::new();
+    let all = world.spawn_batch((0..4000).map(|n| (Offset(n), Global(0))))?;
+    let target_of = |n: usize| n * n % 4000;
+    (0..4000).try_for_each(|n| world.relate(all[n], Hunts(0), all[target_of(n)]).map(drop))?;
+    let mut next = 0;
+    for moves in [0, 1, 2, 300, 1, 40, 2, 3000, 1] {
+        for _ in 0..moves {
+            next = (next * 21 + 1) % 4000;
+            if world.remove_component::<Marked>(all[next]).is_err() {
+                world.add_component(all[next], Marked)?;
+            }
+        }
+        world.run(copy_target)?;
+        world.check_invariants().unwrap();
+        assert!((0..4000).all(|n| global(&world, all[n]) == target_of(n) as i64));
+    }
+    Ok(())
+}

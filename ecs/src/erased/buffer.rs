@@ -145,6 +145,16 @@ impl Drop for Cloned {
 /// As for `ptr::copy_nonoverlapping` of `size` bytes.
 #[inline(always)]
 pub unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
+    // SAFETY: the conditions are the same.
+    unsafe { copy_in_turn(source, target, None, size) }
+}
+
+/// The same, and then copies the value at `refill` to `source`. The size is tested once for both.
+///
+/// # Safety
+/// As for `ptr::copy_nonoverlapping` of `size` bytes, for each of the two.
+#[inline(always)]
+pub unsafe fn copy_in_turn(source: *const u8, target: *mut u8, refill: Option<*const u8>, size: usize) {
     /// Copies the first and the last `N` bytes.
     ///
     /// # Safety
@@ -157,18 +167,26 @@ pub unsafe fn copy_value(source: *const u8, target: *mut u8, size: usize) {
             ptr::copy_nonoverlapping(source.add(size - N), target.add(size - N), N);
         }
     }
+    macro_rules! both {
+        ($copy:expr) => {{
+            $copy(source, target, size);
+            if let Some(refill) = refill {
+                $copy(refill, source.cast_mut(), size);
+            }
+        }};
+    }
     // Miri gets a plain copy, because a pointer that is copied in parts would lose its provenance.
-    // SAFETY: both pointers are valid for `size` bytes and do not overlap, by this function's
+    // SAFETY: the pointers are valid for `size` bytes and do not overlap, by this function's
     // contract. Each arm that calls `ends` has `N <= size`.
     unsafe {
         match size {
-            _ if cfg!(miri) => ptr::copy_nonoverlapping(source, target, size),
-            8..=16 => ends::<8>(source, target, size),
-            4..8 => ends::<4>(source, target, size),
+            _ if cfg!(miri) => both!(ptr::copy_nonoverlapping),
+            8..=16 => both!(ends::<8>),
+            4..8 => both!(ends::<4>),
             0 => {}
-            17..=32 => ends::<16>(source, target, size),
-            33..=64 => ends::<32>(source, target, size),
-            _ => ptr::copy_nonoverlapping(source, target, size),
+            17..=32 => both!(ends::<16>),
+            33..=64 => both!(ends::<32>),
+            _ => both!(ptr::copy_nonoverlapping),
         }
     }
 }

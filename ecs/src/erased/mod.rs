@@ -10,7 +10,7 @@ mod queue;
 mod value;
 mod vtable;
 
-pub use buffer::{Buffer, Cloned, copy_value};
+pub use buffer::{Buffer, Cloned, copy_in_turn, copy_value};
 pub use list::ValueList;
 #[cfg(feature = "serde")]
 pub use queue::ValueQueue;

@@ -13,9 +13,7 @@ impl ManagerState {
     #[inline(never)]
     pub fn prepare_joins(&mut self, access: &Access) {
         if self.storage.entities().moves().is_none_or(|moves| !moves.is_empty()) {
-            // There is one log, so every relation reads it before it is emptied.
-            self.links.for_each_mut(|_, links| links.graph_mut().follow_moves(self.storage.entities()));
-            self.storage.restart_moves();
+            self.follow_moves();
         }
         access.for_each_join(&mut |join, relation| {
             let Some(graph) = self.links.get_mut(relation.index()).map(|links| links.graph_mut()) else {
@@ -33,6 +31,24 @@ impl ManagerState {
                 | Join::Relinked => {}
             }
         });
+    }
+
+    /// There is one log of moves, so every relation reads it before it is emptied.
+    fn follow_moves(&mut self) {
+        let (mut forwarding, mut is_built) = (self.storage.take_forwarding(), false);
+        let entities = self.storage.entities();
+        // Working out where each row went clears a byte for every entity.
+        let many_moves = entities.moves().filter(|moves| moves.len() > entities.len() / 1024);
+        self.links.for_each_mut(|_, links| {
+            let moves = many_moves.filter(|moves| links.graph().prefers_forwarding(moves.len()));
+            if let Some(moves) = moves
+                && !core::mem::replace(&mut is_built, true)
+            {
+                forwarding.rebuild(moves, &self.storage);
+            }
+            links.graph_mut().follow_moves(entities, moves.map(|_| &*forwarding));
+        });
+        self.storage.restart_moves(forwarding);
     }
 
     /// Why a live entity does not match `access`, for a system that last ran at `last_run`.

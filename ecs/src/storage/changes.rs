@@ -22,6 +22,7 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::ChangeTick;
+use crate::support::prefetch;
 
 /// What is known about the ticks of 64 children: the rows of a block, or the blocks of a group.
 #[derive(Default)]
@@ -218,6 +219,15 @@ impl Changes {
     pub(super) fn carry(&self, row: usize, source: &Self, source_row: usize) {
         self.added.set(row, source.added.get(source_row));
         self.changed.set(row, source.changed.get(source_row));
+    }
+
+    /// Starts to load what [`carry`](Self::carry) reads of a row.
+    #[inline]
+    pub(super) fn prefetch(&self, row: usize) {
+        for log in [&self.added, &self.changed] {
+            prefetch(log.rows.as_ptr().wrapping_add(row).cast());
+            prefetch(log.blocks.as_ptr().wrapping_add(row / 64).cast());
+        }
     }
 
     pub(super) fn copy_from(&mut self, source: &Self, rows: usize) {

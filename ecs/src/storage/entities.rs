@@ -5,11 +5,12 @@
 //! A slot with no entity is zero, which no id matches. Such a slot is *free* if its next id is in the free list, and else
 //! is either committed to a pending spawn or retired.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
 use super::births::Births;
 use super::moves::Moves;
-use super::{Place, TableId};
+use super::{Forwarding, Place, TableId};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 
@@ -235,8 +236,13 @@ impl Entities {
         self.moves.since_restart()
     }
 
-    pub(super) fn restart_moves(&mut self) {
+    pub(super) fn restart_moves(&mut self, forwarding: Box<Forwarding>) {
         self.moves.restart(self.live);
+        self.moves.forwarding = Some(forwarding);
+    }
+
+    pub(super) fn take_forwarding(&mut self) -> Box<Forwarding> {
+        self.moves.forwarding.take().unwrap_or_default()
     }
 
     /// Empties the slot of a live entity. The id is not yet released.

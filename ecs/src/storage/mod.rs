@@ -22,6 +22,7 @@ mod entities;
 mod explain;
 mod fast_paths;
 mod flags;
+mod forwarding;
 mod invariants;
 mod matching;
 mod moves;
@@ -49,6 +50,7 @@ pub use clock::ChangeTick;
 pub use clone_row::LastTables;
 pub use entities::{Entities, Location};
 pub use flags::Flags;
+pub use forwarding::Forwarding;
 use hashbrown::HashMap;
 pub(crate) use invariants::ensure;
 pub use matching::{Chunk, Chunks, Matches};
@@ -136,8 +138,13 @@ impl Storage {
     }
 
     /// Starts the log that [`Entities::moves`] returns anew.
-    pub fn restart_moves(&mut self) {
-        self.entities.restart_moves();
+    pub fn restart_moves(&mut self, forwarding: Box<Forwarding>) {
+        self.entities.restart_moves(forwarding);
+    }
+
+    /// Working memory for reading that log, which [`restart_moves`](Self::restart_moves) takes back.
+    pub fn take_forwarding(&mut self) -> Box<Forwarding> {
+        self.entities.take_forwarding()
     }
 
     /// Ends a committed id that was never spawned.

@@ -3,16 +3,17 @@
 //! It is kept only after a reader has asked for it, and is given up when it grows long: looking every
 //! entity up again is then the quicker way.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 
-use super::{Location, TableId};
+use super::{Forwarding, Location, TableId};
 use crate::entity::Entity;
 
 /// A [`Location`] in one word, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Place {
-    table: u32,
-    row: u32,
+    pub(super) table: u32,
+    pub(super) row: u32,
 }
 
 impl Place {
@@ -58,6 +59,8 @@ pub struct Moves {
     log: Vec<(Entity, Place)>,
     /// How long the log may grow. Zero while it is not kept.
     limit: usize,
+    /// Working memory for whoever reads it.
+    pub(super) forwarding: Option<Box<Forwarding>>,
 }
 
 impl Moves {

@@ -9,6 +9,7 @@ use super::{ChangeTick, Flags, Location, Storage, TableId};
 use crate::entity::Entity;
 use crate::erased::{ValueList, copy_value};
 use crate::error::Result;
+use crate::support::prefetch;
 use crate::types::{ComponentInfo, PendingComponents, TypeIndex};
 
 const ROOM_FIRST: &str = "room is made first";
@@ -225,24 +226,49 @@ impl Storage {
         // SAFETY: the tables exist and differ.
         let [source, target] =
             unsafe { self.tables.get_disjoint_unchecked_mut([from.table.index(), to.index()]) };
-        let row = target.len();
-        let (fewer, more) =
-            if GROWS { (&source.columns, &target.columns) } else { (&target.columns, &source.columns) };
+        let (row, last) = (target.len(), source.len() - 1);
         // Both are in name order, so one pass pairs them up.
-        let mut more = more.iter();
-        for column in fewer {
-            let Some(twin) = more.find(|twin| twin.id == column.id) else { break };
-            let (old, new) = if GROWS { (column, twin) } else { (twin, column) };
-            // SAFETY: one type; a live row and a spare one.
-            unsafe { new.carry(row, old, from.row) };
+        let mut twins = &target.columns[..];
+        for old in &source.columns {
+            while GROWS
+                && let [other, rest @ ..] = twins
+                && other.id != old.id
+            {
+                twins = rest;
+            }
+            // SAFETY: twins are of one type. The entity's row and the last are live, and `row` is spare.
+            unsafe {
+                if let [new, rest @ ..] = twins
+                    && (GROWS || new.id == old.id)
+                {
+                    old.move_to(from.row, last, new, row);
+                    twins = rest;
+                } else {
+                    old.refill(from.row, last);
+                }
+            }
         }
-        target.carry_ticks(row, source, from.row);
-        source.close_tick_gap(from.row);
         target.entities_mut().push(entity);
+        let ids = source.entities_mut();
+        ids.swap_remove(from.row);
+        let moved = ids.get(from.row).copied();
         self.entities.relocate(entity, Location { table: to, row });
-        // SAFETY: every value of the old row has been moved out.
-        unsafe { self.close_gap(from) };
+        if let Some(moved) = moved {
+            self.entities.relocate(moved, from);
+        }
         row
+    }
+
+    /// Starts to load the values of a live entity, which is about to move or die.
+    #[inline]
+    pub fn prefetch_row(&self, entity: Entity) {
+        let Some(at) = self.entities.locate(entity) else { return };
+        let table = &self.tables[at.table.index()];
+        prefetch(table.entities().as_ptr().wrapping_add(at.row).cast());
+        for column in &table.columns {
+            prefetch(column.at(at.row));
+            column.changes.as_ref().inspect(|changes| changes.prefetch(at.row));
+        }
     }
 
     /// Puts a sparse set into the order of `entities`. Returns `false`, having changed nothing,

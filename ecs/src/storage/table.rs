@@ -7,7 +7,7 @@ use core::cmp::Ordering;
 use super::entities::{ROW_BITS, TABLE_BITS};
 use super::{ChangeTick, Changes, Flags, Version, VersionCell};
 use crate::entity::Entity;
-use crate::erased::{Buffer, ValueMut, ValueRef, copy_value};
+use crate::erased::{Buffer, ValueMut, ValueRef, copy_in_turn, copy_value};
 use crate::error::{Error, Result};
 use crate::support::drain_past_panics;
 use crate::types::{ComponentInfo, TypeIndex};
@@ -58,6 +58,34 @@ impl Column {
     pub unsafe fn carry(&self, row: usize, source: &Self, source_row: usize) {
         // SAFETY: both rows are `size` bytes of their allocations, and do not overlap.
         unsafe { copy_value(source.at(source_row), self.at(row), self.size) };
+    }
+
+    /// Moves the value and the ticks of `row` to a row of `target`, and fills the gap from the row `last`.
+    ///
+    /// # Safety
+    /// The columns are distinct and of one type, and the rows are within their capacities.
+    #[inline(always)]
+    pub unsafe fn move_to(&self, row: usize, last: usize, target: &Self, target_row: usize) {
+        let refill = (row != last).then(|| self.at(last).cast_const());
+        // SAFETY: the rows are `size` bytes of their allocations, and no two that are copied are the same.
+        unsafe { copy_in_turn(self.at(row), target.at(target_row), refill, self.size) };
+        if let Some(changes) = &self.changes {
+            target.changes.as_ref().inspect(|target| target.carry(target_row, changes, row));
+            changes.carry(row, changes, last);
+        }
+    }
+
+    /// Fills a row whose value has been moved out, with the value and the ticks of the row `last`.
+    ///
+    /// # Safety
+    /// The rows are within the capacity.
+    #[inline(always)]
+    pub unsafe fn refill(&self, row: usize, last: usize) {
+        if row != last {
+            // SAFETY: the rows are distinct, and within the capacity.
+            unsafe { self.carry(row, self, last) };
+            self.changes.as_ref().inspect(|changes| changes.carry(row, changes, last));
+        }
     }
 }
 
@@ -241,28 +269,18 @@ impl Table {
         Some(())
     }
 
-    /// Gives `row` the ticks of a row of `source`, in the columns that both tables have.
-    #[inline(always)]
-    pub(super) fn carry_ticks(&self, row: usize, source: &Self, source_row: usize) {
-        #[cold]
-        fn carry(table: &Table, row: usize, source: &Table, source_row: usize) {
-            for column in &table.columns {
-                if let Some(changes) = &column.changes
-                    && let Some(source) = source.changes(column.id)
-                {
-                    changes.carry(row, source, source_row);
-                }
-            }
-        }
-        if self.flags.intersects(Flags::TRACKED) {
-            carry(self, row, source, source_row);
-        }
-    }
-
     /// Gives `row` the ticks of the last row, which is about to take its place.
     #[inline(always)]
     pub(super) fn close_tick_gap(&self, row: usize) {
-        self.carry_ticks(row, self, self.len() - 1);
+        #[cold]
+        fn carry(table: &Table, row: usize) {
+            for changes in table.columns.iter().filter_map(|column| column.changes.as_deref()) {
+                changes.carry(row, changes, table.len() - 1);
+            }
+        }
+        if self.flags.intersects(Flags::TRACKED) {
+            carry(self, row);
+        }
     }
 
     /// Fills a row with the last one, and returns the entity that moved, if one did. The ticks are

@@ -13,6 +13,9 @@ use crate::manager::EntityManager;
 use crate::storage::bundle::Bundle;
 use crate::support::{ScopeGuard, SyncWrapper};
 
+/// In a manager of more entities, a command waits for memory unless its entity is prefetched.
+const ENTITIES_IN_CACHE: usize = 16_384;
+
 /// What a command is about.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum CommandTarget {
@@ -150,6 +153,18 @@ impl CommandQueue {
         self.commands.clear();
     }
 
+    /// Starts to load what later commands will need: the slot for one, and the row for a nearer one.
+    #[inline(never)]
+    fn prefetch_after(&self, index: usize, world: &EntityManager) {
+        let entity_at =
+            |ahead| match (index + ahead < self.len()).then(|| self.commands.tag(index + ahead))?.target {
+                CommandTarget::Existing(entity) => Some(entity),
+                _ => None,
+            };
+        entity_at(8).into_iter().for_each(world.state.storage.entities().slot_prefetcher());
+        entity_at(4).into_iter().for_each(|entity| world.state.storage.prefetch_row(entity));
+    }
+
     /// Applies every command, and leaves the queue empty; after a panic too.
     pub(crate) fn apply(&mut self, world: &mut EntityManager, report: &mut dyn FnMut(CommandError)) {
         self.commit_ids(world);
@@ -160,6 +175,9 @@ impl CommandQueue {
         });
         let (queue, world, next) = &mut rest.value;
         while *next < queue.len() {
+            if world.len() > ENTITIES_IN_CACHE {
+                queue.prefetch_after(*next, world);
+            }
             let head = *queue.commands.tag(*next);
             *next += 1;
             let (entity, is_void) = match head.target {

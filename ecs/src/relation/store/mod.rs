@@ -5,6 +5,7 @@ mod above;
 mod graph;
 mod loops;
 mod resolved;
+mod target_rows;
 mod top_down;
 
 use alloc::boxed::Box;
@@ -15,7 +16,7 @@ use core::panic::RefUnwindSafe;
 pub use above::{Climbs, Search};
 pub use graph::{Direction, Graph};
 use loops::LoopCheck;
-pub use resolved::TargetRows;
+pub use target_rows::TargetRows;
 
 use crate::entity::Entity;
 use crate::erased::{ValueList, ValueMut};
