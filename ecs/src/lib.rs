@@ -76,7 +76,7 @@ pub use entity::Entity;
 #[cfg(feature = "serde")]
 pub use error::SaveError;
 pub use error::{BoxError, Error, Failure, MissedEvents, Report, Result};
-pub use error::{Mismatch, MismatchKind};
+pub use error::{FusionProblem, FusionRefusal, Mismatch, MismatchKind};
 pub use event::Boundary;
 pub use event::{Event, EventCursor, EventReader, EventWriter, Removed};
 pub use index::{Indexed, Lookup, Ordered};

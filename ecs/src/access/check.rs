@@ -1,7 +1,8 @@
 //! What is checked, the two runs of the check, and how a violation reaches the user.
 
 use super::Access;
-use super::formula::Formula;
+use super::formula::{Formula, Index};
+use super::solve::Solver;
 use crate::error::{Error, Result};
 use crate::support::Text;
 
@@ -69,6 +70,27 @@ pub const fn blame(violation: &Option<Violation>, param: usize) {
     }
 }
 
+/// Calls `solve` with the formula of `params` on their real types, and a trail for it. Returns `None` if it is too large.
+fn with_real_types<T>(params: &[&Access], solve: impl Fn(&mut Formula<'_>, &mut [Index]) -> T) -> Option<T> {
+    [FEW_NODES, MAX_NODES].into_iter().find_map(|capacity| {
+        let mut nodes = alloc::vec![Formula::blank_nodes::<1>()[0]; capacity];
+        let mut formula = Formula::new(&mut nodes, params);
+        while let Some(subject) = formula.next_subject() {
+            formula.assign_variable(subject, subject.identity());
+        }
+        (!formula.overflowed).then(|| solve(&mut formula, &mut alloc::vec![0; 2 * capacity]))
+    })
+}
+
+/// Whether one entity can pass the per-entity terms of all of `parts`. What is too large to decide counts as yes.
+pub(super) fn can_match_all(parts: &[&Access]) -> bool {
+    with_real_types(parts, |formula, trail| {
+        let root = formula.roots[0].node;
+        Solver::new(formula, trail).can_match(&[root])
+    })
+    .unwrap_or(true)
+}
+
 impl Site {
     /// A query or bundle that has no name, and counts as one parameter.
     pub(crate) const fn unnamed(role: Role, params: &'static [&'static Access; 1]) -> Self {
@@ -94,17 +116,9 @@ impl Site {
 
     /// The same check on the real types.
     pub(crate) fn verify(&self) -> Result<()> {
-        let by_identity = |capacity: usize| {
-            let mut nodes = alloc::vec![Formula::blank_nodes::<1>()[0]; capacity];
-            let mut formula = Formula::new(&mut nodes, self.params);
-            while let Some(subject) = formula.next_subject() {
-                formula.assign_variable(subject, subject.identity());
-            }
-            (!formula.overflowed)
-                .then(|| self.check_formula(&mut formula, &mut alloc::vec![0; 2 * capacity], true))
-        };
         let violation = self.check_kinds().or_else(|| {
-            by_identity(FEW_NODES).or_else(|| by_identity(MAX_NODES)).unwrap_or_else(|| self.too_large())
+            with_real_types(self.params, |formula, trail| self.check_formula(formula, trail, true))
+                .unwrap_or_else(|| self.too_large())
         });
         violation.map_or(Ok(()), |violation| Err(Error::Conflict { message: violation.text.as_str().into() }))
     }

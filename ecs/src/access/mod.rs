@@ -17,6 +17,7 @@ mod conflicts;
 mod facts;
 mod failed;
 mod formula;
+mod fusion;
 mod joins;
 mod kinds;
 mod narrowing;
@@ -28,6 +29,7 @@ mod uses;
 
 pub use check::{Role, Site, blame};
 pub(crate) use facts::{Facts, Shape};
+pub(crate) use fusion::MemberUses;
 pub use joins::Join;
 pub use observers::TriggerKind;
 pub(crate) use uses::{Mode, Target};

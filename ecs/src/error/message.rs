@@ -194,6 +194,7 @@ impl fmt::Display for Error {
                     "system `{system}` is ordered against `{other}`, which is not in the schedule; in an app, both must be in one phase"
                 )
             }
+            Self::CannotFuse { refusal } => write!(f, "{refusal}"),
             Self::TickFailed { report } => {
                 write!(f, "the tick ran to its end and its other work stays done, but {report}")
             }

@@ -1,5 +1,6 @@
 //! The one error type, and the report of a tick that it can carry.
 
+mod fusion;
 mod message;
 mod mismatch;
 mod report;
@@ -10,6 +11,7 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use fusion::{FusionProblem, FusionRefusal};
 pub(crate) use mismatch::FailedTerm;
 pub use mismatch::{Mismatch, MismatchKind};
 pub use report::{Failure, MissedEvents, Report};
@@ -292,6 +294,12 @@ pub enum Error {
         system: Box<str>,
         /// The system that it names.
         other: Box<str>,
+    },
+    /// The systems of a [`fused`](crate::ConfigureSystems::fused) group would not give the result of running them in turn.
+    #[non_exhaustive]
+    CannotFuse {
+        /// Which systems, and why.
+        refusal: Box<FusionRefusal>,
     },
     /// This machine cannot do what was asked: run an instruction set, or start threads.
     #[non_exhaustive]

@@ -11,7 +11,7 @@ use core::fmt;
 use super::Schedule;
 use super::order::Order;
 use crate::access::{Mode, Target};
-use crate::system::Step;
+use crate::system::{Group, Step};
 
 /// The name of something that a step uses, and its type's identity: `Tag<1>` and `Tag<2>` share a name.
 pub type Thing = (&'static str, Option<u64>);
@@ -69,6 +69,13 @@ impl fmt::Display for Schedule {
             Err(error) => return writeln!(f, "this schedule cannot run: {error}"),
         };
         let flush = Step::flush();
+        let mut places = alloc::vec![None; order.predecessors.len()];
+        for members in order.fuse(&self.steps).0.iter().map(Group::members) {
+            members
+                .iter()
+                .zip(1..)
+                .for_each(|(&member, place)| places[member] = Some((place, members.len())));
+        }
         for (index, number) in order.steps.into_iter().zip(1..) {
             let step = self.steps.get(index).unwrap_or(&flush);
             write!(
@@ -79,6 +86,9 @@ impl fmt::Display for Schedule {
             )?;
             if let Some(condition) = step.condition {
                 write!(f, " (if {})", self.steps[condition].label.name)?;
+            }
+            if let Some((place, count)) = places[index] {
+                write!(f, " (fused, {place} of {count})")?;
             }
             let parts: Vec<_> = Uses::of(step).parts().collect();
             writeln!(f, "{}{}", if parts.is_empty() { "" } else { ": " }, parts.join("; "))?;

@@ -125,7 +125,7 @@ fn quote(text: &str) -> String {
 impl Schedule {
     /// The schedule as a Graphviz graph. An arrow leads from a step to one that has to wait for
     /// it, and is labelled with the reason; steps with no path between them can run side by side.
-    /// Where many steps are ordered against many, their arrows meet in a point.
+    /// Where many steps are ordered against many, their arrows meet in a point. A fused group is in a box.
     #[must_use]
     pub fn to_dot(&self) -> String {
         format!("{HEADER}{}}}\n", self.dot_statements(""))
@@ -195,6 +195,11 @@ impl Schedule {
                     quote(&reason)
                 );
             }
+        }
+        for (number, group) in order.fuse(&self.steps).0.iter().enumerate() {
+            _ = write!(dot, "    subgraph cluster_{prefix}fused{number} {{ label=\"fused\";");
+            group.members().iter().for_each(|member| _ = write!(dot, " {prefix}s{member};"));
+            dot += " }\n";
         }
         dot
     }

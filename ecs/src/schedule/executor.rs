@@ -3,6 +3,7 @@
 //! Every step goes through one sequence: is it due, begin, call, finish, record. The first and last
 //! are here, and the others are the step's own. A barrier first applies the commands queued so far.
 //! A wave takes each phase for all of its steps before the next, and only their calls overlap.
+//! So does a fused group, whose calls alternate.
 
 use alloc::boxed::Box;
 use alloc::string::String;
@@ -14,7 +15,7 @@ use crate::error::{Error, Failure, MissedEvents, Report};
 use crate::manager::{CommandError, EntityManager, Epoch};
 use crate::query::Workers;
 use crate::support::Stopwatch;
-use crate::system::{Step, TickCommands, Wave};
+use crate::system::{Group, Step, TickCommands, Timed, Wave};
 
 /// What running side by side must save, for waking the workers to pay.
 pub const MIN_PARALLEL_SAVING: Duration = Duration::from_micros(60);
@@ -209,11 +210,40 @@ impl<'a> Executor<'a> {
         match self.steps.get(index) {
             Some(step) if step.is_barrier() => self.run_step::<true>(index, timed),
             Some(_) => self.run_step::<false>(index, timed),
-            // An inserted flush.
-            None => {
-                self.flush(self.layout.positions[index]);
-                self.bind();
-            }
+            None => match self.layout.groups.get(index) {
+                Some(group) => self.run_group(group, timed),
+                // An inserted flush.
+                None => {
+                    self.flush(self.layout.positions[index]);
+                    self.bind();
+                }
+            },
+        }
+    }
+
+    /// Whether a step that is no barrier runs in this tick. One that is skipped is recorded.
+    fn admit(&mut self, index: usize) -> bool {
+        let verdict = is_due(self.steps, index, self.world);
+        if verdict == Due::Skipped {
+            self.record_skipped(index);
+        }
+        verdict == Due::Yes
+    }
+
+    /// What a timed group measures.
+    fn group_timing(&self) -> Timed {
+        if self.timings.is_empty() { Timed::Group } else { Timed::Members }
+    }
+
+    fn run_group(&mut self, group: &Group, timed: bool) {
+        let members = group.members().iter().enumerate();
+        let due_bits =
+            members.clone().fold(0, |bits, (place, &index)| bits | u32::from(self.admit(index)) << place);
+        let due = |place: usize| due_bits >> place & 1 == 1;
+        let timing = if timed { self.group_timing() } else { Timed::No };
+        group.run(self.steps, due, self.world, self.pending, self.workers, timing);
+        for (_, &index) in members.filter(|&(place, _)| due(place)) {
+            self.record(index, timed, self.steps[index].has_failed());
         }
     }
 
@@ -276,21 +306,22 @@ impl<'a> Executor<'a> {
     /// Runs the steps side by side if their last times show a gain, and else one by one.
     #[inline(never)]
     fn run_wave(&mut self, wave: &mut Wave, due: &mut [bool]) {
-        let costs = wave.steps().iter().filter_map(|&index| Some(self.steps.get(index)?.cost));
+        let groups = &self.layout.groups;
+        let cost =
+            |node| groups.steps_of(node).iter().filter_map(|&index| Some(self.steps.get(index)?.cost)).sum();
+        let costs = wave.nodes().iter().map(cost);
         let saving = costs.clone().sum::<Duration>() - costs.max().unwrap_or_default();
         if saving < MIN_PARALLEL_SAVING {
-            return wave.steps().iter().for_each(|&index| self.run_any_step(index, true));
+            return wave.nodes().iter().for_each(|&node| self.run_any_step(node, true));
         }
-        for &index in wave.steps() {
-            let verdict = is_due(self.steps, index, self.world);
-            if verdict == Due::Skipped {
-                self.record_skipped(index);
-            }
-            due[index] = verdict == Due::Yes;
+        for &index in wave.nodes().iter().flat_map(|node| groups.steps_of(node)) {
+            due[index] = self.admit(index);
             self.steps[index].cost = Duration::ZERO;
         }
-        wave.run(self.steps, |index| due[index], self.world, self.pending, self.workers);
-        for &index in wave.steps().iter().filter(|&&index| due[index]) {
+        let timing = self.group_timing();
+        wave.run(self.steps, (groups, timing), |index| due[index], self.world, self.pending, self.workers);
+        for &index in wave.nodes().iter().flat_map(|node| groups.steps_of(node)).filter(|&&index| due[index])
+        {
             self.record(index, true, self.steps[index].has_failed());
         }
     }

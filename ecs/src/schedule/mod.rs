@@ -25,7 +25,7 @@ use crate::error::{Report, Result};
 use crate::manager::{EntityManager, Epoch, StateKey};
 use crate::query::{ThreadSettings, Workers};
 use crate::support::Stopwatch;
-use crate::system::{IntoSystem, Step, SystemSets, TickCommands, Wave};
+use crate::system::{Groups, IntoSystem, Step, SystemSets, TickCommands, Wave};
 
 /// Reading the clock is a large part of a tick that is shorter than this, so after one, some go untimed.
 const SHORT_TICK: Duration = Duration::from_micros(2);
@@ -44,9 +44,10 @@ struct ExecutionPlan {
 
 /// The part of a plan that no tick changes.
 struct StepLayout {
-    /// The steps in serial order. An index past the last step is an inserted flush.
+    /// The steps in serial order. An index past the last step is one of the groups, or else an inserted flush.
     order: Vec<usize>,
-    /// For each step, its position in that order and the key of its state.
+    groups: Groups,
+    /// For each step, its position in that order without groups, and the key of its state.
     positions: Vec<usize>,
     keys: Vec<StateKey>,
 }
@@ -57,10 +58,12 @@ impl ExecutionPlan {
         let order = Order::of(steps, rules)?;
         let mut positions = alloc::vec![0; order.predecessors.len()];
         order.steps.iter().enumerate().for_each(|(position, &step)| positions[step] = position);
-        let waves = threaded.then(|| Wave::arrange(steps, &order.steps, &order.predecessors));
+        let (mut groups, nodes) = order.fuse(steps);
+        groups.check(steps)?;
+        let waves = threaded.then(|| Wave::arrange(steps, &nodes, &groups, &order.predecessors));
         Ok(Self {
-            waves: waves.filter(|waves| waves.len() < order.steps.len()).unwrap_or_default(),
-            layout: StepLayout { order: order.steps, positions, keys: order::state_keys(steps, scope) },
+            waves: waves.filter(|waves| waves.len() < nodes.len()).unwrap_or_default(),
+            layout: StepLayout { order: nodes, groups, positions, keys: order::state_keys(steps, scope) },
             due: alloc::vec![false; steps.len()],
             bound: None,
         })
@@ -266,7 +269,7 @@ impl Schedule {
     ///
     /// # Errors
     /// [`Error::TickFailed`] once the tick has ended, if systems or commands failed. Before anything
-    /// runs: [`Error::Conflict`], [`Error::ScheduleCycle`], [`Error::UnknownSystem`], or
+    /// runs: [`Error::Conflict`], [`Error::ScheduleCycle`], [`Error::UnknownSystem`], [`Error::CannotFuse`], or
     /// [`Error::Unsupported`] if its threads cannot be started.
     ///
     /// # Panics

@@ -12,7 +12,7 @@ use super::flushes::{Sections, insert_automatic};
 use crate::error::Result;
 use crate::manager::StateKey;
 use crate::support::hash_of;
-use crate::system::{SetId, Step};
+use crate::system::{Groups, SetId, Step};
 
 /// What a schedule says about its order, apart from its steps.
 #[derive(Default)]
@@ -52,6 +52,11 @@ impl Order {
             order = insert_automatic(steps, &order, &mut predecessors);
         }
         Ok(Self { steps: order, predecessors })
+    }
+
+    /// The fused groups, and this order with a new node in place of the members of each.
+    pub fn fuse(&self, steps: &[Step]) -> (Groups, Vec<usize>) {
+        Groups::arrange(steps, &self.steps, self.predecessors.len())
     }
 }
 

@@ -187,7 +187,7 @@ impl Table {
     }
 
     /// Iteration order: by the names of the components, whenever the tables were made.
-    pub(super) fn order(&self, other: &Self) -> Ordering {
+    pub(crate) fn order(&self, other: &Self) -> Ordering {
         let differing =
             self.components().zip(other.components()).map(|(a, b)| a.order(b)).find(|o| o.is_ne());
         differing.unwrap_or(self.columns.len().cmp(&other.columns.len()))

@@ -5,6 +5,7 @@ mod closure;
 mod config;
 mod derived;
 mod function;
+mod fusion;
 mod observer;
 mod params;
 mod probe;
@@ -16,6 +17,7 @@ mod waves;
 
 pub use config::{IntoCondition, IntoSystem, SystemConfig};
 pub use function::{ConditionFn, SystemFn, SystemOutput, build};
+pub(crate) use fusion::{Group, Groups, Timed};
 pub use observer::{IntoObserver, ObserverFn, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 pub use params::Local;
 pub use probe::{NotAParam, Probe};

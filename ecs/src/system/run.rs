@@ -15,7 +15,7 @@ use super::{Step, SystemFn, TickCommands};
 use crate::access::{Access, Facts, Target};
 use crate::erased::Owned;
 use crate::error::Error;
-use crate::manager::{EntityManager, Epoch, InProgressGuard, StateKey};
+use crate::manager::{CommandQueue, EntityManager, Epoch, InProgressGuard, StateKey};
 use crate::query::{RunContext, Workers};
 use crate::storage::{ChangeTick, WriteStamp};
 
@@ -46,11 +46,35 @@ pub(super) struct Begun {
     /// The tick that its writes are marked with.
     now: ChangeTick,
     last_run: ChangeTick,
-    state: *mut u8,
+    pub(super) state: *mut u8,
 }
 
 // SAFETY: `state` points to a value that is `Send`, and only the unsafe `Step::call` follows it.
 unsafe impl Send for Begun {}
+
+impl Begun {
+    #[inline(always)]
+    pub(super) fn context(
+        self,
+        function: &SystemFn,
+        shares_logs: bool,
+        world: NonNull<EntityManager>,
+        commands: *mut CommandQueue,
+        workers: &Workers,
+    ) -> RunContext {
+        RunContext {
+            world,
+            last_run: self.last_run,
+            stamp: WriteStamp { now: self.now, shared: shares_logs },
+            workers: workers.into(),
+            commands,
+            notice: core::ptr::null_mut(),
+            name: function.name,
+            hides_disabled: false,
+            climbs: None,
+        }
+    }
+}
 
 /// An address that is aligned for any state that takes no room.
 const NO_STATE: *mut u8 = core::ptr::without_provenance_mut(64);
@@ -192,17 +216,7 @@ impl Step {
         // is from the function's `init` on this manager, or it keeps none.
         // This method's conditions give the body its access and the commands.
         unsafe {
-            let cx = RunContext {
-                world,
-                last_run: begun.last_run,
-                stamp: WriteStamp { now: begun.now, shared: self.shares_logs },
-                workers: workers.into(),
-                commands: &raw mut (*commands).queue,
-                notice: core::ptr::null_mut(),
-                name: function.name,
-                hides_disabled: false,
-                climbs: None,
-            };
+            let cx = begun.context(function, self.shares_logs, world, &raw mut (*commands).queue, workers);
             self.result.ran = function.body.run(&cx, begun.state, commands, &mut self.result);
             if !self.result.ran {
                 record_missing_resource(function, world.as_ref(), &mut self.result);
@@ -283,7 +297,7 @@ impl Step {
 
 /// Records why a function did not run. If it has its resources, a `Single` has no single match.
 #[cold]
-fn record_missing_resource(function: &SystemFn, world: &EntityManager, result: &mut RunResult) {
+pub(super) fn record_missing_resource(function: &SystemFn, world: &EntityManager, result: &mut RunResult) {
     // A given name is not static, so only the failure around the error has it.
     let system = function.given_name.is_none().then_some(*function.name);
     result.errors.extend(missing_resource(function.access, world, system).map(|error| (None, error)));

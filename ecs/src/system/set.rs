@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::sync::atomic::{AtomicU64, Ordering};
 
+use super::fusion::FusionId;
 use super::step::Label;
 use super::{IntoSystem, SystemConfig};
 
@@ -120,7 +121,7 @@ macro_rules! tuple_of_sets {
 }
 for_tuples!(tuple_of_sets);
 
-/// `in_set` and `chain`, for everything that is [`IntoSystem`]. It cannot be implemented for anything else.
+/// `in_set`, `chain` and `fused`, for everything that is [`IntoSystem`]. It cannot be implemented for anything else.
 ///
 /// It is not in `ecs::prelude`: import it by name.
 pub trait ConfigureSystems<Marker>: IntoSystem<Marker> {
@@ -148,6 +149,41 @@ pub trait ConfigureSystems<Marker>: IntoSystem<Marker> {
             (start, previous) = (end, Some(part));
         }
         config
+    }
+
+    /// Lets a tuple of per-entity systems take turns on each block of entities while it is in the cache, so that
+    /// memory is read once for all of them. The result is exactly that of running them one after the other.
+    ///
+    /// If it would not be, [`Schedule::check`](crate::Schedule::check) and `run` return
+    /// [`Error::CannotFuse`](crate::Error::CannotFuse). Fusing changes no order: whatever has to run between two of
+    /// the systems divides the group, as the schedule's `Display` shows. After a panic in one of them, each has
+    /// done only some of its entities.
+    ///
+    /// ```
+    /// # use ecs::prelude::*;
+    /// use ecs::ConfigureSystems;
+    /// # #[derive(Component)] struct Height(f32);
+    /// # #[derive(Component)] struct Speed(f32);
+    /// system!(
+    ///     fn fall(speed: &mut Speed) {
+    ///         speed.0 -= 1.0;
+    ///     }
+    ///
+    ///     fn advance(height: &mut Height, speed: &Speed) {
+    ///         height.0 += speed.0;
+    ///     }
+    /// );
+    ///
+    /// let mut world = EntityManager::new();
+    /// let stone = world.spawn((Height(10.0), Speed(0.0)))?;
+    /// world.run((fall, advance).fused())?;
+    /// assert_eq!(world.get_component::<Height>(stone)?.0, 9.0);
+    /// # Ok::<(), ecs::Error>(())
+    /// ```
+    fn fused(self) -> SystemConfig {
+        static GROUPS: AtomicU64 = AtomicU64::new(0);
+        let id = FusionId(GROUPS.fetch_add(1, Ordering::Relaxed));
+        self.into_config().each_system(|step| step.fusion = Some(id))
     }
 }
 

@@ -9,7 +9,8 @@ use core::any::TypeId;
 use core::time::Duration;
 
 use super::function::RunResult;
-use super::run::{MovedState, StateLocation};
+use super::fusion::FusionId;
+use super::run::{Begun, MovedState, StateLocation};
 use super::{SetId, System, SystemFn, Target};
 use crate::access::{Access, Facts};
 use crate::error::{Failure, Result};
@@ -65,6 +66,10 @@ pub struct Step {
     /// `Some` only during a run with [`StateLocation::MovedOut`].
     pub(super) moved_state: Option<MovedState>,
     pub(super) verified: bool,
+    /// The call of `fused()` that it was part of.
+    pub(super) fusion: Option<FusionId>,
+    /// While its group runs: its own run, if it is due.
+    pub(super) begun: Option<Begun>,
 }
 
 impl Step {
@@ -90,6 +95,8 @@ impl Step {
             state: StateLocation::Unbound,
             moved_state: None,
             verified: false,
+            fusion: None,
+            begun: None,
             // Only a sparse term can keep two queries apart within one table.
             shares_logs: facts.has(Facts::SPARSE) && facts.has(Facts::WRITES_IN_QUERY),
             result: RunResult::default(),

@@ -132,9 +132,15 @@ impl CommandQueue {
             .push(Spawn(bundle), Head { apply: apply_spawns::<B>, target: CommandTarget::New(id), origin });
     }
 
-    /// Takes over the commands of a queue that has no uncommitted ids.
+    /// Becomes the queue that promises ids, in place of `other`. At most one of the two has promised any.
+    pub(crate) fn take_promises(&mut self, other: &mut Self) {
+        debug_assert!(self.promised == 0 || other.promised == 0);
+        self.promised += core::mem::take(&mut other.promised);
+    }
+
+    /// Takes over the commands of another queue, and its promises.
     pub(crate) fn append(&mut self, other: &mut Self) {
-        debug_assert_eq!(other.promised, 0);
+        self.take_promises(other);
         self.commands.append(&mut other.commands);
     }
 
