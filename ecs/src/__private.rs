@@ -18,8 +18,8 @@ pub use crate::manager::EntityManager;
 pub use crate::manager::HookFn;
 #[cfg(feature = "serde")]
 pub use crate::persist::save::{Codec, Decoder, NoSerde, Saving};
+pub use crate::query::{ColumnVisitor, fields_of_row, fields_of_run, forward_to_tuple};
 pub use crate::query::{EntityRow, Fetch, OncePerRun, Param, RunContext, param_items};
-pub use crate::query::{fields_of_row, fields_of_run, forward_to_tuple};
 pub use crate::relation::TopDown;
 pub use crate::storage::bundle::{Sink, Taken};
 pub use crate::support::InstructionSet;
@@ -28,7 +28,7 @@ pub use crate::system::{SetMarker, Targets};
 pub use crate::types::InstanceName;
 pub use crate::types::registry::Registration;
 pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};
-pub use crate::types::{Field, OpaqueField};
+pub use crate::types::{Field, NotPlain, OpaqueField, Plain};
 pub use crate::types::{Kind, PendingComponents, Rules, Subject};
 
 /// Fails the build unless `subject` may be named by `requires` or `excludes`.

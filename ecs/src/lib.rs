@@ -98,7 +98,7 @@ pub use resource::{NonSend, NonSendMut};
 pub use resource::{Res, ResMut, Resource, TrackedResource, resource_changed};
 pub use schedule::{Explanation, Profile, Schedule, Timing, Verdict};
 pub use storage::bundle::Bundle;
-pub use support::InstructionSet;
+pub use support::{InstructionSet, LoopVersion, Tiling};
 pub use system::{ConditionFn, IntoCondition, IntoSystem, Local, System, SystemConfig, SystemFn};
 pub use system::{ConfigureSystems, OrderTarget, SystemSet, SystemSets};
 pub use system::{IntoObserver, ObserverFn, On, OnAdd, OnRelate, OnRemove, OnUnrelate};

@@ -270,15 +270,19 @@ impl Described<'_> {
             let saving = saving::value(self.kind, options, self.is_free_unit(), |at| self.own_type(at));
             record.extend(quote!(.saving(#saving)));
         }
+        // Only a struct with fields is worth splitting into lanes.
+        let may_be_tiled = self.kind == Kind::Component && fields.is_some() && !unit;
+        let not_plain = may_be_tiled.then(|| quote!(, NotPlain as _));
+        let lanes = may_be_tiled.then(|| quote!(.with_lanes(#private::Plain::<#this>::LANES)));
         if self.generic {
             let kind = format_ident!("{}", format!("{:?}", self.kind));
             return quote!({
-                use #full::{self as #private, NotDetected as _};
+                use #full::{self as #private, NotDetected as _ #not_plain};
                 let __describe: fn() -> #private::ComponentInfo = || {
                     let __described = #record;
                     unsafe { __described.finish() }
                 };
-                &unsafe { #private::InfoSource::generic::<#this>(#private::Kind::#kind, __describe) }
+                &unsafe { #private::InfoSource::generic::<#this>(#private::Kind::#kind, __describe) #lanes }
             });
         }
         // Inside the function its bounds hold, so a type that lacks one gets one error, at the call.
@@ -289,14 +293,14 @@ impl Described<'_> {
             None => quote!(__describe()),
         };
         quote!({
-            use #full::{self as #private, NotDetected as _};
+            use #full::{self as #private, NotDetected as _ #not_plain};
             const fn __describe<'__a>() -> #private::ComponentInfo
             where for<'__b> #name: #private::build::#assumed<'__a> #key {
                 let __described = #record;
                 unsafe { __described.finish() }
             }
             static __RECORD: #private::ComponentInfo = #call;
-            &unsafe { #private::InfoSource::in_static(&__RECORD) }
+            &unsafe { #private::InfoSource::in_static(&__RECORD) #lanes }
         })
     }
 

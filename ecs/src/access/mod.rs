@@ -25,6 +25,7 @@ mod observers;
 mod solve;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod uses;
 
 pub use check::{Role, Site, blame};

@@ -41,7 +41,7 @@ pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::storage::Storage;
-use crate::support::{InstructionSet, LinkedCopy, OnceMap};
+use crate::support::{InstructionSet, LinkedCopy, LoopSettings, OnceMap, Tiling};
 use crate::types::ComponentInfo;
 
 /// Names one manager between two restores. What was looked up or promised under another epoch
@@ -85,7 +85,7 @@ pub struct EntityManager {
     /// Held while a tick runs code that could run another.
     pub(crate) in_tick: system_state::InProgress,
     frozen: bool,
-    instruction_set: InstructionSet,
+    pub(crate) loop_settings: LoopSettings,
     #[expect(clippy::vec_box, reason = "each change moves one out and back")]
     scratch: Vec<Box<Scratch>>,
     /// The copy that each kind of `Near` reads. Only `spatial` knows their types.
@@ -116,7 +116,7 @@ impl EntityManager {
             applying_hook_commands: system_state::InProgress::default(),
             in_tick: system_state::InProgress::default(),
             frozen: false,
-            instruction_set: InstructionSet::best(),
+            loop_settings: LoopSettings::new(),
             scratch: Vec::new(),
             spatial_indexes: OnceMap::new(),
         }
@@ -176,14 +176,15 @@ impl EntityManager {
         self.frozen
     }
 
-    /// The instruction set of the tuned loop: [`InstructionSet::best`], unless another was set.
+    /// The instruction set of the tuned loop: [`InstructionSet::best`], unless another was set. Until one is
+    /// set, a system may use a narrower one that it has timed as faster.
     #[inline]
     #[must_use]
     pub fn instruction_set(&self) -> InstructionSet {
-        self.instruction_set
+        self.loop_settings.instruction_set
     }
 
-    /// Makes the tuned loop use `set`. Results do not depend on it.
+    /// Makes the tuned loop use `set` and no other. Results do not depend on it.
     ///
     /// # Errors
     /// [`Error::Unsupported`] if this CPU does not run it.
@@ -191,8 +192,13 @@ impl EntityManager {
         if !set.is_available() {
             return Err(Error::Unsupported { message: format!("this CPU does not run {set}") });
         }
-        self.instruction_set = set;
+        self.loop_settings = LoopSettings { instruction_set: set, is_set_fixed: true, ..self.loop_settings };
         Ok(())
+    }
+
+    /// Says when systems run on tiles. Results do not depend on it.
+    pub fn set_tiling(&mut self, tiling: Tiling) {
+        self.loop_settings.tiling = tiling;
     }
 
     /// Gives back the memory that no entity uses.

@@ -93,7 +93,7 @@ impl EntityManager {
 
     fn copy_state(&self) -> Result<Self> {
         let mut copy = Self::with_tag(self.tag());
-        copy.set_instruction_set(self.instruction_set())?;
+        copy.loop_settings = self.loop_settings;
         copy.copy_from(self)?;
         Ok(copy)
     }

@@ -7,7 +7,9 @@ use core::ptr::{self, NonNull};
 use core::slice;
 
 use super::columns::{ComponentColumns, component_columns};
-use super::{EntityRow, Fetch, Param, RunContext, no_slices, param_items};
+use super::{
+    ColumnVisitor, EntityRow, Fetch, Param, RunContext, no_slices, param_items, same_for_each_row, tile,
+};
 use crate::access::{Access, Term};
 use crate::entity::Entity;
 use crate::support::prefetch;
@@ -94,6 +96,7 @@ unsafe impl<T: Component> Param for &T {
 unsafe impl<T: Component> Fetch for &T {
     component_columns!();
     const WIDTH: usize = 1;
+    const PLAIN: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::READS_PLAIN };
     type Cursor = NonNull<T>;
     type Slices<'w> = &'w [T];
 
@@ -118,6 +121,17 @@ unsafe impl<T: Component> Fetch for &T {
     unsafe fn item<'w>(cursor: &NonNull<T>, offset: usize) -> &'w T {
         // SAFETY: the row is in the column, and nothing writes it during `'w`.
         unsafe { &*cursor.as_ptr().add(offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn row_cursor(
+        value: &Self::Cursor,
+        offset: usize,
+        visitor: impl ColumnVisitor,
+        slot: usize,
+    ) -> Self::Cursor {
+        // SAFETY: the row is in the column, which is the one slice of this type.
+        unsafe { tile::visit(visitor, slot, value.add(offset), false) }
     }
 
     #[inline(always)]
@@ -218,6 +232,7 @@ unsafe impl<T: Component> Param for Has<T> {
 unsafe impl<T: Component> Fetch for Has<T> {
     component_columns!();
     no_slices!();
+    same_for_each_row!();
     type Cursor = bool;
 
     #[inline(always)]
@@ -275,6 +290,17 @@ unsafe impl Fetch for Entity {
     unsafe fn item<'w>(cursor: &*const Entity, offset: usize) -> Self::Item<'w> {
         // SAFETY: the row exists, so it is in the list of entities.
         unsafe { *cursor.add(offset) }
+    }
+
+    #[inline(always)]
+    unsafe fn row_cursor(
+        entity: &Self::Cursor,
+        offset: usize,
+        _: impl ColumnVisitor,
+        _: usize,
+    ) -> Self::Cursor {
+        // SAFETY: the row exists, so it is in the list of entities.
+        unsafe { entity.add(offset) }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use core::ops::Range;
 
-use super::{Param, RunContext};
+use super::{ColumnVisitor, Param, RunContext};
 use crate::access::{Access, Shape};
 use crate::entity::Entity;
 use crate::storage::{Chunk, TableId};
@@ -54,6 +54,8 @@ pub unsafe trait Fetch: Param {
     const IS_GROUP: bool = false;
     /// How many slices of components it borrows.
     const WIDTH: usize = 0;
+    /// Whether it reads, and whether it writes, a slice that a [tile](super::tile) can copy, as two bits.
+    const PLAIN: u8 = 0;
     /// Where its components are, for the length of a run.
     type Columns: Copy;
     /// Raw pointers to the first of some consecutive rows.
@@ -129,6 +131,20 @@ pub unsafe trait Fetch: Param {
     /// conflicts with this one lives meanwhile.
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w>;
 
+    /// A cursor at the row `offset` after this one's. `visitor` says where the value of each plain slice is to be
+    /// borrowed, and is given the slice's position among all of them, counted from `slot`. If it moves no value,
+    /// the cursor serves the later rows too.
+    ///
+    /// # Safety
+    /// The cursor serves that row, and no writes have been announced through it. Its run is under way, and the
+    /// visitor's pointers are valid.
+    unsafe fn row_cursor(
+        cursor: &Self::Cursor,
+        offset: usize,
+        visitor: impl ColumnVisitor,
+        slot: usize,
+    ) -> Self::Cursor;
+
     /// Borrows `len` rows at once, and marks all that it may write.
     ///
     /// # Safety
@@ -191,3 +207,19 @@ macro_rules! no_slices {
     };
 }
 pub(crate) use no_slices;
+
+/// [`Fetch::row_cursor`] for a type whose `item` ignores the offset.
+macro_rules! same_for_each_row {
+    () => {
+        #[inline(always)]
+        unsafe fn row_cursor(
+            cursor: &Self::Cursor,
+            _: usize,
+            _: impl $crate::query::ColumnVisitor,
+            _: usize,
+        ) -> Self::Cursor {
+            *cursor
+        }
+    };
+}
+pub(crate) use same_for_each_row;

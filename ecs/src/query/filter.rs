@@ -4,7 +4,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 use super::columns::{ComponentColumns, component_columns};
-use super::{EntityRow, Fetch, Param, QueryData, RunContext, no_slices, param_items};
+use super::{EntityRow, Fetch, Param, QueryData, RunContext, no_slices, param_items, same_for_each_row};
 use crate::access::{Access, Term};
 use crate::types::Component;
 
@@ -96,6 +96,7 @@ macro_rules! filter {
         unsafe impl<T: Component> Fetch for $Filter<T> {
             component_columns!();
             no_slices!();
+            same_for_each_row!();
             type Cursor = ();
 
             #[inline(always)]
@@ -150,6 +151,7 @@ macro_rules! tuple_or {
         // SAFETY: it borrows no value, and matches where one of its filters does.
         unsafe impl<$($F: QueryFilter),+> Fetch for Or<($($F,)+)> {
             no_slices!();
+            same_for_each_row!();
             type Columns = ($($F::Columns,)+);
             type Cursor = ();
 

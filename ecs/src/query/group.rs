@@ -51,6 +51,7 @@ macro_rules! __forward_to_tuple {
         const MARKS: ::core::primitive::bool = <$Tuple as $($path)+::Fetch>::MARKS;
         const IS_GROUP: ::core::primitive::bool = true;
         const WIDTH: ::core::primitive::usize = <$Tuple as $($path)+::Fetch>::WIDTH;
+        const PLAIN: ::core::primitive::u8 = <$Tuple as $($path)+::Fetch>::PLAIN;
 
         #[inline(always)]
         unsafe fn columns(__cx: &$($path)+::RunContext) -> Self::Columns {
@@ -101,6 +102,16 @@ macro_rules! __forward_to_tuple {
             __offsets: ::core::ops::Range<::core::primitive::usize>,
         ) {
             unsafe { <$Tuple as $($path)+::Fetch>::announce_writes(&mut __cursor.0, __offsets) }
+        }
+
+        #[inline(always)]
+        unsafe fn row_cursor(
+            __cursor: &Self::Cursor,
+            __offset: ::core::primitive::usize,
+            __visitor: impl $($path)+::ColumnVisitor,
+            __slot: ::core::primitive::usize,
+        ) -> Self::Cursor {
+            $Cursor(unsafe { <$Tuple as $($path)+::Fetch>::row_cursor(&__cursor.0, __offset, __visitor, __slot) })
         }
 
         #[inline(always)]

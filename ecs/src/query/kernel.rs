@@ -1,4 +1,4 @@
-//! The tuned loop: one body, compiled once for each instruction set and picked at run time.
+//! The tuned loop: one body, compiled once for each instruction set and for [tiles](tile), and picked at run time.
 //!
 //! Each slice and each resource is an argument of its own, of a function of its own. That is how the
 //! compiler learns that they do not overlap, and vectorises without testing for it. No arithmetic is
@@ -6,6 +6,7 @@
 #![allow(non_snake_case, reason = "a value is named after its type parameter")]
 #![allow(unused_variables, unused_mut, reason = "the empty tuple")]
 
+use super::tile::{self, Input, Output};
 use super::{CursorOf, Fetch, FetchedOf, OncePerRun, Param};
 use crate::support::InstructionSet;
 
@@ -22,6 +23,18 @@ pub trait Kernel<Once: OncePerRun>: Fetch {
         len: usize,
         body: impl FnMut(&Self::Cursor, usize, &Once::Fetched),
     );
+
+    /// Calls `body` for each row of a tile, with a cursor at that row alone, its offset, and what was fetched.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run) with AVX2 and the rows of a tile, and as for [`tile::for_each_row`].
+    unsafe fn run_tile<P: Param>(
+        input: &Input,
+        output: &mut Output,
+        cursor: Self::Cursor,
+        fetched: Once::Fetched,
+        body: impl FnMut(&Self::Cursor, usize, &Once::Fetched),
+    );
 }
 
 /// The tuple of all of a system's parameters.
@@ -35,6 +48,18 @@ pub trait ParamList: Param {
         cursor: CursorOf<Self>,
         fetched: FetchedOf<Self>,
         len: usize,
+        body: impl FnMut(&CursorOf<Self>, usize, &FetchedOf<Self>),
+    );
+
+    /// [`Kernel::run_tile`] for its two halves.
+    ///
+    /// # Safety
+    /// As for [`Kernel::run_tile`].
+    unsafe fn run_tile(
+        input: &Input,
+        output: &mut Output,
+        cursor: CursorOf<Self>,
+        fetched: FetchedOf<Self>,
         body: impl FnMut(&CursorOf<Self>, usize, &FetchedOf<Self>),
     );
 }
@@ -130,6 +155,47 @@ macro_rules! kernel {
                     }
                 }
             }
+
+            #[inline(always)]
+            unsafe fn run_tile<P: Param>(
+                input: &Input,
+                output: &mut Output,
+                cursor: Self::Cursor,
+                fetched: ($($O::Fetched,)*),
+                body: impl FnMut(&Self::Cursor, usize, &($($O::Fetched,)*)),
+            ) {
+                /// # Safety
+                /// As for [`Kernel::run_tile`].
+                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt"))]
+                #[allow(clippy::too_many_arguments, clippy::extra_unused_lifetimes)]
+                unsafe fn tiled<'w, P: Param, $($R: Fetch, $O: OncePerRun,)* Body>(
+                    input: &Input,
+                    output: &mut Output,
+                    mut body: Body,
+                    $($R: $R::Slices<'w>, $O: $O::Borrowed<'w>,)*
+                ) where
+                    Body: FnMut(&($($R::Cursor,)*), usize, &($($O::Fetched,)*)),
+                {
+                    let cursor = ($($R::cursor_from_slices($R),)*);
+                    let fetched = ($($O::fetched_from_borrow($O),)*);
+                    // SAFETY: the conditions of `run_tile` include those of `for_each_row`.
+                    unsafe {
+                        tile::for_each_row::<P, ($($R,)*)>(
+                            input,
+                            output,
+                            &cursor,
+                            #[inline(always)]
+                            |at, row| body(at, row, &fetched),
+                        );
+                    }
+                }
+                // SAFETY: no two elements conflict, so each can be borrowed under this function's conditions,
+                // which are also those of `tiled`.
+                unsafe {
+                    $(let ($R, $O) = ($R::slices(cursor.$n, tile::ROWS), $O::borrow(fetched.$n));)*
+                    tiled::<P, $($R, $O,)* _>(input, output, body, $($R, $O),*);
+                }
+            }
         }
 
         impl<$($R: Param),*> ParamList for ($($R,)*) {
@@ -143,6 +209,18 @@ macro_rules! kernel {
             ) {
                 // SAFETY: the conditions of `run_kernel` are those of `run`.
                 unsafe { <Self::Rows as Kernel<Self::Once>>::run(set, cursor, fetched, len, body) }
+            }
+
+            #[inline(always)]
+            unsafe fn run_tile(
+                input: &Input,
+                output: &mut Output,
+                cursor: CursorOf<Self>,
+                fetched: FetchedOf<Self>,
+                body: impl FnMut(&CursorOf<Self>, usize, &FetchedOf<Self>),
+            ) {
+                // SAFETY: the two methods have the same conditions, and the kernel is that of these parameters.
+                unsafe { <Self::Rows as Kernel<Self::Once>>::run_tile::<Self>(input, output, cursor, fetched, body) }
             }
         }
     };

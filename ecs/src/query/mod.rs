@@ -26,7 +26,11 @@ mod set;
 mod single;
 mod system;
 mod threads;
+pub(crate) mod tile;
+#[cfg(feature = "std")]
+mod tuner;
 mod tuple;
+mod versions;
 mod walk;
 mod write;
 
@@ -35,8 +39,8 @@ pub use context::RunContext;
 pub(crate) use context::verify;
 use data::SliceItem;
 pub use data::{Has, QueryData, ReadOnlyData, SliceData};
-pub(crate) use fetch::no_slices;
 pub use fetch::{EntityRow, Fetch};
+pub(crate) use fetch::{no_slices, same_for_each_row};
 pub use filter::{Added, Changed, Or, QueryFilter, With, Without};
 pub(crate) use filter::{DataAsFilter, FilterAsData, misplaced};
 pub use group::{fields_of_row, fields_of_run, forward_to_tuple};
@@ -52,6 +56,8 @@ pub use set::QuerySet;
 pub use single::Single;
 pub use system::Query;
 pub(crate) use threads::{AssertSync, MAX_PIECES, ThreadSettings, Workers};
+pub use tile::ColumnVisitor;
+pub(crate) use versions::{LONG_RUN, Tiled, Versions};
 pub(crate) use walk::{RowWalk, Selection};
 pub use write::Mut;
 

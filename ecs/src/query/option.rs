@@ -3,8 +3,8 @@
 use core::ops::Range;
 
 use super::{
-    ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, ReadOnlyData, RunContext,
-    SliceData, SystemParam,
+    ColumnVisitor, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData,
+    ReadOnlyData, RunContext, SliceData, SystemParam,
 };
 use crate::access::Access;
 use crate::manager::EntityManager;
@@ -45,6 +45,7 @@ unsafe impl<P: Param> Param for Option<P> {
 unsafe impl<D: Fetch> Fetch for Option<D> {
     const MARKS: bool = D::MARKS;
     const WIDTH: usize = D::WIDTH;
+    const PLAIN: u8 = D::PLAIN;
     /// `None` only where [`Param::needed_columns`] leaves them out.
     type Columns = Option<D::Columns>;
     type Cursor = Option<D::Cursor>;
@@ -87,6 +88,18 @@ unsafe impl<D: Fetch> Fetch for Option<D> {
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
         // SAFETY: there is a cursor only where `D` matches, and this item is the only one made.
         cursor.as_ref().map(|cursor| unsafe { D::item(cursor, offset) })
+    }
+
+    #[inline(always)]
+    unsafe fn row_cursor(
+        cursor: &Self::Cursor,
+        offset: usize,
+        visitor: impl ColumnVisitor,
+        slot: usize,
+    ) -> Self::Cursor {
+        let Some(cursor) = cursor else { return None };
+        // SAFETY: there is a cursor only where `D` matches, and its slices are those of `D`.
+        Some(unsafe { D::row_cursor(cursor, offset, visitor, slot) })
     }
 
     #[inline(always)]

@@ -8,8 +8,8 @@ use core::ops::Range;
 
 use super::kernel::Kernel;
 use super::{
-    ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData, QueryFilter,
-    ReadOnlyData, RunContext, SliceData, SystemParam,
+    ColumnVisitor, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, QueryData,
+    QueryFilter, ReadOnlyData, RunContext, SliceData, SystemParam,
 };
 use crate::access::Access;
 use crate::manager::EntityManager;
@@ -60,6 +60,7 @@ macro_rules! tuple_param {
             const MARKS: bool = false $(|| $P::MARKS)*;
             const IS_GROUP: bool = true;
             const WIDTH: usize = 0 $(+ $P::WIDTH)*;
+            const PLAIN: u8 = 0 $(| $P::PLAIN)*;
             type Columns = ($($P::Columns,)*);
             type Cursor = ($($P::Cursor,)*);
             type Slices<'w> = ($($P::Slices<'w>,)*);
@@ -113,6 +114,22 @@ macro_rules! tuple_param {
             unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
                 // SAFETY: the row matches each element, and no two elements conflict.
                 unsafe { ($($P::item(&cursor.$n, offset),)*) }
+            }
+
+            #[inline(always)]
+            unsafe fn row_cursor(
+                cursor: &Self::Cursor,
+                offset: usize,
+                visitor: impl ColumnVisitor,
+                slot: usize,
+            ) -> Self::Cursor {
+                let next = slot;
+                $(
+                    // SAFETY: each element's cursor serves the row, and its slices follow those of the one before.
+                    #[allow(non_snake_case, reason = "a value is named after its type parameter")]
+                    let ($P, next) = (unsafe { $P::row_cursor(&cursor.$n, offset, visitor, next) }, next + $P::WIDTH);
+                )*
+                ($($P,)*)
             }
 
             #[inline(always)]

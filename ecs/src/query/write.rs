@@ -8,7 +8,9 @@ use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
 
 use super::columns::{ComponentColumns, component_columns};
-use super::{EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items};
+use super::{
+    ColumnVisitor, EntityRow, Fetch, Param, QueryData, RunContext, SliceData, no_slices, param_items, tile,
+};
 use crate::access::{Access, Term};
 use crate::storage::{ChangeLog, ChangeTick, WriteStamp};
 use crate::support::prefetch;
@@ -32,6 +34,12 @@ impl ChangeMarker {
         stamp: WriteStamp { now: ChangeTick::NEVER, shared: false },
         announced: None,
     };
+
+    /// The marker of the row `offset` after its own. No writes have been announced.
+    #[inline(always)]
+    fn after(self, offset: usize) -> Self {
+        Self { row: self.row + offset, ..self }
+    }
 
     /// # Safety
     /// The run that made it is under way, and has the row.
@@ -86,6 +94,7 @@ unsafe impl<T: Component> Param for &mut T {
 unsafe impl<T: Component> Fetch for &mut T {
     component_columns!();
     const WIDTH: usize = 1;
+    const PLAIN: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::WRITES_PLAIN };
     const MARKS: bool = T::__SUBJECT.tracked;
     type Cursor = (NonNull<T>, ChangeMarker);
     type Slices<'w> = &'w mut [T];
@@ -136,6 +145,18 @@ unsafe impl<T: Component> Fetch for &mut T {
             }
             &mut *cursor.0.as_ptr().add(offset)
         }
+    }
+
+    #[inline(always)]
+    unsafe fn row_cursor(
+        (value, marker): &Self::Cursor,
+        offset: usize,
+        visitor: impl ColumnVisitor,
+        slot: usize,
+    ) -> Self::Cursor {
+        let marker = if const { T::__SUBJECT.tracked } { marker.after(offset) } else { ChangeMarker::NONE };
+        // SAFETY: the row is in the column, which is the one slice of this type.
+        (unsafe { tile::visit(visitor, slot, value.add(offset), true) }, marker)
     }
 
     #[inline(always)]
@@ -258,12 +279,19 @@ unsafe impl<T: Component> Fetch for Mut<'_, T> {
     }
 
     #[inline(always)]
+    unsafe fn row_cursor(
+        (value, marker): &Self::Cursor,
+        offset: usize,
+        _: impl ColumnVisitor,
+        _: usize,
+    ) -> Self::Cursor {
+        // SAFETY: the row is in the column.
+        (unsafe { value.add(offset) }, marker.after(offset))
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>((values, marker): &Self::Cursor, offset: usize) -> Mut<'w, T> {
-        let marker = if const { T::__SUBJECT.tracked } {
-            ChangeMarker { row: marker.row + offset, ..*marker }
-        } else {
-            ChangeMarker::NONE
-        };
+        let marker = if const { T::__SUBJECT.tracked } { marker.after(offset) } else { ChangeMarker::NONE };
         // SAFETY: the row is in the column, and nothing else borrows it during `'w`.
         Mut { value: unsafe { values.add(offset).as_mut() }, marker }
     }

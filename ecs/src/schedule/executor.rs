@@ -281,6 +281,7 @@ impl<'a> Executor<'a> {
     fn record(&mut self, index: usize, timed: bool, failed: bool) {
         if timed && let Some(timing) = self.timings.get_mut(index) {
             timing.record(self.steps[index].cost);
+            timing.version = self.steps[index].loop_version(self.world);
         }
         if failed {
             self.record_failures(index);

@@ -5,6 +5,8 @@ use alloc::vec::Vec;
 use core::fmt;
 use core::time::Duration;
 
+use crate::support::LoopVersion;
+
 /// The time that one system or condition has taken.
 #[derive(Clone, Debug)]
 pub struct Timing {
@@ -12,11 +14,12 @@ pub struct Timing {
     runs: u64,
     total: Duration,
     longest: Duration,
+    pub(super) version: Option<LoopVersion>,
 }
 
 impl Timing {
     pub(super) fn new(name: Cow<'static, str>) -> Self {
-        Self { name, runs: 0, total: Duration::ZERO, longest: Duration::ZERO }
+        Self { name, runs: 0, total: Duration::ZERO, longest: Duration::ZERO, version: None }
     }
 
     pub(super) fn record(&mut self, time: Duration) {
@@ -47,6 +50,13 @@ impl Timing {
     #[must_use]
     pub fn longest(&self) -> Duration {
         self.longest
+    }
+
+    /// The version of its loop that it had chosen when it last ran, for runs of at least 256 rows. It is `None` until
+    /// then, and for a system that runs once or tests its entities one by one.
+    #[must_use]
+    pub fn version(&self) -> Option<LoopVersion> {
+        self.version
     }
 }
 
@@ -83,17 +93,21 @@ impl fmt::Display for Profile {
         let all = self.0.iter().map(|timing| timing.total.as_secs_f64()).sum::<f64>().max(f64::MIN_POSITIVE);
         writeln!(
             f,
-            "{:width$} {:>8} {:>10} {:>10} {:>10} {:>6}",
+            "{:width$} {:>8} {:>10} {:>10} {:>10} {:>6}  loop",
             "system", "runs", "total ms", "mean µs", "max µs", "share"
         )?;
-        for Timing { name, runs, total, longest } in &self.0 {
+        for Timing { name, runs, total, longest, version } in &self.0 {
             let (total, longest) = (total.as_secs_f64(), longest.as_secs_f64() * 1e6);
             let (mean, share) = (total * 1e6 / (*runs).max(1) as f64, 100.0 * total / all);
-            writeln!(
+            write!(
                 f,
                 "{name:width$} {runs:>8} {:>10.2} {mean:>10.1} {longest:>10.1} {share:>5.1}%",
                 total * 1e3
             )?;
+            match version {
+                Some(version) => writeln!(f, "  {version}")?,
+                None => writeln!(f)?,
+            }
         }
         Ok(())
     }

@@ -10,11 +10,12 @@ use core::marker::PhantomData;
 use super::TickCommands;
 use super::function::{RunResult, SystemOutput};
 use super::run::wrong_thread;
+use super::tuned::Rows;
 use crate::access::Facts;
 use crate::entity::Entity;
 use crate::query::{
-    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList, RowWalk,
-    RunContext, Selection,
+    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, LONG_RUN, OncePerRun, Param, ParamList,
+    RowWalk, RunContext, Selection, Versions,
 };
 use crate::storage::{Chunk, Chunks, Matches, TableId};
 use crate::support::InstructionSet;
@@ -43,6 +44,11 @@ pub(super) trait Body: Send + Sync {
         commands: *mut TickCommands,
         result: &mut RunResult,
     ) -> bool;
+
+    /// The versions of its loop, if its rows go through the tuned loop.
+    fn versions(&self) -> Option<&'static Versions> {
+        None
+    }
 }
 
 /// A system whose parameters are fetched and whose tables are matched.
@@ -81,7 +87,9 @@ struct Prepared<'r, P: ParamList, F> {
     matches: Option<(&'r Matches, Chunks<'r>)>,
 }
 
-impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Prepared<'r, P, F> {
+impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>
+    Prepared<'r, P, F>
+{
     /// # Safety
     /// The conditions of [`Body::prepare`] hold for `'r`.
     #[inline(always)]
@@ -125,10 +133,19 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
         }
     }
 
+    /// If `is_inlined`, the loop over a few rows is compiled into the caller, which saves a call for each table.
+    ///
     /// # Safety
     /// As for [`PreparedRun::run_rows`], and `chunk` is part of the candidates of `matches`.
     #[inline(always)]
-    unsafe fn run_chunk(&self, cx: &RunContext, matches: &Matches, chunk: Chunk<'_>, result: &mut RunResult) {
+    unsafe fn run_chunk(
+        &self,
+        cx: &RunContext,
+        matches: &Matches,
+        chunk: Chunk<'_>,
+        is_inlined: bool,
+        result: &mut RunResult,
+    ) {
         let function = self.function;
         // SAFETY: each match comes once, with its own id. The function takes its arguments for any
         // lifetime, so none outlives its call.
@@ -140,6 +157,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                     RowsOf::<P>::dense_cursor(cx, &self.columns.0, chunk),
                     entities,
                     chunk.len,
+                    is_inlined,
                     result,
                 );
             } else if const { RowsOf::<P>::JOINED && P::ACCESS.top_down().is_none() } {
@@ -149,7 +167,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
                     chunk,
                     #[inline(always)]
                     |cursor, entities, len| {
-                        self.run_tuned(cx, cursor, entities, len, result);
+                        self.run_tuned(cx, cursor, entities, len, is_inlined, result);
                     },
                 );
             } else {
@@ -175,23 +193,18 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
         cursor: CursorOf<P>,
         entities: *const Entity,
         len: usize,
+        is_inlined: bool,
         result: &mut RunResult,
     ) {
-        let function = self.function;
-        // SAFETY: each match comes once, with its own id. The function takes its arguments for any
-        // lifetime, so none outlives its call. A manager's instruction set is one that the CPU runs.
+        let rows =
+            Rows::<P, F> { function: self.function, cx, cursor, fetched: self.fetched, entities, result };
+        // SAFETY: this method's conditions make the rows ready. A manager's instruction set is one that the CPU runs.
         unsafe {
-            P::run_kernel(
-                self.instruction_set,
-                cursor,
-                self.fetched,
-                len,
-                #[inline(always)]
-                move |cursor: &CursorOf<P>, offset, fetched: &FetchedOf<P>| {
-                    function(P::declare(P::join(cx, cursor, offset, fetched)))
-                        .record(|| Some(*entities.add(offset)), result);
-                },
-            );
+            if is_inlined && len < LONG_RUN {
+                rows.run_in_place(self.instruction_set, len);
+            } else {
+                rows.run_chosen(len);
+            }
         }
     }
 
@@ -229,7 +242,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
     #[inline(always)]
     unsafe fn run_top_down(&self, cx: &RunContext, relation: &Subject, result: &mut RunResult) {
         /// A shorter run of rows that do not match is passed over sooner than its table is judged.
-        const LONG_RUN: usize = 16;
+        const JUDGED_RUN: usize = 16;
         let Some((matches, _)) = self.matches else { return };
         // SAFETY: the run lasts until this returns.
         let state = &unsafe { cx.world() }.state;
@@ -240,7 +253,7 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
         let mut rest = order.map(|order| order.chunks(&state.storage));
         while let Some(chunk) = roots.next().or_else(|| rest.as_mut()?.next()) {
             let is_hidden = RowsOf::<P>::HIDES_DISABLED && chunk.table.is_disabled();
-            if !is_hidden && (chunk.len < LONG_RUN || matches.includes(chunk.table)) {
+            if !is_hidden && (chunk.len < JUDGED_RUN || matches.includes(chunk.table)) {
                 // SAFETY: the chunk is part of a table that is not hidden, and the chunks run one after another.
                 unsafe {
                     RowsOf::<P>::for_each_run(
@@ -258,7 +271,9 @@ impl<'r, P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Pre
     }
 }
 
-impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> PreparedRun for Prepared<'_, P, F> {
+impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static> PreparedRun
+    for Prepared<'_, P, F>
+{
     #[inline(always)]
     fn candidates(&self) -> Option<Chunks<'_>> {
         self.matches.as_ref().map(|(_, chunks)| chunks.clone())
@@ -271,13 +286,26 @@ impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R> Prepare
             if const { !P::ACCESS.facts().has(Facts::PER_ENTITY) } {
                 self.run_once(cx, result);
             } else if let (Some(chunk), Some((matches, _))) = (rows, &self.matches) {
-                self.run_chunk(cx, matches, chunk, result);
+                self.run_chunk(cx, matches, chunk, false, result);
             }
         }
     }
 }
 
-impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync> Body for Serial<P, F> {
+impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send + Sync + 'static>
+    Body for Serial<P, F>
+{
+    fn versions(&self) -> Option<&'static Versions> {
+        const {
+            let is_tuned = RowsOf::<P>::DENSE || RowsOf::<P>::JOINED && P::ACCESS.top_down().is_none();
+            if is_tuned && P::ACCESS.facts().has(Facts::PER_ENTITY) {
+                Some(Rows::<P, F>::VERSIONS)
+            } else {
+                None
+            }
+        }
+    }
+
     unsafe fn prepare(
         &self,
         cx: &RunContext,
@@ -308,9 +336,9 @@ impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send +
                     result,
                 );
             } else if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
-                let Some(chunks) = prepared.candidates() else { return true };
+                let Some((matches, chunks)) = prepared.matches.clone() else { return true };
                 for chunk in chunks {
-                    prepared.run_rows(cx, Some(chunk), result);
+                    prepared.run_chunk(cx, matches, chunk, true, result);
                 }
             } else {
                 prepared.run_rows(cx, None, result);
@@ -323,7 +351,11 @@ impl<P: ParamList, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + Send +
 /// A `#[parallel]` system: one that is prepared once, and whose rows are run on several threads.
 pub(super) struct Parallel<P, F>(pub(super) Serial<P, F>);
 
-impl<P: ParamList, F: for<'w> Fn(P::Declared<'w>) + Send + Sync> Body for Parallel<P, F> {
+impl<P: ParamList + 'static, F: for<'w> Fn(P::Declared<'w>) + Send + Sync + 'static> Body for Parallel<P, F> {
+    fn versions(&self) -> Option<&'static Versions> {
+        self.0.versions()
+    }
+
     unsafe fn prepare(
         &self,
         cx: &RunContext,

@@ -13,6 +13,7 @@ mod run;
 mod set;
 mod step;
 mod tick_commands;
+mod tuned;
 mod waves;
 
 pub use config::{IntoCondition, IntoSystem, SystemConfig};

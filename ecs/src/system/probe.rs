@@ -10,7 +10,7 @@ use core::mem::{ManuallyDrop, transmute_copy};
 use crate::access::Access;
 use crate::query::{
     EntityRow, Fetch, OncePerRun, Param, ParamList, QueryData, QueryFilter, ReadOnlyData, RunContext,
-    SystemParam, no_slices, once_items, param_items,
+    SystemParam, no_slices, once_items, param_items, same_for_each_row,
 };
 
 /// `Probe::<T>::SLOT` stands for `T` if that is a parameter, and else for `Invalid<T>`.
@@ -66,6 +66,7 @@ unsafe impl<T> Param for Invalid<T> {
 #[diagnostic::do_not_recommend]
 unsafe impl<T> Fetch for Invalid<T> {
     no_slices!();
+    same_for_each_row!();
     type Columns = Infallible;
     type Cursor = Infallible;
 

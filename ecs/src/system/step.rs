@@ -16,6 +16,7 @@ use crate::access::{Access, Facts};
 use crate::error::{Failure, Result};
 use crate::manager::EntityManager;
 use crate::query::verify;
+use crate::support::LoopVersion;
 
 /// What a step does when it runs.
 #[repr(u8)] // The tag comes first: see `Step`.
@@ -110,6 +111,12 @@ impl Step {
     /// The number of a closure with captures, or else 0.
     pub fn instance(&self) -> u64 {
         if let Action::Function(function) = &self.action { function.instance } else { 0 }
+    }
+
+    /// The version of the tuned loop that it uses in `world`, if it has such a loop.
+    pub fn loop_version(&self, world: &EntityManager) -> Option<LoopVersion> {
+        let Action::Function(function) = &self.action else { return None };
+        Some(function.body.versions()?.current(world.loop_settings))
     }
 
     pub fn is_flush(&self) -> bool {

@@ -34,7 +34,11 @@ static GENERIC: OnceMap<(TypeId, u64), ComponentInfo, 1024> = OnceMap::new();
 /// use ecs::__private::{InfoSource, Kind};
 /// InfoSource::generic::<Vec<u8>>(Kind::Component, || unimplemented!()).get();
 /// ```
-pub struct InfoSource(Place);
+pub struct InfoSource {
+    place: Place,
+    /// [`Plain::LANES`](super::Plain::LANES) of a component. It is here, since a constant cannot read the record.
+    pub(crate) lanes: u8,
+}
 
 enum Place {
     /// In a static of its own, so that finding it takes no hashing.
@@ -49,7 +53,7 @@ impl InfoSource {
     /// # Safety
     /// `record` is the only record of its type and kind that is ever used.
     pub const unsafe fn in_static(record: &'static ComponentInfo) -> Self {
-        Self(Place::Static(record))
+        Self { place: Place::Static(record), lanes: 0 }
     }
 
     /// For an instance `T` of a generic type.
@@ -57,7 +61,15 @@ impl InfoSource {
     /// # Safety
     /// `describe` returns the record of `T` as a `kind`.
     pub const unsafe fn generic<T: 'static>(kind: Kind, describe: fn() -> ComponentInfo) -> Self {
-        Self(Place::Generic(TypeId::of::<T>(), kind, describe))
+        Self { place: Place::Generic(TypeId::of::<T>(), kind, describe), lanes: 0 }
+    }
+
+    /// Lets tiles copy the type.
+    ///
+    /// # Safety
+    /// `lanes` is its [`Plain::LANES`](super::Plain::LANES).
+    pub const unsafe fn with_lanes(self, lanes: u8) -> Self {
+        Self { lanes, ..self }
     }
 
     /// The record, with an index assigned.
@@ -71,7 +83,7 @@ impl InfoSource {
 
     /// What identifies the record of a generic type's instance; `None` for any other type.
     pub(super) const fn generic_key(&self) -> Option<(TypeId, u64)> {
-        match self.0 {
+        match self.place {
             Place::Static(_) => None,
             Place::Generic(id, kind, _) => Some((id, kind as u64)),
         }
@@ -88,7 +100,7 @@ impl InfoSource {
 
     #[inline(always)]
     fn existing(&self) -> Option<&'static ComponentInfo> {
-        match self.0 {
+        match self.place {
             Place::Static(info) => Some(info),
             Place::Generic(id, kind, _) => GENERIC.get((id, kind as u64)),
         }
@@ -98,7 +110,7 @@ impl InfoSource {
     fn first_use(&self) -> &'static ComponentInfo {
         /// By kind.
         static NEXT_INDEX: [AtomicU32; 4] = [const { AtomicU32::new(0) }; 4];
-        let info = match self.0 {
+        let info = match self.place {
             Place::Static(info) => info,
             Place::Generic(id, kind, describe) => {
                 let mut info = ComponentInfo { generic: true, ..describe() };

@@ -7,6 +7,7 @@ use super::far_side::FarSide;
 use crate::access::{Access, Join};
 use crate::query::{
     EntityRow, Fetch, Param, QueryData, QueryFilter, RunContext, misplaced, no_slices, param_items,
+    same_for_each_row,
 };
 use crate::relation::Relation;
 use crate::relation::store::Direction;
@@ -38,6 +39,7 @@ macro_rules! link_filter {
         // SAFETY: it borrows no value, and `$passes` is the test that its join stands for.
         unsafe impl<R: Relation $(, $F: QueryFilter)?> Fetch for $Filter<R $(, $F)?> {
             no_slices!();
+            same_for_each_row!();
             type Columns = FarSide<R, <$Far as Fetch>::Columns>;
             type Cursor = ();
 

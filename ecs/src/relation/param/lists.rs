@@ -10,8 +10,8 @@ use crate::access::{Access, Facts, Join};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::query::{
-    EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced, no_slices,
-    param_items,
+    ColumnVisitor, EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced,
+    no_slices, param_items,
 };
 use crate::relation::Relation;
 use crate::relation::store::{Climbs, Direction};
@@ -90,6 +90,17 @@ macro_rules! list {
             #[inline(always)]
             unsafe fn rows_alike(_: &RunContext, _: &Self::Columns, _: EntityRow, most: usize) -> usize {
                 most
+            }
+
+            #[inline(always)]
+            unsafe fn row_cursor(
+                &(world, entity, climbs): &Self::Cursor,
+                offset: usize,
+                _: impl ColumnVisitor,
+                _: usize,
+            ) -> Self::Cursor {
+                // SAFETY: the row is in the list of entities.
+                (world, unsafe { entity.add(offset) }, climbs)
             }
 
             #[inline(always)]

@@ -10,8 +10,8 @@ use crate::access::{Access, Join};
 use crate::entity::Entity;
 use crate::manager::EntityManager;
 use crate::query::{
-    EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced, no_slices,
-    param_items,
+    ColumnVisitor, EntityRow, Fetch, Param, QueryData, QueryFilter, ReadOnlyData, RunContext, misplaced,
+    no_slices, param_items, same_for_each_row,
 };
 use crate::relation::Relation;
 use crate::relation::store::{Climbs, Direction, Links, Search};
@@ -173,6 +173,20 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
     }
 
     #[inline(always)]
+    unsafe fn row_cursor(
+        cursor: &Self::Cursor,
+        offset: usize,
+        _: impl ColumnVisitor,
+        _: usize,
+    ) -> Self::Cursor {
+        // SAFETY: the cursor serves the row, so its id exists, and its target is listed unless it is the first.
+        unsafe {
+            let listed = if cursor.listed.is_null() { cursor.listed } else { cursor.listed.add(offset) };
+            ViaCursor { listed, source: cursor.source.add(offset), ..*cursor }
+        }
+    }
+
+    #[inline(always)]
     unsafe fn item<'w>(cursor: &Self::Cursor, offset: usize) -> Self::Item<'w> {
         // SAFETY: the cursor serves the row, so its target is listed unless it is the first, and matches `D`.
         // Data that only reads needs no more of a context than the manager. The ids and links last for the
@@ -195,6 +209,7 @@ unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Via<'_, R, D> {
 // SAFETY: it reads which entities are linked, and `D` of an ancestor, and says so.
 unsafe impl<R: Relation, D: ReadOnlyData> Fetch for Above<'_, R, D> {
     no_slices!();
+    same_for_each_row!();
     type Columns = (FarSide<R, D::Columns>, Search);
     type Cursor = Found<D>;
 
