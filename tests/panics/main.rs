@@ -1,6 +1,7 @@
 //! User code that panics or lies. One scenario is run again and again, with a panic in the first
 //! call of one kind of user code, then in the second, and so on to the last.
 
+mod fused;
 mod reaching;
 mod scenario;
 mod value;

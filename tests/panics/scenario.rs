@@ -7,6 +7,7 @@ use ecs::prelude::*;
 use ecs::{Format, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 use serde::{Deserialize, Serialize};
 
+use crate::fused::run_fused;
 use crate::reaching::{crowd, inherit};
 use crate::value::{Call, Value, enter, v};
 
@@ -310,6 +311,7 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.sort_by_space::<A>()),
     (AllOrNothing, |s| s.place_child(0, 2)),
     (InParts, |s| _ = s.world.run((inherit, crowd))),
+    (InParts, |s| run_fused(&mut s.world)),
     (InParts, |s| _ = s.world.clear()),
     (AllOrNothing, |s| {
         let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];

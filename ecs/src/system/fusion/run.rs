@@ -9,7 +9,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::blocks::{for_each_turn, merge};
 use super::{Group, MAX_MEMBERS};
-use crate::access::{Access, Facts};
+use crate::access::Facts;
 use crate::manager::{CommandQueue, EntityManager};
 use crate::query::{AssertSync, MAX_PIECES, RunContext, Workers};
 use crate::support::Stopwatch;
@@ -24,8 +24,6 @@ struct Member<'a> {
     run: &'a dyn PreparedRun,
     /// For a parallel member that queues commands, its queue is the first of [`MAX_PIECES`].
     cx: &'a RunContext,
-    access: &'static Access,
-    facts: Facts,
     result: *mut RunResult,
     /// The nanoseconds that it has taken, on all threads.
     nanos: &'a AtomicU64,
@@ -183,14 +181,13 @@ impl Call<'_> {
             if let (Some(begun), Action::Function(function)) = (step.begun, &step.action) {
                 let cx =
                     begun.context(function, step.shares_logs, self.world, self.queues[next], self.workers);
-                let (access, facts, result, nanos) =
-                    (function.access, step.facts, &raw mut step.result, &self.nanos[next]);
+                let (result, nanos) = (&raw mut step.result, &self.nanos[next]);
                 let stopwatch = self.is_profiled.then(Stopwatch::start);
                 (*result).ran = function.body.prepare(&cx, begun.state, &mut |run| {
                     add_time(nanos, stopwatch);
                     self.prepare_from(
                         next + 1,
-                        Some(&Member { run, cx: &cx, access, facts, result, nanos, previous }),
+                        Some(&Member { run, cx: &cx, result, nanos, previous }),
                     );
                 });
                 if (*result).ran {
@@ -212,13 +209,6 @@ impl Call<'_> {
         }
         members[..count].reverse();
         let members = &members[..count];
-        // A `Near` may have taken the version of a column that an earlier member's `Single` has yet to write.
-        if members.iter().any(|member| member.facts.has(Facts::COPIES)) {
-            for member in members.iter().filter(|member| member.facts.has(Facts::WRITES_IN_QUERY)) {
-                // SAFETY: the member's run is under way.
-                unsafe { member.cx.storage() }.touch_writable(member.access);
-            }
-        }
         let candidates =
             members.iter().map(|member| member.run.candidates().expect("a member is per-entity"));
         let mut tables = self.group.tables.take();
