@@ -2,6 +2,7 @@
 
 pub mod bundles;
 mod copies;
+mod fusion;
 pub mod joins;
 pub mod near;
 pub mod sorting;
@@ -280,6 +281,7 @@ impl Driver {
             Step::Reserve(shape, count) => (SHAPES[shape].reserve)(world, count).unwrap(),
             Step::Shrink => world.shrink_to_fit(),
             Step::Sort(way, descending) => self.sort(way, descending),
+            Step::Fused => self.run_fused(),
             Step::SortBySpace => self.sort_by_space(),
             Step::SetSpace(number) => self.set_space(number),
             Step::LookAround(search, disabled) => {

@@ -63,6 +63,8 @@ pub enum Step {
     /// In one of the ways of [`SORTS`], and perhaps descending.
     Sort(usize, bool),
     SortBySpace,
+    /// Runs a fused group.
+    Fused,
     SetSpace(usize),
     /// Runs the system that searches by place, perhaps while a tree is disabled.
     LookAround(Search, Option<Pick>),
@@ -132,6 +134,7 @@ fn reaching_step() -> impl Strategy<Value = Step> {
         3 => (0..12u8, radius, disabled()).prop_map(|(at, radius, disabled)| Step::LookAround(Search(at, radius), disabled)),
         2 => (0..SPACES.len()).prop_map(Step::SetSpace),
         1 => Just(Step::SortBySpace),
+        2 => Just(Step::Fused),
     ]
 }
 

@@ -185,10 +185,7 @@ impl Call<'_> {
                 let stopwatch = self.is_profiled.then(Stopwatch::start);
                 (*result).ran = function.body.prepare(&cx, begun.state, &mut |run| {
                     add_time(nanos, stopwatch);
-                    self.prepare_from(
-                        next + 1,
-                        Some(&Member { run, cx: &cx, result, nanos, previous }),
-                    );
+                    self.prepare_from(next + 1, Some(&Member { run, cx: &cx, result, nanos, previous }));
                 });
                 if (*result).ran {
                     return;
