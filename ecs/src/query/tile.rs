@@ -14,7 +14,7 @@ use core::ops::Range;
 use core::ptr::NonNull;
 
 use super::{Fetch, Param};
-use crate::support::ScopeGuard;
+use crate::support::{ScopeGuard, prefetch};
 use crate::types::Component;
 
 /// The rows in a tile.
@@ -23,6 +23,9 @@ pub const ROWS: usize = 64;
 const MAX_LANES: usize = 4;
 /// A tile has a slot for each of the first so many columns of a system. Later ones are passed in place.
 const SLOTS: usize = 8;
+
+/// So many rows are unlikely to be in the nearer caches. With fewer, prefetching costs more than it saves.
+const PREFETCHED_RUN: usize = 1 << 14;
 
 /// The bits of [`Fetch::PLAIN`].
 pub const READS_PLAIN: u8 = 1;
@@ -273,6 +276,7 @@ pub unsafe fn run(columns: &Columns, rows: Range<usize>, run_tile: RunTile, data
         (&raw mut (*output.as_mut_ptr()).rows_done).write(0);
         (input.assume_init_mut(), output.assume_init_mut())
     };
+    let prefetches = rows.len() >= PREFETCHED_RUN;
     for start in rows.step_by(ROWS) {
         // SAFETY: each column has the tile's rows, and those that are written are borrowed by nothing else.
         // `run_tile` leaves a whole value in the output for each row that it has begun.
@@ -280,6 +284,9 @@ pub unsafe fn run(columns: &Columns, rows: Range<usize>, run_tile: RunTile, data
             let first = |column: Column| column.first.as_ptr().add(start * column.lanes);
             for (slot, column) in copied() {
                 transpose::split(column.lanes, first(column), &mut input.0[slot]);
+            }
+            if prefetches {
+                copied().for_each(|(_, column)| prefetch_later_tile(first(column), column.lanes));
             }
             let on_panic = ScopeGuard::new(&mut *output, |output| {
                 for (slot, column) in written() {
@@ -292,5 +299,15 @@ pub unsafe fn run(columns: &Columns, rows: Range<usize>, run_tile: RunTile, data
                 transpose::merge(column.lanes, &output.slots[slot], first(column));
             }
         }
+    }
+}
+
+/// Starts to load the tile after the next, which keeps memory busy while the body runs.
+#[inline(always)]
+fn prefetch_later_tile(first: *const Lane, lanes: usize) {
+    const CACHE_LINE: usize = 64;
+    let bytes = ROWS * lanes * size_of::<Lane>();
+    for line in 0..bytes / CACHE_LINE {
+        prefetch(first.cast::<u8>().wrapping_add(2 * bytes + line * CACHE_LINE));
     }
 }

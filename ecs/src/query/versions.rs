@@ -6,6 +6,7 @@
 use core::any::TypeId;
 use core::ops::Range;
 
+use super::RunContext;
 use super::tile::{self, RunTile};
 #[cfg(feature = "std")]
 use super::tuner::Tuner;
@@ -89,9 +90,18 @@ impl Versions {
     /// Runs the first `len` rows of `run`, in order.
     ///
     /// # Safety
+    /// `run` is what the functions take, and may be used for that many rows. The run of `cx` is under way.
+    #[cold] // So that a caller's loop over small tables keeps its registers.
+    #[inline(never)]
+    pub unsafe fn run(&self, cx: &RunContext, run: *mut (), len: usize) {
+        // SAFETY: the run is under way, and the conditions on `run` are the same.
+        unsafe { self.run_with(cx.world().loop_settings, run, len) }
+    }
+
+    /// # Safety
     /// `run` is what the functions take, and may be used for that many rows. `settings` are a manager's.
     #[inline(never)]
-    pub unsafe fn run(&self, settings: LoopSettings, run: *mut (), len: usize) {
+    unsafe fn run_with(&self, settings: LoopSettings, run: *mut (), len: usize) {
         // SAFETY: each row is run once. The CPU runs the manager's instruction set and the narrower ones, and
         // each candidate uses one of those.
         unsafe {

@@ -196,14 +196,16 @@ impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>)
         is_inlined: bool,
         result: &mut RunResult,
     ) {
-        let rows =
-            Rows::<P, F> { function: self.function, cx, cursor, fetched: self.fetched, entities, result };
+        let (function, fetched) = (self.function, self.fetched);
         // SAFETY: this method's conditions make the rows ready. A manager's instruction set is one that the CPU runs.
         unsafe {
+            // Each branch has its own `Rows`, since only the second needs it in memory.
             if is_inlined && len < LONG_RUN {
-                rows.run_in_place(self.instruction_set, len);
+                Rows::<P, F> { function, cx, cursor, fetched, entities, result }.run_in_place(self.instruction_set, len);
             } else {
-                rows.run_chosen(len);
+                // All rows are marked first, so that the marks after a panic do not depend on how the run is divided.
+                let cursor = P::Rows::cursor_from_slices(P::Rows::slices(cursor, len));
+                Rows::<P, F> { function, cx, cursor, fetched, entities, result }.run_chosen(len);
             }
         }
     }

@@ -62,17 +62,11 @@ impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> 
     /// Runs `len` rows through the version that the system has chosen.
     ///
     /// # Safety
-    /// The rows are ready.
+    /// The rows are ready. The cursor marks none of them when they are borrowed as slices.
     #[inline(always)]
     pub unsafe fn run_chosen(mut self, len: usize) {
-        // SAFETY: the rows are ready, so the run is under way and they can be borrowed. `VERSIONS` takes this type.
-        unsafe {
-            // All are marked first, so that the marks after a panic do not depend on how the run was divided.
-            if const { P::Rows::MARKS } {
-                self.cursor = P::Rows::cursor_from_slices(P::Rows::slices(self.cursor, len));
-            }
-            Self::VERSIONS.run(self.cx.world().loop_settings, (&raw mut self).cast(), len);
-        }
+        // SAFETY: the rows are ready, so the run is under way. `VERSIONS` takes this type.
+        unsafe { Self::VERSIONS.run(self.cx, (&raw mut self).cast(), len) }
     }
 
     /// The rows of `this` from `offset` on.
