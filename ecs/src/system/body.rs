@@ -4,7 +4,6 @@
 //! *Running* then calls the function, once or for the matches in a chunk of those rows. What was
 //! prepared stays on the stack, so a run allocates nothing.
 
-use alloc::boxed::Box;
 use core::marker::PhantomData;
 
 use super::TickCommands;
@@ -201,7 +200,8 @@ impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>)
         unsafe {
             // Each branch has its own `Rows`, since only the second needs it in memory.
             if is_inlined && len < LONG_RUN {
-                Rows::<P, F> { function, cx, cursor, fetched, entities, result }.run_in_place(self.instruction_set, len);
+                Rows::<P, F> { function, cx, cursor, fetched, entities, result }
+                    .run_in_place(self.instruction_set, len);
             } else {
                 // All rows are marked first, so that the marks after a panic do not depend on how the run is divided.
                 let cursor = P::Rows::cursor_from_slices(P::Rows::slices(cursor, len));
@@ -403,47 +403,5 @@ unsafe fn run_in_pieces(run: &dyn PreparedRun, cx: &RunContext, mut commands: Op
     }
     if let Some(commands) = commands {
         commands.merge_pieces();
-    }
-}
-
-/// A condition that passes where another runs and does not pass.
-pub(super) struct Negated(pub(super) Box<dyn Body>);
-
-impl Body for Negated {
-    unsafe fn prepare(
-        &self,
-        cx: &RunContext,
-        state: *mut u8,
-        then: &mut dyn FnMut(&dyn PreparedRun),
-    ) -> bool {
-        // SAFETY: it is the same system, so the conditions are the same.
-        unsafe { self.0.prepare(cx, state, &mut |run| then(&NegatedRun(run))) }
-    }
-
-    unsafe fn run(
-        &self,
-        cx: &RunContext,
-        state: *mut u8,
-        commands: *mut TickCommands,
-        result: &mut RunResult,
-    ) -> bool {
-        // SAFETY: it is the same system, so the conditions are the same.
-        let ran = unsafe { self.0.run(cx, state, commands, result) };
-        result.passed = ran && !result.passed;
-        ran
-    }
-}
-
-struct NegatedRun<'r>(&'r dyn PreparedRun);
-
-impl PreparedRun for NegatedRun<'_> {
-    fn candidates(&self) -> Option<Chunks<'_>> {
-        self.0.candidates()
-    }
-
-    unsafe fn run_rows(&self, cx: &RunContext, rows: Option<Chunk<'_>>, result: &mut RunResult) {
-        // SAFETY: it is the same run with the same candidates, so the conditions are the same.
-        unsafe { self.0.run_rows(cx, rows, result) };
-        result.passed = !result.passed;
     }
 }

@@ -6,7 +6,8 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 use core::fmt;
 
-use super::body::{Body, Negated, Parallel, Serial};
+use super::body::{Body, Parallel, Serial};
+use super::negated::Negated;
 use crate::access::{Access, Role, Site};
 use crate::entity::Entity;
 use crate::erased::{Cloner, Debugger, Owned, Vtable};

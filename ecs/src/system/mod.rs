@@ -6,6 +6,7 @@ mod config;
 mod derived;
 mod function;
 mod fusion;
+mod negated;
 mod observer;
 mod params;
 mod probe;
