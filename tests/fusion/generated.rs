@@ -229,8 +229,8 @@ fn world() -> EntityManager {
     world.insert_resource(Seen(0));
     let values = |count, small| (0..size(count, small) as u64).map(move |n| mix(n ^ (count as u64) << 32));
     let idols = world.spawn_batch(values(4_700, 9).map(|n| (A(n), B(n), C(n)))).unwrap();
-    let fans = world.spawn_batch(values(513, 5).map(|n| (A(n), B(n), C(n), Mark))).unwrap();
-    world.spawn_batch(values(511, 3).map(|n| (A(n), B(n)))).unwrap();
+    let fans = world.spawn_batch(values(1_025, 5).map(|n| (A(n), B(n), C(n), Mark))).unwrap();
+    world.spawn_batch(values(1_023, 3).map(|n| (A(n), B(n)))).unwrap();
     world.spawn_batch(values(40, 2).map(|n| (B(n), C(n)))).unwrap();
     world.spawn_batch(values(1, 1).map(A)).unwrap();
     for (n, &fan) in fans.iter().enumerate().filter(|(n, _)| n % 7 != 0) {

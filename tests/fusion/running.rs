@@ -10,7 +10,7 @@ use ecs::app::prelude::*;
 use crate::common::{Census, Token, assert_blows_up, assert_mentions, blow_up, size};
 
 /// More than any block has.
-const ROWS: usize = size(5_000, 600);
+const ROWS: usize = size(5_000, 1_100);
 
 #[derive(Component, Clone, Debug, PartialEq)]
 #[component(track)]

@@ -8,8 +8,8 @@ use core::ops::Range;
 use super::MAX_MEMBERS;
 use crate::storage::{Chunk, Chunks, Storage, TableId};
 
-/// The rows of a block. With the few components of a typical group, it fits the first-level cache.
-const BLOCK: usize = 512;
+/// The rows of a block: enough that a call for each member costs little, and few enough to stay in the nearest caches.
+const BLOCK: usize = 1024;
 /// The rows below one top-level summary of a change log. A summary must get its ticks in ascending order, so
 /// where two members mark one log, no summary may span two blocks.
 const LOGGED_BLOCK: usize = 4096;
