@@ -224,7 +224,7 @@ pub fn creatures<M>(w: &Workload, all: impl IntoSystem<M>) -> Case {
     world.insert_resource(Screen::default());
     for (body, mover, damage) in (0..w.n).map(systems::creature) {
         let id = world.spawn(body).unwrap();
-        mover.inspect(|&mover| _ = world.add_components(id, mover).unwrap());
+        mover.inspect(|&mover| world.add_components(id, mover).unwrap());
         damage.inspect(|&damage| _ = world.add_component(id, damage).unwrap());
     }
     let checksum = |world: &mut EntityManager| {
