@@ -208,14 +208,16 @@ impl Shift {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::types::LinkRules;
+    use crate::storage::ChangeTick;
+    use crate::types::{Kind, Subject};
 
     fn entity(index: u64) -> Entity {
         Entity::first(index as u32, 0)
     }
 
     fn ranked_graph() -> (Graph, LoopCheck) {
-        let graph = Graph::new(LinkRules { single: false, acyclic: true, cascade: false });
+        let acyclic = Subject::new(Kind::Relation, "Acyclic", 0, "", || 0).link_rules(false, true, false);
+        let graph = Graph::new(&acyclic);
         let check = LoopCheck { steps: 0, ranks: Some(Ranks::new(&graph)) };
         (graph, check)
     }
@@ -236,14 +238,14 @@ mod tests {
             for _ in 0..3000 {
                 let (source, target) = (entity(below(size)), entity(below(size)));
                 if let Some(edge) = graph.find(source, target) {
-                    graph.unlink(edge);
+                    graph.unlink(edge, ChangeTick::NEVER);
                     continue;
                 }
                 let loops =
                     source == target || graph.walk(target, Direction::ToTargets).any(|above| above == source);
                 assert_eq!(check.allows(&graph, source, target), !loops);
                 if !loops {
-                    graph.link([source, target]);
+                    graph.link([source, target], ChangeTick::NEVER);
                 }
                 assert_ordered(&graph, check.ranks.as_ref().unwrap());
                 if below(100) == 0 {
@@ -265,7 +267,7 @@ mod tests {
             assert!(check.allows(graph, entity(source), entity(target)));
             moves +=
                 before.iter().zip(&check.ranks.as_ref().unwrap().0).filter(|(old, new)| old != new).count();
-            graph.link([entity(source), entity(target)]);
+            graph.link([entity(source), entity(target)], ChangeTick::NEVER);
         };
         (1..1000).for_each(|index| link(&mut graph, index, index - 1));
         let (mut below, mut above) = (500, 499);
@@ -283,7 +285,7 @@ mod tests {
         let (mut graph, mut check) = (ranked_graph().0, LoopCheck::default());
         for index in 1..1000 {
             assert!(check.allows(&graph, entity(index), entity(index - 1)));
-            graph.link([entity(index), entity(index - 1)]);
+            graph.link([entity(index), entity(index - 1)], ChangeTick::NEVER);
         }
         assert!((0..1000).all(|_| check.allows(&graph, entity(5), entity(3))) && check.ranks.is_none());
         assert!((0..10).all(|_| check.allows(&graph, entity(500), entity(498))) && check.ranks.is_some());
