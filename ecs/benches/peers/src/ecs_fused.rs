@@ -5,7 +5,7 @@ use ::ecs::{ConfigureSystems, Via};
 
 use crate::ecs_programs::*;
 use crate::harness::{Entry, Kind};
-use crate::programs::frame::{self, Aim, Mount, Placed, Position};
+use crate::programs::frame::{self, Aim, Gun, Mount, Placed, Position};
 
 pub const ENTRIES: &[Entry] = &[
     // `aim` reads the positions that `advance` writes, so it cannot be in that group.
@@ -24,6 +24,12 @@ pub const ENTRIES: &[Entry] = &[
 system!(
     fn aim(own: &Position, aim: &mut Aim, target: Via<Hunts, &Position>) {
         frame::aim(own, aim, &target);
+    }
+
+    fn shoot(gun: &mut Gun, p: &Position, aim: &Aim, target: Via<Hunts, Entity>, mut commands: Commands) {
+        if let Some((p, v, fuse)) = frame::shoot(gun, p, aim) {
+            commands.spawn((p, v, fuse, Victim(*target)));
+        }
     }
 
     fn follow(mount: &Mount, placed: &mut Placed, parent: Via<ChildOf, &Position>) {

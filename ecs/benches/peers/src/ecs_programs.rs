@@ -13,7 +13,7 @@ pub const ENTRIES: &[Entry] = &[
         battle(w, Links::Stored, (ships, expire, recover, take_hits, follow_by_id, redraw))
     }),
     (Kind::Battle, "released_relations", |w| {
-        let ships = (aim_by_link, steer, advance, bounce, shoot);
+        let ships = (aim_by_link, steer, advance, bounce, shoot_by_link);
         battle(w, Links::Related, (ships, expire, recover, take_hits, follow_by_link, redraw))
     }),
     (Kind::Systems, "released", |w| creatures(w, (walk, think, turn, hurt, revive, dress, draw))),
@@ -36,7 +36,7 @@ struct Parent(Entity);
 
 /// The ship that a shot will hit.
 #[derive(Component)]
-pub struct Victim(Entity);
+pub struct Victim(pub Entity);
 
 #[derive(Event)]
 pub struct Hit(Entity);
@@ -75,7 +75,7 @@ system!(
         }
     }
 
-    pub fn shoot(ship: Entity, gun: &mut Gun, p: &Position, aim: &Aim, hunts: Relations<Hunts>, mut commands: Commands) {
+    fn shoot_by_link(ship: Entity, gun: &mut Gun, p: &Position, aim: &Aim, hunts: Relations<Hunts>, mut commands: Commands) {
         if let Some((p, v, fuse)) = frame::shoot(gun, p, aim)
             && let Some(target) = hunts.target(ship)
         {
