@@ -57,7 +57,7 @@ pub use single::Single;
 pub use system::Query;
 pub(crate) use threads::{AssertSync, MAX_PIECES, ThreadSettings, Workers};
 pub use tile::ColumnVisitor;
-pub(crate) use versions::{LONG_RUN, Tiled, Versions};
+pub(crate) use versions::{Tiled, Versions};
 pub(crate) use walk::{RowWalk, Selection};
 pub use write::Mut;
 

@@ -13,7 +13,7 @@ use super::tuner::Tuner;
 use crate::support::{InstructionSet, LoopSettings, LoopVersion, Tiling};
 
 /// The fewest consecutive rows for which a version is chosen. Fewer take too little time to measure.
-pub const LONG_RUN: usize = 256;
+pub(super) const LONG_RUN: usize = 256;
 
 /// Whether systems time their versions. Times say little without optimisation.
 #[cfg(feature = "std")]
@@ -77,6 +77,12 @@ impl Candidates {
 }
 
 impl Versions {
+    /// The fewest rows that are worth the call to [`run`](Self::run), for a caller that has the loop inlined. Without
+    /// tiles a choice gains little, so the call must cost next to nothing beside the lightest body.
+    pub const fn worth_choosing_from(&self) -> usize {
+        if self.tiled.is_some() { LONG_RUN } else { 16 * LONG_RUN }
+    }
+
     /// The version that long runs use at present.
     pub fn current(&self, settings: LoopSettings) -> LoopVersion {
         let candidates = Candidates::new(settings, self.tiled.is_some());

@@ -52,7 +52,7 @@ impl Timing {
         self.longest
     }
 
-    /// The version of its loop that it had chosen when it last ran, for runs of at least 256 rows. It is `None` until
+    /// The version of its loop that it had chosen when it last ran, for large tables. It is `None` until
     /// then, and for a system that runs once or tests its entities one by one.
     #[must_use]
     pub fn version(&self) -> Option<LoopVersion> {

@@ -13,8 +13,8 @@ use super::tuned::Rows;
 use crate::access::Facts;
 use crate::entity::Entity;
 use crate::query::{
-    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, LONG_RUN, OncePerRun, Param, ParamList,
-    RowWalk, RunContext, Selection, Versions,
+    AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList, RowWalk,
+    RunContext, Selection, Versions,
 };
 use crate::storage::{Chunk, Chunks, Matches, TableId};
 use crate::support::InstructionSet;
@@ -199,7 +199,7 @@ impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>)
         // SAFETY: this method's conditions make the rows ready. A manager's instruction set is one that the CPU runs.
         unsafe {
             // Each branch has its own `Rows`, since only the second needs it in memory.
-            if is_inlined && len < LONG_RUN {
+            if is_inlined && len < const { Rows::<P, F>::VERSIONS.worth_choosing_from() } {
                 Rows::<P, F> { function, cx, cursor, fetched, entities, result }
                     .run_in_place(self.instruction_set, len);
             } else {
