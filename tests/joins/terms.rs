@@ -206,7 +206,8 @@ fn linked_and_unlinked_filter_and_keep_queries_apart() -> ecs::Result<()> {
     world.run(both)?;
     assert_eq!([a, b, c].map(|e| global(&world, e)), [2, 2, 1]);
     assert_eq!(collect!(world, |e: Entity, _f: Linked<Likes, With<Team>>| e), [a]);
-    assert_eq!(collect!(world, |e: Entity, _f: Or<(Linked<Hunts, Without<Team>>, With<Team>)>| e), [b, c]);
+    type HuntsLoner = Linked<Hunts, Without<Team>>;
+    assert_eq!(collect!(world, |e: Entity, _f: Or<(HuntsLoner, With<Team>)>| e), [b, c]);
     Ok(())
 }
 
@@ -221,7 +222,7 @@ fn a_disabled_entity_is_hidden_from_a_join_that_does_not_name_disabled() -> ecs:
     assert_eq!(collect!(world, |via: Via<Hunts, &Team>| via.0).len(), 0);
     assert_eq!(collect!(world, |e: Entity, _f: Or<(Linked<Hunts>, Unlinked<Hunts>)>| e), []);
     assert_eq!(collect!(world, |list: Targets<Hunts, Entity>, _own: &Offset| list.is_empty()), [true]);
-    assert_eq!(collect!(world, |via: Via<Hunts, (&Offset, Has<Disabled>)>| (*via).0.0), [2]);
+    assert_eq!(collect!(world, |via: Via<Hunts, (&Offset, Has<Disabled>)>| via.0.0), [2]);
     Ok(())
 }
 

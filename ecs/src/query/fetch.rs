@@ -54,7 +54,7 @@ pub unsafe trait Fetch: Param {
     const IS_GROUP: bool = false;
     /// How many slices of components it borrows.
     const WIDTH: usize = 0;
-    /// Whether it reads, and whether it writes, a slice that a [tile](super::tile) can copy, as two bits.
+    /// Whether it reads, and whether it writes, a slice that a tile can copy, as two bits.
     const PLAIN: u8 = 0;
     /// Where its components are, for the length of a run.
     type Columns: Copy;

@@ -58,14 +58,16 @@ impl Permutation {
             }
             to += 1;
         };
-        let mut ordered = ordered.iter().peekable();
+        let mut rest = ordered.iter().peekable();
         for stray in &strays {
-            while let Some(earlier) = ordered.next_if(|&next| next.cmp(stray).is_lt()) {
+            while let Some(earlier) = rest.next_if(|&next| next.cmp(stray).is_lt()) {
                 place(earlier);
             }
             place(stray);
         }
-        ordered.for_each(place);
+        rest.for_each(place);
+        // If a key's `drop` panicked after the result was made, nothing would free the result.
+        drop((ordered, strays));
         Ok(Self { moves, len })
     }
 

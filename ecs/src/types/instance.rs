@@ -4,11 +4,13 @@
 //! [`name_instance!`](crate::name_instance) has named it.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::TypeId;
 
 use super::{ComponentInfo, InfoSource};
 use crate::error::short_name;
+use crate::support::OnceMap;
 
 /// What [`name_instance!`](crate::name_instance) submits.
 pub struct InstanceName {
@@ -42,18 +44,23 @@ pub(super) fn named() -> impl Iterator<Item = &'static ComponentInfo> {
 
 /// Gives the new record of an instance its name. `key` is its [`InfoSource::generic_key`].
 pub(super) fn set_name(info: &mut ComponentInfo, key: (TypeId, u64)) {
+    // These own the text, so that a thread that loses the race to make the record leaks none.
+    static WITH_ARGUMENTS: OnceMap<(TypeId, u64), Vec<String>, 64> = OnceMap::new();
+    static ALIASES: OnceMap<(TypeId, u64), Vec<&str>, 64> = OnceMap::new();
+
     let arguments = short_name(info.path().find('<').map_or("", |start| &info.path()[start..]));
-    let with_arguments = |name: &str| &*format!("{name}{arguments}").leak();
-    info.name = with_arguments(info.name);
+    let names = [&info.name].into_iter().chain(info.aliases);
+    let with_arguments = WITH_ARGUMENTS.insert(key, names.map(|name| format!("{name}{arguments}")).collect());
+    info.name = &with_arguments[0];
 
     let given = inventory::iter::<InstanceName>().filter(|named| named.source.generic_key() == Some(key));
     let Some(name) = given.clone().map(|named| named.name).min() else { return };
     // Every name that the instance would have had is still accepted.
-    let mut aliases: Vec<_> = info.aliases.iter().flat_map(|&alias| [alias, with_arguments(alias)]).collect();
-    aliases.push(info.name);
+    let mut aliases = info.aliases.to_vec();
+    aliases.extend(with_arguments.iter().map(String::as_str));
     aliases.extend(given.flat_map(|named| named.aliases.iter().copied().chain([named.name])));
     aliases.retain(|&alias| alias != name);
     aliases.sort_unstable();
     aliases.dedup();
-    (info.name, info.aliases) = (name, aliases.leak());
+    (info.name, info.aliases) = (name, ALIASES.insert(key, aliases));
 }
