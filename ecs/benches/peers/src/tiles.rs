@@ -27,7 +27,6 @@ pub struct Bounce;
 
 impl Motion for Bounce {
     #[inline]
-    #[expect(clippy::manual_range_contains, reason = "the body is written as games write it")]
     fn step(p: &mut Position, v: &mut Velocity) {
         p.x += v.x;
         p.y += v.y;
