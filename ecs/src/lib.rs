@@ -52,6 +52,7 @@ mod manager;
 mod persist;
 #[allow(unsafe_code)]
 mod query;
+pub mod reflect;
 mod schedule;
 pub mod spatial;
 #[allow(unsafe_code)]

@@ -8,7 +8,7 @@ use core::time::Duration;
 
 use super::layout::Layout;
 use super::time::Interval;
-use super::{App, AppError, Phase, Time};
+use super::{Advance, App, AppError, Phase, Time};
 use crate::{Boundary, BoxError, EntityManager, Error, Report, Result, Schedule, System};
 
 /// How many changes in a row each state type may make.
@@ -57,6 +57,10 @@ impl App {
     /// If a system does. The rest of the frame is left out, and the app can run again.
     #[doc(alias = "frame", alias = "tick")]
     pub fn update(&mut self, elapsed: Duration) -> Result<Report> {
+        self.advance(Advance::Frame(elapsed))
+    }
+
+    pub(super) fn run_frame(&mut self, elapsed: Duration) -> Result<Report> {
         let mut report = Report::default();
         self.begin(&mut report)?;
         let due = self.clock.advance(elapsed);
@@ -80,6 +84,10 @@ impl App {
     /// # Panics
     /// If a system does. The step is then not counted.
     pub fn step(&mut self) -> Result<Report> {
+        self.advance(Advance::Step)
+    }
+
+    pub(super) fn run_one_step(&mut self) -> Result<Report> {
         let mut report = Report::default();
         self.begin(&mut report)?;
         self.run_step(&mut report)?;

@@ -6,6 +6,7 @@
 mod clock;
 mod conditions;
 mod describe;
+mod driver;
 mod error;
 mod frame;
 mod layout;
@@ -20,12 +21,14 @@ mod time;
 mod timer;
 mod transitions;
 
+use alloc::boxed::Box;
 use alloc::string::ToString;
 use alloc::vec::Vec;
 use core::time::Duration;
 
 use clock::Clock;
 pub use conditions::{every, in_state};
+pub use driver::{Advance, Driver};
 pub use ecs_derive::{Phase, States};
 pub use error::AppError;
 use layout::{Layout, Phases, Place};
@@ -74,6 +77,7 @@ pub struct App {
     phases: Phases,
     states: Machines,
     plugins: Vec<PluginId>,
+    drivers: Vec<Box<dyn Driver>>,
     settings: Settings,
     clock: Clock,
     /// The first mistake of a setter that no later call can correct.
@@ -107,6 +111,7 @@ impl App {
             phases: Phases::new(&settings),
             states: Machines::default(),
             plugins: Vec::new(),
+            drivers: Vec::new(),
             settings,
             clock: Clock::new(),
             mistake: None,

@@ -89,6 +89,11 @@ impl fmt::Display for Error {
                      linker drops types from a static library unless it is linked with `--whole-archive`.)",
                 )
             }
+            Self::UnknownResource { name, suggestion } | Self::UnknownRelation { name, suggestion } => {
+                let kind = if matches!(self, Self::UnknownResource { .. }) { "resource" } else { "relation" };
+                write!(f, "no {kind} is named `{name}`")?;
+                suggestion.map_or(Ok(()), |nearest| write!(f, "; did you mean `{nearest}`?"))
+            }
             Self::AmbiguousName { name, candidates } => {
                 write!(f, "several types are named `{name}`; use a full path: `{}`", candidates.join("`, `"))
             }

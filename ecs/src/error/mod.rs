@@ -107,6 +107,22 @@ pub enum Error {
         /// The nearest name that exists, if one is near.
         suggestion: Option<&'static str>,
     },
+    /// No resource type has this name.
+    #[non_exhaustive]
+    UnknownResource {
+        /// The name that was asked for.
+        name: String,
+        /// The nearest name that exists, if one is near.
+        suggestion: Option<&'static str>,
+    },
+    /// No relation has this name.
+    #[non_exhaustive]
+    UnknownRelation {
+        /// The name that was asked for.
+        name: String,
+        /// The nearest name that exists, if one is near.
+        suggestion: Option<&'static str>,
+    },
     /// Several types have this name.
     #[non_exhaustive]
     AmbiguousName {

@@ -18,7 +18,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 use crate::entity::Entity;
 use crate::erased::ValueRef;
 use crate::storage::set_growing;
-use crate::support::drain_past_panics;
+use crate::support::{drain_past_panics, vec_bytes};
 use crate::types::{ByType, ComponentInfo, slot_for};
 
 /// The number of a bucket.
@@ -87,6 +87,11 @@ impl Buckets {
         }
     }
 
+    /// About how many bytes an index with these buckets takes, if its values have the size `key`.
+    fn heap_bytes(&self, key: usize) -> usize {
+        vec_bytes(&self.members) + 2 * self.members.len() * (key + 8) + 4 * vec_bytes(&self.bucket_of)
+    }
+
     /// Creates an empty bucket. The next sweep removes it unless it gains an entity.
     fn open(&mut self) -> BucketId {
         let bucket = self.unused.pop().unwrap_or(BucketId(self.members.len() as u32));
@@ -139,6 +144,10 @@ pub trait Index: Any + Send + Sync {
     fn buckets(&mut self) -> &mut Buckets;
     /// Gives back the memory of the values that are gone.
     fn shrink_to_fit(&mut self);
+    /// The entities that have a value of the indexed type, in id order.
+    fn find_erased(&self, value: ValueRef<'_>) -> Vec<Entity>;
+    /// About how many bytes it has allocated.
+    fn heap_bytes(&self) -> usize;
     /// Clones the index.
     fn clone_box(&self) -> Box<dyn Index>;
 }
@@ -232,6 +241,14 @@ impl<T: Hash + Eq + Clone + Send + Sync + 'static> Index for HashIndex<T> {
         self.keys.shrink_to_fit(|(_, bucket)| self.hashes[bucket.0 as usize]);
     }
 
+    fn find_erased(&self, value: ValueRef<'_>) -> Vec<Entity> {
+        self.find(value.downcast().expect(OWN_TYPE)).into_iter().flatten().collect()
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.buckets.heap_bytes(size_of::<T>())
+    }
+
     fn clone_box(&self) -> Box<dyn Index> {
         Box::new(self.clone())
     }
@@ -309,6 +326,14 @@ impl<T: Ord + Clone + Send + Sync + 'static> Index for OrderedIndex<T> {
         for bucket in self.keys.values_mut() {
             *bucket = numbers[bucket.0 as usize].expect("a bucket with a value is in use");
         }
+    }
+
+    fn find_erased(&self, value: ValueRef<'_>) -> Vec<Entity> {
+        self.find(value.downcast().expect(OWN_TYPE)).into_iter().flatten().collect()
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.buckets.heap_bytes(size_of::<T>())
     }
 
     fn clone_box(&self) -> Box<dyn Index> {

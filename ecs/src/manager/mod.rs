@@ -18,9 +18,11 @@ mod rules;
 mod sort;
 mod state;
 mod system_state;
+mod tracer;
 
 use alloc::boxed::Box;
 use alloc::format;
+use alloc::sync::Arc;
 use alloc::vec::Vec;
 use core::any::{Any, TypeId};
 use core::fmt;
@@ -37,6 +39,7 @@ pub use reflect::{BoxedComponent, ComponentMut, ComponentRef};
 pub(crate) use sort::assert_sortable;
 pub(crate) use state::ManagerState;
 pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
+pub use tracer::{Ran, Tracer};
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};
@@ -85,6 +88,7 @@ pub struct EntityManager {
     /// Held while a tick runs code that could run another.
     pub(crate) in_tick: system_state::InProgress,
     frozen: bool,
+    pub(crate) tracer: Option<Arc<dyn Tracer>>,
     pub(crate) loop_settings: LoopSettings,
     #[expect(clippy::vec_box, reason = "each change moves one out and back")]
     scratch: Vec<Box<Scratch>>,
@@ -116,6 +120,7 @@ impl EntityManager {
             applying_hook_commands: system_state::InProgress::default(),
             in_tick: system_state::InProgress::default(),
             frozen: false,
+            tracer: None,
             loop_settings: LoopSettings::new(),
             scratch: Vec::new(),
             spatial_indexes: OnceMap::new(),

@@ -24,6 +24,12 @@ impl Snapshot {
         self.0.len()
     }
 
+    /// The state, to read: it takes every call that a manager takes through `&`.
+    #[must_use]
+    pub fn world(&self) -> &EntityManager {
+        &self.0
+    }
+
     /// Whether it has no entity.
     #[must_use]
     pub fn is_empty(&self) -> bool {

@@ -7,7 +7,7 @@ use super::Resource;
 use crate::erased::Owned;
 use crate::error::{Error, Result};
 use crate::storage::ChangeTick;
-use crate::types::ByType;
+use crate::types::{ByType, ComponentInfo};
 
 #[derive(Default)]
 pub(crate) struct Slot {
@@ -62,8 +62,12 @@ impl Resources {
     }
 
     pub(super) fn missing<R: Resource>(&self) -> Error {
-        let resource = R::__INFO.get().name();
-        match self.get(R::__INFO.index()) {
+        self.missing_type(R::__INFO.get())
+    }
+
+    pub(crate) fn missing_type(&self, info: &ComponentInfo) -> Error {
+        let resource = info.name();
+        match self.get(info.id()) {
             Some(slot) if slot.lent => Error::ResourceLent { resource },
             _ => Error::MissingResource { resource, system: None },
         }

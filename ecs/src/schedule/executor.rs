@@ -12,7 +12,7 @@ use core::time::Duration;
 
 use super::{StepLayout, Timing};
 use crate::error::{Error, Failure, MissedEvents, Report};
-use crate::manager::{CommandError, EntityManager, Epoch};
+use crate::manager::{CommandError, EntityManager, Epoch, Ran};
 use crate::query::Workers;
 use crate::support::Stopwatch;
 use crate::system::{Group, Step, TickCommands, Timed, Wave};
@@ -103,7 +103,9 @@ impl<'a> Executor<'a> {
     #[inline]
     pub fn run(mut self, waves: Option<(&mut [Wave], &mut [bool])>) -> Report {
         self.bind();
-        if let Some((waves, due)) = waves {
+        if self.world.tracer.is_some() {
+            self.run_traced();
+        } else if let Some((waves, due)) = waves {
             waves.iter_mut().for_each(|wave| self.run_wave(wave, due));
         } else {
             self.run_in_order();
@@ -146,6 +148,25 @@ impl<'a> Executor<'a> {
         }
     }
 
+    #[cold]
+    fn run_traced(&mut self) {
+        let layout = self.layout;
+        for &index in layout.order.iter().flat_map(|node| layout.groups.steps_of(node)) {
+            self.run_any_step(index, !self.timings.is_empty());
+            if let Some(step) = self.steps.get(index).filter(|step| !step.is_condition && !step.is_flush())
+                && step.condition.is_none_or(|condition| self.steps[condition].passed())
+            {
+                self.trace(Ran { name: &step.label.name, access: step.access() });
+            }
+        }
+    }
+
+    fn trace(&self, ran: Ran<'_>) {
+        if let Some(tracer) = &self.world.tracer {
+            tracer.after(ran, self.world);
+        }
+    }
+
     /// Binds the steps again if the manager has been restored or replaced.
     #[inline]
     fn bind(&mut self) {
@@ -176,6 +197,7 @@ impl<'a> Executor<'a> {
         if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
             commands.record(stopwatch.elapsed());
         }
+        self.trace(Ran::COMMANDS);
     }
 
     /// Records the events that systems missed. A `nested` tick leaves those of the outer tick's systems.

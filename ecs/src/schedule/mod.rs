@@ -6,6 +6,7 @@ mod dot;
 mod executor;
 mod explain;
 mod flushes;
+mod listing;
 mod order;
 mod profile;
 
@@ -16,6 +17,7 @@ use core::time::Duration;
 
 use executor::{Executor, MIN_PARALLEL_SAVING};
 pub use explain::{Explanation, Verdict};
+pub use listing::{MatchCount, SystemRef};
 use order::{Order, OrderRules};
 pub use profile::{Profile, Timing};
 

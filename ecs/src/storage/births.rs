@@ -63,6 +63,10 @@ impl Births {
         self.by_slot.clone_from(&source.by_slot);
     }
 
+    pub fn heap_bytes(&self) -> usize {
+        crate::support::vec_bytes(&self.by_slot)
+    }
+
     pub fn shrink_to_fit(&mut self) {
         self.by_slot.shrink_to_fit();
     }

@@ -26,6 +26,12 @@ pub(super) struct CopyBuffers {
     targets: Vec<TableId>,
 }
 
+impl CopyBuffers {
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.spare.iter().map(|buffer| buffer.layout().size()).sum()
+    }
+}
+
 /// A copy between its two phases; after them, the values that it displaced.
 pub struct PendingCopy<'a> {
     source: &'a Storage,

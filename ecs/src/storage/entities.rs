@@ -13,6 +13,7 @@ use super::moves::Moves;
 use super::{Forwarding, Place, TableId};
 use crate::entity::Entity;
 use crate::error::{Error, Result};
+use crate::support::vec_bytes;
 
 pub const ROW_BITS: u32 = 26;
 pub const TABLE_BITS: u32 = 18;
@@ -80,6 +81,19 @@ impl Entities {
     #[inline]
     pub fn slot_count(&self) -> usize {
         self.slots.len()
+    }
+
+    /// The live entities from the slot `first` on.
+    pub fn live_from(&self, first: u32) -> impl Iterator<Item = Entity> {
+        let slots = self.slots.get(first as usize..).unwrap_or_default().iter().zip(first..u32::MAX);
+        // A vacant slot has the generation zero, which no id has.
+        slots.filter_map(|(slot, index)| {
+            Entity::from_parts(index, (slot >> (ROW_BITS + TABLE_BITS)) as u32, self.tag)
+        })
+    }
+
+    pub(super) fn heap_bytes(&self) -> usize {
+        vec_bytes(&self.slots) + vec_bytes(&self.free) + self.births.heap_bytes()
     }
 
     /// The ids that wait to be handed out, last first.

@@ -64,7 +64,7 @@ pub use version::{Version, VersionCell};
 
 use crate::entity::Entity;
 use crate::erased::{ValueMut, ValueRef};
-use crate::support::{OnceMap, PerCopy};
+use crate::support::{OnceMap, PerCopy, vec_bytes};
 use crate::types::{ComponentInfo, TypeIndex};
 
 type Info = &'static ComponentInfo;
@@ -193,6 +193,22 @@ impl Storage {
     #[inline(always)]
     pub fn tables(&self) -> &[Table] {
         &self.tables
+    }
+
+    /// About how many bytes it has allocated beside the rows of its tables and sets.
+    pub fn overhead_bytes(&self) -> usize {
+        /// A column's record, its alignment, and its entries in the lists that go by table.
+        const PER_COLUMN: usize = 192;
+        let columns = self.tables.iter().map(|table| table.columns.len()).sum::<usize>();
+        let sets = self.stores.iter().filter_map(|store| store.set.as_ref()).map(|set| vec_bytes(&set.rows));
+        self.entities.heap_bytes()
+            + vec_bytes(&self.tables)
+            + vec_bytes(&self.stores)
+            + size_of_val(&*self.matches)
+            + size_of_val(&*self.bundles)
+            + self.copy_buffers.heap_bytes()
+            + PER_COLUMN * columns
+            + sets.sum::<usize>()
     }
 
     /// The number of every table, in iteration order.

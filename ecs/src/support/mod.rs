@@ -23,3 +23,8 @@ pub use stopwatch::Stopwatch;
 pub use text::{Text, refuse};
 #[cfg(feature = "std")]
 pub use thread_bound::ThreadBound;
+
+/// How many bytes a list has allocated.
+pub fn vec_bytes<T>(list: &alloc::vec::Vec<T>) -> usize {
+    list.capacity() * size_of::<T>()
+}

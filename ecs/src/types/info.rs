@@ -151,6 +151,18 @@ impl ComponentInfo {
         self.subject.immutable
     }
 
+    /// Whether entities can be found by its value.
+    #[must_use]
+    pub fn is_indexed(&self) -> bool {
+        self.new_index.is_some()
+    }
+
+    /// Whether its values may own memory or anything else that is released when they are dropped.
+    #[must_use]
+    pub fn needs_drop(&self) -> bool {
+        self.vtable.needs_drop()
+    }
+
     /// Whether snapshots leave it out.
     #[must_use]
     pub fn is_transient(&self) -> bool {

@@ -273,11 +273,17 @@ pub trait AnyQueue: Any + Send + Sync {
     /// Drops the events that expire at this boundary. No reader counts them as missed.
     fn age(&mut self, boundary: Boundary);
     fn shrink_to_fit(&mut self);
+    /// About how many bytes its events take.
+    fn heap_bytes(&self) -> usize;
     /// `None` if there is an event to copy and it cannot be cloned.
     fn try_clone(&self) -> Option<Box<dyn AnyQueue>>;
 }
 
 impl<E: Send + Sync + 'static> AnyQueue for Queue<E> {
+    fn heap_bytes(&self) -> usize {
+        size_of::<Self>() + self.log.len() as usize * size_of::<E>()
+    }
+
     fn end_tick(&mut self, nested: bool) -> bool {
         let (now, end, polled) = (self.ticks as usize % POLLED_TICKS, self.log.end(), *self.polled.get_mut());
         let mut aged = self.ends[if polled { now } else { (now + POLLED_TICKS - 1) % POLLED_TICKS }];

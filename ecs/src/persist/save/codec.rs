@@ -99,6 +99,8 @@ impl Decoder {
 #[derive(Clone, Copy)]
 pub struct Codec {
     pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), EncodeError>,
+    /// The value, for any other serializer.
+    pub(super) erase: fn(ValueRef<'_>) -> &dyn erased_serde::Serialize,
     pub(super) decoder: Decoder,
     /// `None` for a unit struct without serde's traits, which has nothing to compare.
     pub(super) fingerprint: Option<fn(ValueRef<'_>) -> Fingerprint>,
@@ -109,6 +111,7 @@ impl Codec {
     pub const fn of<T: Serialize + DeserializeOwned + 'static>() -> Option<Self> {
         Some(Self {
             encode: |value, encoder| value.downcast::<T>().expect("it is this type's").serialize(encoder),
+            erase: |value| value.downcast::<T>().expect("it is this type's"),
             decoder: Decoder::of::<T, T>(),
             fingerprint: Some(|value| Fingerprint::of(value.downcast::<T>().expect("it is this type's"))),
         })
@@ -121,6 +124,7 @@ impl Codec {
             None if core::mem::needs_drop::<T>() => None,
             None => Some(Self {
                 encode: |_, encoder| ().serialize(encoder),
+                erase: |_| &(),
                 decoder: Decoder(Decoding::Unit(make)),
                 fingerprint: None,
             }),
@@ -155,6 +159,8 @@ pub(super) enum Typed {
         list: for<'w> fn(&'w EntityManager, LinkVisitor<'_, 'w>),
         /// Adds links that are known to keep the rules. With none, it only registers the type.
         append: fn(&mut EntityManager, &[[Entity; 2]], &mut ValueQueue),
+        /// Adds one link as a user would.
+        relate: fn(&mut EntityManager, [Entity; 2], &mut ValueQueue) -> crate::error::Result<()>,
     },
 }
 
@@ -182,7 +188,14 @@ impl Saving {
 
     /// That of a relation.
     pub const fn relation<R: Relation>(codec: Option<Codec>, version: u32, older: Older) -> Self {
-        Self { codec, version, older, typed: Typed::Relation { list: list::<R>, append: append::<R> } }
+        let typed = Typed::Relation {
+            list: list::<R>,
+            append: append::<R>,
+            relate: |world, [source, target], value| {
+                world.relate(source, value.take::<R>(), target).map(drop)
+            },
+        };
+        Self { codec, version, older, typed }
     }
 
     /// `None` for an event.

@@ -30,27 +30,26 @@ mod saver;
 mod staging;
 mod strict;
 mod validate;
+mod value;
 
-use alloc::string::ToString;
 use alloc::vec::Vec;
 use std::io::{Read, Write};
 use std::path::Path;
 
 pub use codec::{Codec, Decoder, NoSerde, Saving};
-use error::{BoxedSaveError, ErrorContext};
+use error::BoxedSaveError;
 pub use id_map::IdMap;
 pub use loader::Loader;
 use outline::Outline;
 pub(super) use remap::remap_through_serde;
 pub use saver::Saver;
 use serde::Deserializer;
-use strict::StrictState;
+pub(crate) use value::{deserialize_value, relate_value, serialize_value};
 
 use crate::entity::Entity;
-use crate::erased::ValueQueue;
 use crate::error::{Error, Result};
 use crate::manager::{BoxedComponent, EntityManager};
-use crate::types::ComponentInfo;
+use crate::types::{ComponentInfo, Kind};
 
 type Info = &'static ComponentInfo;
 
@@ -215,14 +214,9 @@ impl BoxedComponent {
     /// # Errors
     /// [`Error::NotSaveable`], or [`Error::Load`] if the value does not fit the type.
     pub fn deserialize<'de>(info: &'static ComponentInfo, value: impl Deserializer<'de>) -> Result<Self> {
-        let is_component = |saving: &&Saving| matches!(saving.typed, codec::Typed::Component { .. });
-        let codec = Saving::of(info).filter(is_component).and_then(|saving| saving.codec);
-        let codec = codec.ok_or(Error::NotSaveable { name: info.name() })?;
-        let (mut strict, mut queue) =
-            (StrictState::new(Loader::MAX_DEPTH, false), ValueQueue::new(&info.vtable));
-        let read =
-            codec.decoder.any(&mut <dyn erased_serde::Deserializer>::erase(strict.wrap(value)), &mut queue);
-        let read = read.or_else(|error| error::invalid(error.to_string())).for_type(info.name());
-        read.map(|()| Self { info, value: queue.take_owned() }).map_err(|error| Error::Load { error })
+        if info.kind() != Kind::Component {
+            return Err(Error::NotSaveable { name: info.name() });
+        }
+        Ok(Self { info, value: deserialize_value(info, value)?.take_owned() })
     }
 }

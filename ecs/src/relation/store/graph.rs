@@ -13,7 +13,7 @@ use super::above::Memos;
 use super::resolved::Resolved;
 use crate::entity::Entity;
 use crate::storage::{ChangeTick, Entities, set_growing};
-use crate::support::prefetch;
+use crate::support::{prefetch, vec_bytes};
 use crate::types::{LinkRules, Subject};
 
 /// No edge: the end of a list.
@@ -184,6 +184,16 @@ impl Graph {
     /// No linked entity has an index as high as this. It changes seldom, and [`Memos`] is then emptied.
     pub(super) fn index_limit(&self) -> usize {
         self.nodes.capacity()
+    }
+
+    /// About how many bytes it has allocated, without its caches.
+    pub(super) fn heap_bytes(&self) -> usize {
+        let marks = self.relinked.as_ref().map_or(0, vec_bytes);
+        vec_bytes(&self.nodes)
+            + vec_bytes(&self.edges)
+            + vec_bytes(&self.unused)
+            + self.pairs.allocation_size()
+            + marks
     }
 
     pub fn is_empty(&self) -> bool {

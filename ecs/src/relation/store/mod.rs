@@ -19,10 +19,10 @@ use loops::LoopCheck;
 pub use target_rows::TargetRows;
 
 use crate::entity::Entity;
-use crate::erased::{ValueList, ValueMut};
+use crate::erased::{ValueList, ValueMut, ValueRef};
 use crate::error::{Error, Result};
 use crate::storage::ChangeTick;
-use crate::support::SyncCell;
+use crate::support::{SyncCell, vec_bytes};
 use crate::types::{ByType, ComponentInfo, EntityMap, slot_for};
 
 /// The links of `R`. An edge is in use exactly if it has a value.
@@ -123,6 +123,12 @@ pub type AllLinks = ByType<Box<dyn AnyLinks>>;
 pub trait AnyLinks: Any + Send + Sync {
     fn graph(&self) -> &Graph;
     fn graph_mut(&mut self) -> &mut Graph;
+    /// The value of an edge, if that is in use.
+    fn value(&self, edge: usize) -> Option<ValueRef<'_>>;
+    /// Removes an edge that is in use. A value that needs dropping goes into `displaced`.
+    fn discard(&mut self, edge: usize, now: ChangeTick, displaced: &mut ValueList<()>);
+    /// About how many bytes it has allocated.
+    fn heap_bytes(&self) -> usize;
     /// Removes every link of an entity. Values that need dropping go into `displaced`.
     fn isolate(&mut self, entity: Entity, now: ChangeTick, displaced: &mut ValueList<()>);
     /// Gives the copies in `map` of `originals` the links that start at those, oldest first.
@@ -143,12 +149,25 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
         &mut self.graph
     }
 
+    fn value(&self, edge: usize) -> Option<ValueRef<'_>> {
+        Some(ValueRef::of(self.values.get()[edge].as_ref()?, &self.info.vtable))
+    }
+
+    #[inline]
+    fn discard(&mut self, edge: usize, now: ChangeTick, displaced: &mut ValueList<()>) {
+        if let Some(value) = self.remove(edge, now).filter(|_| core::mem::needs_drop::<R>()) {
+            displaced.push(value, ());
+        }
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.graph.heap_bytes() + vec_bytes(self.values.get())
+    }
+
     fn isolate(&mut self, entity: Entity, now: ChangeTick, displaced: &mut ValueList<()>) {
         for direction in [Direction::ToTargets, Direction::ToSources] {
             while let Some((edge, _)) = self.graph.step(&mut self.graph.first(entity, direction), direction) {
-                if let Some(value) = self.remove(edge, now).filter(|_| core::mem::needs_drop::<R>()) {
-                    displaced.push(value, ());
-                }
+                self.discard(edge, now, displaced);
             }
         }
         self.graph.forget_relinked(entity);

@@ -1,0 +1,69 @@
+//! Looking at a manager between the systems of a tick.
+
+use alloc::sync::Arc;
+use core::fmt;
+
+use super::EntityManager;
+use crate::access::{Access, Mode, Target};
+use crate::types::ComponentInfo;
+
+/// What has just run: a system, or queued commands.
+#[derive(Clone, Copy)]
+pub struct Ran<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) access: &'static Access,
+}
+
+impl Ran<'_> {
+    pub(crate) const COMMANDS: Self = Self { name: "(commands)", access: &Access::ManagerMut };
+
+    /// The system's name, or `(commands)`.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// Whether it can have changed, added or removed a value of this type.
+    #[must_use]
+    pub fn may_write(&self, info: &ComponentInfo) -> bool {
+        let mut writes = false;
+        self.access.for_each_use(&mut |target, mode| {
+            writes |= mode == Mode::Write
+                && match target {
+                    Target::Type(subject) => subject.identity() == info.subject.identity(),
+                    Target::Manager => true,
+                    Target::Commands => false,
+                };
+        });
+        writes
+    }
+}
+
+impl fmt::Debug for Ran<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Ran").field(&self.name).finish()
+    }
+}
+
+/// Sees the manager after each system, to find out which one changes a value. A closure is one.
+pub trait Tracer: Send + Sync + 'static {
+    /// Called on the thread that runs the schedule, after `ran`.
+    fn after(&self, ran: Ran<'_>, world: &EntityManager);
+}
+
+impl<F: Fn(Ran<'_>, &EntityManager) + Send + Sync + 'static> Tracer for F {
+    fn after(&self, ran: Ran<'_>, world: &EntityManager) {
+        self(ran, world);
+    }
+}
+
+/// Tracing.
+impl EntityManager {
+    /// Sets or removes the tracer of every schedule that runs on this manager, and returns the old one.
+    ///
+    /// With one, systems run one after another and unfused, which gives the same results. It is a setting: a restore
+    /// or load keeps it, and a copy does not have it.
+    pub fn set_tracer(&mut self, tracer: Option<Arc<dyn Tracer>>) -> Option<Arc<dyn Tracer>> {
+        core::mem::replace(&mut self.tracer, tracer)
+    }
+}
