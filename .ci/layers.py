@@ -23,6 +23,7 @@ LAYERS = {
     "systems": ["system", *(f"{feature}/{part}" for feature in FEATURES for part in ("calls", "param"))],
     "schedules": ["schedule"],
     "persistence": ["persist"],
+    "reflection": ["reflect"],
     "face": ["prelude", "macros", "__private"],
     "add-ons": ["app"],
 }

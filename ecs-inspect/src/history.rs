@@ -1,0 +1,211 @@
+//! The recent ticks, as snapshots within a budget of memory.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use ecs::reflect::{AnyRef, Tracer};
+use ecs::{Entity, EntityManager, Snapshot};
+
+use crate::show::Shown;
+use crate::trace::{Follower, Trace};
+
+/// A minute at 60 ticks a second.
+const MOST_TICKS: usize = 3_600;
+/// Up to so many entities, a copy in each tick is cheap enough to make unasked.
+const SMALL_WORLD: usize = 20_000;
+/// From how many values of a type the memory that they own is estimated.
+const SAMPLES: usize = 4;
+
+/// When recording starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    Now,
+    /// When a page opens on a small manager.
+    WithPage,
+    OnRequest,
+}
+
+/// The state after one tick.
+pub struct Moment {
+    pub tick: u64,
+    pub snapshot: Snapshot,
+    /// What changed in that tick.
+    pub trace: Trace,
+    bytes: usize,
+}
+
+pub struct History {
+    start: Start,
+    budget: usize,
+    /// Of consecutive ticks, oldest first.
+    moments: VecDeque<Arc<Moment>>,
+    bytes: usize,
+    follower: Arc<Follower>,
+    /// What recording added to the last tick.
+    cost: Duration,
+    /// Why the last tick was not recorded.
+    problem: Option<String>,
+}
+
+impl History {
+    pub fn new(budget: usize, start: Start) -> Self {
+        Self {
+            start,
+            budget,
+            moments: VecDeque::new(),
+            bytes: 0,
+            follower: Arc::default(),
+            cost: Duration::ZERO,
+            problem: None,
+        }
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.start == Start::Now
+    }
+
+    /// Stopping forgets what was recorded.
+    pub fn set_recording(&mut self, on: bool, tick: u64, world: &EntityManager) {
+        if on {
+            self.start = Start::Now;
+            self.record_first(tick, world);
+        } else {
+            *self = Self::new(self.budget, Start::OnRequest);
+        }
+    }
+
+    pub fn page_opened(&mut self, tick: u64, world: &EntityManager) {
+        if self.start == Start::WithPage {
+            self.set_recording(world.len() <= SMALL_WORLD, tick, world);
+        }
+    }
+
+    /// From now on, notes exactly which system changes the entity.
+    pub fn follow(&self, entity: Entity) {
+        self.follower.follow(entity);
+    }
+
+    fn record_first(&mut self, tick: u64, world: &EntityManager) {
+        if self.moments.is_empty() && self.problem.is_none() {
+            self.record(tick, world, Trace::default());
+        }
+    }
+
+    /// Before the tick that follows `tick`. Returns the tracer to run it with.
+    pub fn begin(&mut self, tick: u64, world: &EntityManager) -> Arc<dyn Tracer> {
+        self.record_first(tick, world);
+        self.follower.begin(world, self.problem.is_none());
+        self.follower.clone()
+    }
+
+    pub fn end(&mut self, tick: u64, world: &EntityManager) {
+        let ((trace, tracing), start) = (self.follower.end(world), Instant::now());
+        self.record(tick, world, trace);
+        self.cost = tracing + start.elapsed();
+    }
+
+    fn record(&mut self, tick: u64, world: &EntityManager, trace: Trace) {
+        // A tick that panicked leaves a gap.
+        if self.moments.back().is_some_and(|last| last.tick + 1 != tick) {
+            self.forget_from(0);
+        }
+        let recorded = catch_unwind(AssertUnwindSafe(|| self.try_record(tick, world, trace)));
+        self.problem = recorded.unwrap_or_else(|_| Err("a `Clone` of the game's panicked".into())).err();
+        if self.problem.is_some() {
+            self.forget_from(0);
+        }
+    }
+
+    fn try_record(&mut self, tick: u64, world: &EntityManager, trace: Trace) -> Result<(), String> {
+        let beside = owned_bytes(world) + trace.heap_bytes();
+        let mut snapshot = self.make_room(world.heap_bytes() + beside)?.unwrap_or_default();
+        world.snapshot_into(&mut snapshot).map_err(|error| error.to_string())?;
+        // A snapshot that is used again keeps the room that it had.
+        if snapshot.world().heap_bytes() + beside > self.budget {
+            snapshot = world.snapshot().map_err(|error| error.to_string())?;
+        }
+        let bytes = snapshot.world().heap_bytes() + beside;
+        self.make_room(bytes)?;
+        self.bytes += bytes;
+        self.moments.push_back(Arc::new(Moment { tick, snapshot, trace, bytes }));
+        Ok(())
+    }
+
+    /// Forgets the oldest ticks until `bytes` more fit. Returns a snapshot whose memory can be used again.
+    fn make_room(&mut self, bytes: usize) -> Result<Option<Snapshot>, String> {
+        if bytes > self.budget {
+            let mebibytes = |bytes| bytes as f64 / f64::from(1 << 20);
+            return Err(format!(
+                "one tick takes {:.1} MiB, and the budget is {:.1} MiB; raise it with `Inspector::history`",
+                mebibytes(bytes),
+                mebibytes(self.budget)
+            ));
+        }
+        let mut spare = None;
+        while (self.bytes + bytes > self.budget || self.moments.len() >= MOST_TICKS)
+            && let Some(oldest) = self.moments.pop_front()
+        {
+            self.bytes -= oldest.bytes;
+            spare = Arc::into_inner(oldest).map(|moment| moment.snapshot);
+        }
+        Ok(spare)
+    }
+
+    /// Forgets `tick` and those after it.
+    pub fn forget_from(&mut self, tick: u64) {
+        while let Some(last) = self.moments.pop_back_if(|last| last.tick >= tick) {
+            self.bytes -= last.bytes;
+        }
+        self.follower.forget_values();
+    }
+
+    pub fn get(&self, tick: u64) -> Option<&Arc<Moment>> {
+        self.moments.get(usize::try_from(tick.checked_sub(self.moments.front()?.tick)?).ok()?)
+    }
+
+    pub fn moments(&self) -> impl Iterator<Item = &Arc<Moment>> {
+        self.moments.iter()
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            recording: self.is_recording(),
+            first: self.moments.front().map(|moment| moment.tick),
+            last: self.moments.back().map(|moment| moment.tick),
+            bytes: self.bytes,
+            budget: self.budget,
+            micros: self.cost.as_secs_f64() * 1e6,
+            problem: self.problem.clone(),
+        }
+    }
+}
+
+#[derive(serde::Serialize)]
+pub struct Summary {
+    recording: bool,
+    first: Option<u64>,
+    last: Option<u64>,
+    bytes: usize,
+    budget: usize,
+    micros: f64,
+    problem: Option<String>,
+}
+
+/// Estimates the memory that values own, such as the contents of a `Vec`, by the length of their text.
+fn owned_bytes(world: &EntityManager) -> usize {
+    let may_own = |value: &AnyRef<'_>| value.info().needs_drop() && !value.info().is_transient();
+    let size = |value: AnyRef<'_>| Shown::new(value, usize::MAX).text().len();
+    let mut bytes = world.get_all_resources().filter(may_own).map(size).sum::<usize>();
+    for table in world.tables().filter(|table| !table.entities().is_empty()) {
+        let samples = table.entities().iter().step_by(table.entities().len().div_ceil(SAMPLES));
+        for info in table.components().filter(|info| info.needs_drop()) {
+            let values = samples.clone().filter_map(|&entity| world.get_component_by_info(entity, info));
+            bytes += values.map(AnyRef::from).filter(may_own).map(size).sum::<usize>()
+                * table.entities().len()
+                / samples.len();
+        }
+    }
+    bytes
+}

@@ -1,0 +1,170 @@
+//! The methods that change the game. Each is one call of the manager, so an edit that fails changes nothing,
+//! and hooks, indexes, constraints and freezing apply as they do to the game's own calls.
+
+use std::collections::BTreeMap;
+
+use ecs::reflect::AnyRef;
+use ecs::{BoxedComponent, ChildOf, Entity, EntityManager};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::fields::Path;
+use super::read::{self, OfResource};
+use super::{Code, Result, RpcError};
+use crate::scene::Scene;
+
+type Values = BTreeMap<String, Value>;
+
+fn boxed(world: &EntityManager, values: Values) -> ecs::Result<Vec<BoxedComponent>> {
+    values
+        .into_iter()
+        .map(|(name, value)| BoxedComponent::deserialize(world.component_info(&name)?, value))
+        .collect()
+}
+
+#[derive(Deserialize)]
+pub struct Spawn {
+    components: Values,
+}
+
+#[derive(Serialize)]
+pub struct Spawned {
+    entity: u64,
+}
+
+pub fn spawn(scene: &mut Scene<'_>, params: Spawn) -> Result<Spawned> {
+    let world = scene.game.world_mut();
+    Ok(Spawned { entity: world.spawn_boxed(boxed(world, params.components)?)?.to_bits() })
+}
+
+#[derive(Deserialize)]
+pub struct Despawn {
+    entity: Entity,
+}
+
+pub fn despawn(scene: &mut Scene<'_>, params: Despawn) -> Result<()> {
+    Ok(scene.game.world_mut().kill_entity(params.entity)?)
+}
+
+#[derive(Deserialize)]
+pub struct Insert {
+    entity: Entity,
+    components: Values,
+}
+
+pub fn insert_components(scene: &mut Scene<'_>, params: Insert) -> Result<()> {
+    let world = scene.game.world_mut();
+    Ok(world.add_all_boxed(params.entity, boxed(world, params.components)?)?)
+}
+
+#[derive(Deserialize)]
+pub struct Remove {
+    entity: Entity,
+    components: Vec<String>,
+}
+
+pub fn remove_components(scene: &mut Scene<'_>, params: Remove) -> Result<()> {
+    Ok(scene.game.world_mut().remove_components_by_name(params.entity, params.components)?)
+}
+
+/// The value as JSON, with one part replaced.
+fn with_part(whole: AnyRef<'_>, path: &Path, part: Value) -> Result<Value> {
+    if path.is_empty() {
+        return Ok(part);
+    }
+    let parsed = serde_json::from_str(read::json(whole)?.get());
+    let mut value = parsed.map_err(|error| RpcError::new(Code::Component, error))?;
+    let missing =
+        || RpcError::new(Code::Component, format!("`{}` has no field `{path}`", whole.info().name()));
+    *path.find(&mut value, whole.info()).ok_or_else(missing)? = part;
+    Ok(value)
+}
+
+#[derive(Deserialize)]
+pub struct MutateComponent {
+    entity: Entity,
+    component: String,
+    path: Path,
+    value: Value,
+}
+
+pub fn mutate_component(scene: &mut Scene<'_>, params: MutateComponent) -> Result<()> {
+    let world = scene.game.world_mut();
+    let old = world.get_component_by_name(params.entity, &params.component)?;
+    let value = with_part(old.into(), &params.path, params.value)?;
+    Ok(world.add_component_by_name(params.entity, &params.component, value)?)
+}
+
+#[derive(Deserialize)]
+pub struct Reparent {
+    entities: Vec<Entity>,
+    parent: Option<Entity>,
+}
+
+pub fn reparent(scene: &mut Scene<'_>, Reparent { mut entities, parent }: Reparent) -> Result<()> {
+    let world = scene.game.world_mut();
+    // A call for each entity follows, so one that would fail goes first.
+    let above = Vec::from_iter(
+        parent.into_iter().flat_map(|parent| world.ancestors::<ChildOf>(parent).chain([parent])),
+    );
+    entities.sort_by_key(|&entity| world.is_alive(entity) && !above.contains(&entity));
+    for entity in entities {
+        match (parent, world.target::<ChildOf>(entity)) {
+            (Some(parent), _) => _ = world.relate(entity, ChildOf, parent)?,
+            (None, Some(old)) => _ = world.unrelate::<ChildOf>(entity, old)?,
+            (None, None) => drop(world.get_all_components_on_entity(entity)?),
+        }
+    }
+    Ok(())
+}
+
+#[derive(Deserialize)]
+pub struct Link {
+    source: Entity,
+    relation: String,
+    target: Entity,
+    #[serde(default)]
+    value: Value,
+}
+
+pub fn relate(scene: &mut Scene<'_>, link: Link) -> Result<()> {
+    Ok(scene.game.world_mut().relate_by_name(link.source, &link.relation, link.value, link.target)?)
+}
+
+pub fn unrelate(scene: &mut Scene<'_>, link: Link) -> Result<()> {
+    Ok(scene.game.world_mut().unrelate_by_name(link.source, &link.relation, link.target)?)
+}
+
+#[derive(Deserialize)]
+pub struct InsertResource {
+    resource: String,
+    value: Value,
+}
+
+pub fn insert_resource(scene: &mut Scene<'_>, params: InsertResource) -> Result<()> {
+    scene
+        .game
+        .world_mut()
+        .insert_resource_by_name(&params.resource, params.value)
+        .map_err(RpcError::of_resource)
+}
+
+pub fn remove_resource(scene: &mut Scene<'_>, params: OfResource) -> Result<()> {
+    scene.game.world_mut().remove_resource_by_name(&params.resource).map_err(RpcError::of_resource)
+}
+
+#[derive(Deserialize)]
+pub struct MutateResource {
+    resource: String,
+    path: Path,
+    value: Value,
+}
+
+pub fn mutate_resource(
+    scene: &mut Scene<'_>,
+    MutateResource { resource, path, value }: MutateResource,
+) -> Result<()> {
+    let old = scene.game.world().get_resource_by_name(&resource).map_err(RpcError::of_resource)?;
+    let value = with_part(old, &path, value).map_err(RpcError::of_resource)?;
+    insert_resource(scene, InsertResource { resource, value })
+}

@@ -1,0 +1,185 @@
+//! What the page shows of entities and resources. No method here takes time in proportion to the manager.
+
+use std::time::Instant;
+
+use ecs::reflect::AnyRef;
+use ecs::{ChildOf, Entity, EntityManager, Name};
+use serde::{Deserialize, Serialize};
+
+use super::Result;
+use super::work::When;
+use crate::scene::Scene;
+use crate::show::Shown;
+
+const LONGEST_PAGE: usize = 200;
+/// A value with more JSON than this is shown through `Debug`, cut short.
+const LONGEST_VALUE: usize = 8 << 10;
+/// How many links of one relation, in one direction, are listed.
+const LISTED_LINKS: usize = 50;
+/// Up to so many candidates, sorting them is quicker than going through every entity.
+const FEW: usize = 2_000;
+
+fn name_of(world: &EntityManager, entity: Entity) -> Option<&Name> {
+    world.get_component(entity).ok()
+}
+
+fn label(world: &EntityManager, entity: Entity) -> Option<String> {
+    name_of(world, entity).map(|name| name.chars().take(200).collect())
+}
+
+#[derive(Deserialize)]
+pub struct List {
+    #[serde(flatten)]
+    when: When,
+    /// The lowest index to list.
+    #[serde(default)]
+    from: u32,
+    limit: Option<usize>,
+    /// An id, an index, or part of a name.
+    #[serde(default)]
+    search: String,
+    #[serde(default)]
+    with: Vec<String>,
+    #[serde(default)]
+    without: Vec<String>,
+    /// Only entities that have no parent.
+    #[serde(default)]
+    roots: bool,
+    /// Only its children, in their own order. `from` then counts them.
+    parent: Option<Entity>,
+}
+
+#[derive(Serialize)]
+struct Row {
+    entity: Entity,
+    name: Option<String>,
+    components: Vec<&'static str>,
+    has_children: bool,
+}
+
+#[derive(Serialize)]
+pub struct Page {
+    rows: Vec<Row>,
+    /// Where to go on. If time ran out, there are fewer rows than the limit.
+    next: Option<u32>,
+}
+
+pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
+    let (world, from) = (params.when.world(scene)?, params.from);
+    let mut query = world.query_by_name(params.with.iter().map(String::as_str))?.including_disabled();
+    for name in &params.without {
+        query = query.without(name)?;
+    }
+    let search = params.search.trim().to_lowercase();
+    let by_id = search.parse::<Entity>().ok().or_else(|| {
+        let index = search.parse().ok()?;
+        world.entities_from(index).next().filter(|entity| entity.index() == index)
+    });
+    let is_found = |entity| {
+        by_id == Some(entity)
+            || name_of(world, entity).is_some_and(|name| name.to_lowercase().contains(&search))
+    };
+    let with_index = |entity: Entity| (entity.index(), entity);
+    let named = world.query_by_name([ecs::ComponentInfo::of::<Name>().path()])?.including_disabled();
+    let fewest = if !search.is_empty() && named.most() < query.most() { &named } else { &query };
+    let candidates: Box<dyn Iterator<Item = (u32, Entity)>> = match params.parent {
+        Some(parent) => {
+            Box::new((0..).zip(world.sources::<ChildOf>(parent).map(|(child, _)| child)).skip(from as usize))
+        }
+        None if fewest.most() <= FEW => {
+            let mut few =
+                Vec::from_iter(fewest.entities().chain(by_id).filter(|entity| entity.index() >= from));
+            few.sort_unstable();
+            few.dedup();
+            Box::new(few.into_iter().map(with_index))
+        }
+        None => Box::new(world.entities_from(from).map(with_index)),
+    };
+
+    let (limit, mut rows) = (params.limit.unwrap_or(50).clamp(1, LONGEST_PAGE), Vec::new());
+    for (tested, (position, entity)) in candidates.enumerate() {
+        if tested % 64 == 63 && Instant::now() > scene.deadline {
+            return Ok(Page { rows, next: Some(position) });
+        }
+        if !query.contains(entity)
+            || params.roots && world.target::<ChildOf>(entity).is_some()
+            || !search.is_empty() && !is_found(entity)
+        {
+            continue;
+        }
+        if rows.len() == limit {
+            return Ok(Page { rows, next: Some(position) });
+        }
+        rows.push(Row {
+            entity,
+            name: label(world, entity),
+            components: world
+                .get_all_components_on_entity(entity)?
+                .map(|component| component.name())
+                .collect(),
+            has_children: world.sources::<ChildOf>(entity).next().is_some(),
+        });
+    }
+    Ok(Page { rows, next: None })
+}
+
+#[derive(Serialize)]
+pub struct Typed {
+    name: &'static str,
+    path: &'static str,
+    #[serde(flatten)]
+    value: Shown,
+}
+
+impl Typed {
+    fn new(value: AnyRef<'_>) -> Self {
+        Self { name: value.info().name(), path: value.info().path(), value: Shown::new(value, LONGEST_VALUE) }
+    }
+}
+
+#[derive(Deserialize)]
+pub struct One {
+    #[serde(flatten)]
+    pub when: When,
+    pub entity: Entity,
+}
+
+#[derive(Serialize)]
+struct Neighbour {
+    entity: Entity,
+    name: Option<String>,
+    link: Typed,
+}
+
+#[derive(Serialize)]
+pub struct Details {
+    name: Option<String>,
+    components: Vec<Typed>,
+    targets: Vec<Neighbour>,
+    sources: Vec<Neighbour>,
+    /// Whether it has more links than are listed.
+    more_links: bool,
+}
+
+pub fn one(scene: &mut Scene<'_>, One { when, entity }: One) -> Result<Details> {
+    let world = when.world(scene)?;
+    let components =
+        world.get_all_components_on_entity(entity)?.map(|value| Typed::new(value.into())).collect();
+    scene.session.history.follow(entity);
+    let (mut targets, mut sources, mut more_links) = (Vec::new(), Vec::new(), false);
+    let mut list = |into: &mut Vec<_>, links: &mut dyn Iterator<Item = (Entity, AnyRef<'_>)>| {
+        let describe =
+            |(entity, link)| Neighbour { entity, name: label(world, entity), link: Typed::new(link) };
+        into.extend(links.take(LISTED_LINKS).map(describe));
+        more_links |= links.next().is_some();
+    };
+    for relation in world.relation_types() {
+        list(&mut targets, &mut world.targets_by_name(entity, relation.path())?);
+        list(&mut sources, &mut world.sources_by_name(entity, relation.path())?);
+    }
+    Ok(Details { name: label(world, entity), components, targets, sources, more_links })
+}
+
+pub fn resources(scene: &mut Scene<'_>, when: When) -> Result<Vec<Typed>> {
+    Ok(when.world(scene)?.get_all_resources().map(Typed::new).collect())
+}

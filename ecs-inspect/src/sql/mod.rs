@@ -1,0 +1,214 @@
+//! A manager as read-only SQL tables, by SQLite's virtual tables.
+//!
+//! Each query opens an empty database in memory, in which `schema` names a table for each type and `table`
+//! reads it from the manager. Nothing is copied.
+
+mod cell;
+mod rows;
+mod schema;
+mod source;
+mod table;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+use std::{error, fmt};
+
+use ecs::EntityManager;
+pub use rows::{Rows, SqlValue};
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
+use rusqlite::{Connection, ErrorCode};
+pub(crate) use schema::{Outline, outline};
+
+/// The most memory that SQLite may take for a query, as for sorting.
+const WORKING_BYTES: i64 = 256 << 20;
+/// The most that the rows of a result may take.
+const RESULT_BYTES: usize = 16 << 20;
+const LONGEST_TEXT: i32 = 64 << 10;
+
+/// Runs one `SELECT` on a manager, within the default [`SqlLimits`].
+///
+/// There is a table for each component, one for each relation, and `entities`.
+///
+/// ```
+/// # use ecs::prelude::*;
+/// #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// struct Health {
+///     now: u32,
+/// }
+///
+/// let mut world = EntityManager::new();
+/// world.spawn((Name::new("orc"), Health { now: 3 }))?;
+/// world.spawn((Name::new("elf"), Health { now: 9 }))?;
+///
+/// let hurt = ecs_inspect::sql(&world, "SELECT name, now FROM Health JOIN entities USING (entity) WHERE now < 5")?;
+/// assert_eq!(hurt.columns(), ["name", "now"]);
+/// assert_eq!(hurt.rows(), [["orc".into(), 3.into()]]);
+/// println!("{hurt}");
+/// # Ok::<(), ecs::BoxError>(())
+/// ```
+///
+/// # Errors
+/// If the text is not one statement that only reads, or a limit is passed.
+pub fn sql(world: &EntityManager, text: &str) -> Result<Rows, SqlError> {
+    SqlLimits::new().run(world, text)
+}
+
+/// Why a query has no result.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SqlError {
+    /// SQLite refused the text, or a value could not be read.
+    #[non_exhaustive]
+    Invalid {
+        /// Why.
+        message: String,
+    },
+    /// The statement would write, attach, load or configure something.
+    NotReadOnly,
+    /// It ran past the limit of time.
+    #[non_exhaustive]
+    TooSlow {
+        /// That limit.
+        limit: Duration,
+    },
+    /// Its text, a value, its result or its working memory is too large.
+    TooLarge,
+}
+
+impl fmt::Display for SqlError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Invalid { message } => f.write_str(message),
+            Self::NotReadOnly => f.write_str("SQL can only read here: write one `SELECT`"),
+            Self::TooSlow { limit } => {
+                write!(f, "the query was stopped after {limit:?}; narrow it with `WHERE` or `LIMIT`")
+            }
+            Self::TooLarge => {
+                f.write_str("the query's text, a value in it, its result or its working memory is too large")
+            }
+        }
+    }
+}
+
+impl error::Error for SqlError {}
+
+/// How much one query may do. By default: 5 seconds, 10,000 rows, and values of 1 MiB.
+#[derive(Clone, Copy, Debug)]
+#[must_use = "limits do nothing until a query is run with them"]
+pub struct SqlLimits {
+    time: Duration,
+    rows: usize,
+    value_bytes: usize,
+}
+
+impl Default for SqlLimits {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl SqlLimits {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self { time: Duration::from_secs(5), rows: 10_000, value_bytes: 1 << 20 }
+    }
+
+    /// Sets the time after which a query is stopped with an error.
+    pub fn time(self, time: Duration) -> Self {
+        Self { time, ..self }
+    }
+
+    /// Sets the most rows of a result. Further ones are left out, and it [says so](Rows::is_truncated).
+    pub fn rows(self, rows: usize) -> Self {
+        Self { rows, ..self }
+    }
+
+    pub(crate) fn value_bytes(self, value_bytes: usize) -> Self {
+        Self { value_bytes, ..self }
+    }
+
+    /// As [`sql()`], within these limits.
+    ///
+    /// # Errors
+    /// As for `sql`.
+    pub fn run(self, world: &EntityManager, text: &str) -> Result<Rows, SqlError> {
+        let is_out_of_memory = Arc::new(AtomicBool::new(false));
+        let result = table::with_database(world, self.value_bytes, |database| {
+            self.restrict(database, Arc::clone(&is_out_of_memory))?;
+            self.query(database, text)
+        });
+        result.unwrap_or_else(|error| {
+            Err(match (error.sqlite_error_code(), error) {
+                (Some(ErrorCode::OperationInterrupted), _) if !is_out_of_memory.load(Relaxed) => {
+                    SqlError::TooSlow { limit: self.time }
+                }
+                (Some(ErrorCode::OperationInterrupted | ErrorCode::TooBig), _) => SqlError::TooLarge,
+                (Some(ErrorCode::AuthorizationForStatementDenied), _) => SqlError::NotReadOnly,
+                (_, rusqlite::Error::SqlInputError { error, .. })
+                    if error.code == ErrorCode::AuthorizationForStatementDenied =>
+                {
+                    SqlError::NotReadOnly
+                }
+                (_, rusqlite::Error::MultipleStatement) => {
+                    SqlError::Invalid { message: "write one statement at a time".into() }
+                }
+                (_, rusqlite::Error::SqlInputError { msg: message, .. }) => SqlError::Invalid { message },
+                (_, error) => SqlError::Invalid { message: error.to_string() },
+            })
+        })
+    }
+
+    fn restrict(self, database: &mut Connection, is_out_of_memory: Arc<AtomicBool>) -> rusqlite::Result<()> {
+        database.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA query_only = ON")?;
+        database.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
+        database.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, LONGEST_TEXT)?;
+        database.set_limit(Limit::SQLITE_LIMIT_LENGTH, self.value_bytes.try_into().unwrap_or(i32::MAX))?;
+        database.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 256)?;
+        database.set_limit(Limit::SQLITE_LIMIT_EXPR_DEPTH, 100)?;
+        database.authorizer(Some(|context: AuthContext<'_>| match context.action {
+            AuthAction::Function { function_name: "load_extension" } => Authorization::Deny,
+            AuthAction::Select
+            | AuthAction::Read { .. }
+            | AuthAction::Function { .. }
+            | AuthAction::Recursive => Authorization::Allow,
+            _ => Authorization::Deny,
+        }))?;
+        // SAFETY: it takes no arguments, and SQLite guards the count with a lock.
+        let used_bytes = || unsafe { rusqlite::ffi::sqlite3_memory_used() };
+        let (start, used_at_start) = (Instant::now(), used_bytes());
+        let must_stop = move || {
+            is_out_of_memory.store(used_bytes() - used_at_start > WORKING_BYTES, Relaxed);
+            is_out_of_memory.load(Relaxed) || start.elapsed() > self.time
+        };
+        database.progress_handler(100, Some(must_stop))
+    }
+
+    fn query(self, database: &Connection, text: &str) -> rusqlite::Result<Result<Rows, SqlError>> {
+        let mut statement = database.prepare(text)?;
+        if !statement.readonly() {
+            return Ok(Err(SqlError::NotReadOnly));
+        } else if statement.column_count() == 0 {
+            return Ok(Err(SqlError::Invalid { message: "there is no `SELECT` in the text".into() }));
+        }
+        let columns = Vec::from_iter(statement.column_names().into_iter().map(String::from));
+        let (mut found, mut rows, mut bytes) = (statement.query([])?, Vec::new(), 0);
+        while let Some(row) = found.next()? {
+            if rows.len() == self.rows {
+                return Ok(Ok(Rows { columns, rows, truncated: true }));
+            }
+            let mut values = Vec::with_capacity(columns.len());
+            for column in 0..columns.len() {
+                let value = SqlValue::from_sqlite(row.get_ref(column)?);
+                bytes += value.heap_bytes();
+                if bytes > RESULT_BYTES {
+                    return Ok(Err(SqlError::TooLarge));
+                }
+                values.push(value);
+            }
+            rows.push(values);
+        }
+        Ok(Ok(Rows { columns, rows, truncated: false }))
+    }
+}
