@@ -7,7 +7,41 @@ macro_rules! files {
     };
 }
 
-const FILES: &[(&str, &str)] = files!["index.html"];
+const FILES: &[(&str, &str)] = files![
+    "base.css",
+    "dom.js",
+    "entities.css",
+    "format.js",
+    "frame.css",
+    "game.js",
+    "icon.svg",
+    "index.html",
+    "json.js",
+    "keys.js",
+    "main.js",
+    "panels.css",
+    "parts/details.js",
+    "parts/dialog.js",
+    "parts/edits.js",
+    "parts/plot.js",
+    "parts/scatter.js",
+    "parts/transport.js",
+    "parts/tree.js",
+    "parts/value.js",
+    "parts/widgets.js",
+    "poll.js",
+    "route.js",
+    "rpc.js",
+    "theme.js",
+    "transport.css",
+    "views.css",
+    "views/entities.js",
+    "views/map.js",
+    "views/resources.js",
+    "views/sql.js",
+    "views/systems.js",
+    "views/tables.js",
+];
 
 /// The media type and the text of the file at a request's path.
 pub fn file(path: &str) -> Option<(&'static str, &'static str)> {

@@ -135,6 +135,8 @@ impl Layout {
 pub struct Outline {
     name: &'static str,
     columns: Vec<String>,
+    /// One value as JSON, from which the page learns the shape of the type.
+    sample: Option<String>,
 }
 
 /// Each table once, by its shortest name.
@@ -142,6 +144,9 @@ pub fn outline(world: &EntityManager) -> Vec<Outline> {
     let mut listed = HashSet::new();
     let first_names = tables(world).into_iter().filter(|(_, source)| listed.insert(source.info()));
     first_names
-        .map(|(name, source)| Outline { name, columns: Layout::new(world, source).visible_columns().into() })
+        .map(|(name, source)| {
+            let layout = Layout::new(world, source);
+            Outline { name, columns: layout.visible_columns().into(), sample: layout.sample }
+        })
         .collect()
 }
