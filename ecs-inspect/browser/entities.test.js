@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { becomes, button, field, launchBrowser, open, select, ticksPass, view } from "./harness.js";
+import { becomes, button, field, launchBrowser, open, pause, select, ticksPass, view } from "./harness.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -138,7 +138,8 @@ test("ids are links, names stay text, and each system says why it does not match
 });
 
 test("many entities are paged, filtered and searched to the end", async (t) => {
-  const { page } = await open(t, browser, "--bees", "25000");
+  const { page, game } = await open(t, browser, "--bees", "25000");
+  await pause(page, game);
   const ids = () => page.locator("[role=treeitem] .id").allTextContents();
   await becomes(async () => (await ids()).length, 100);
   const last = parseInt((await ids()).at(-1));

@@ -15,6 +15,9 @@ import { chromium } from "playwright-core";
 const PATIENCE_MS = 15_000;
 const ORCHARD = process.env.ORCHARD ?? fileURLToPath(new URL("../../target/debug/examples/orchard", import.meta.url));
 
+// A game must not outlive a run that is interrupted.
+process.setMaxListeners(0).once("SIGTERM", () => process.exit(1));
+
 export function launchBrowser() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
@@ -25,6 +28,7 @@ export function launchBrowser() {
 /** Runs the game on a free port, unless the flags name one. */
 export async function startGame(...flags) {
   const child = spawn(ORCHARD, ["--port", "0", ...flags], { stdio: ["ignore", "ignore", "pipe"] });
+  process.once("exit", () => child.kill("SIGKILL"));
   await once(child, "spawn");
   const exited = once(child, "exit");
   const [line] = await Promise.race([once(createInterface(child.stderr), "line"), exited]);

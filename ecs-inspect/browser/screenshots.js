@@ -1,5 +1,5 @@
 // Takes a picture of each view, in light and dark: `node screenshots.js FOLDER`.
-// docs/inspector.png is its entities-dark.png.
+// docs/inspector.png is its past-dark.png.
 
 import { join } from "node:path";
 import { button, field, launchBrowser, pause, startGame, ticksPass, view } from "./harness.js";

@@ -53,6 +53,14 @@ test("a field is plotted, with the systems that changed it", async (t) => {
   assert((await page.locator(".curve").evaluate((path) => path.getBBox().height)) > 0);
   assert.doesNotMatch(await page.locator(".plot").textContent(), /possibly/);
 
+  await ticksPass(page, 30);
+  await ticksPass(page, 35);
+  await field(page, "Ticks in the plot").selectOption("60");
+  await eventually(async () => {
+    const [first, last] = await page.locator(".plot .span span").allTextContents();
+    assert.equal(last.replace(",", "") - first.replace(",", ""), 60);
+  });
+
   await page.locator(".plot .chart").click();
   await page.getByText("in the past").waitFor();
   assert((await game.call("inspect.status")).paused);

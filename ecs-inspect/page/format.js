@@ -17,6 +17,7 @@ export function bytes(size) {
 
 /** @param {number} micros */
 export function duration(micros) {
+  if (micros === 0) return "0";
   return micros < 1000 ? `${micros.toFixed(micros < 100 ? 1 : 0)} µs` : `${rounded.format(micros / 1000)} ms`;
 }
 

@@ -21,6 +21,8 @@ const DEFAULTS = {
   resourcePlot: "",
   x: "",
   y: "",
+  /** How many ticks a plot covers, or `all`. */
+  span: "300",
   /** The text in the editor, and the query whose result is shown. */
   sql: "",
   ran: "",

@@ -1,16 +1,38 @@
 // The course of one value over the recorded ticks, and which systems changed it.
 
-import { h } from "../dom.js";
+import { h, withText } from "../dom.js";
 import { count, mark, percent, roundSteps, systemColour } from "../format.js";
 import { game, pastTick, record, showTick } from "../game.js";
 import { toNumber } from "../json.js";
 import { ask, watch } from "../poll.js";
 import { fromList, route, set } from "../route.js";
-import { button, chart, empty, icon, iconButton, message, missing, swatch, withLinks } from "./widgets.js";
+import { button, chart, empty, icon, iconButton, message, missing, option, swatch, withLinks } from "./widgets.js";
 
 /** @import { Json, Point } from "../protocol.d.ts" */
 
 const LISTED_CHANGES = 8;
+const SPANS = ["60", "300", "1200"];
+
+/** The first tick of the plot, as it was last drawn. */
+let start = 0;
+
+/**
+ * The ticks that are plotted. In the past they stay as long as they hold the tick that is shown, so that the plot
+ * does not slide away under the pointer.
+ * @param {Point[]} points
+ */
+function inSpan(points) {
+  if (!SPANS.includes(route.span)) return points;
+  const [span, shown] = [Number(route.span), pastTick() ?? Infinity];
+  if (shown < start || shown > start + span) start = shown - span / 2;
+  start = Math.max(points[0].tick, Math.min(start, points[points.length - 1].tick - span));
+  return points.filter(({ tick }) => start <= tick && tick <= start + span);
+}
+
+function spanPicker() {
+  const props = { "aria-label": "Ticks in the plot", value: route.span, onchange: withText((span) => set({ span })) };
+  return h("select", props, SPANS.map((span) => option(span, `${span} ticks`)), option("all", "All ticks"));
+}
 
 /** Asks only for the ticks that are new.
  * @param {{ entity: string | null, type: string, path: string[], epoch: number }} params @param {Point[] | undefined} last */
@@ -27,7 +49,7 @@ function* load({ entity, type, path }, last = []) {
 /** @param {Json} value */
 const height = (value) => (typeof value === "boolean" ? Number(value) : toNumber(value));
 
-/** A float of 32 bits arrives with the digits that it needs, so none is cut. @param {Json} value */
+/** @param {Json} value */
 const text = (value) => (value === null ? "none" : JSON.stringify(value));
 
 /** @param {Point[]} points @param {(tick: number) => number} x From 0 to 1. @param {Point} shown @param {Record<string, unknown>} seeking */
@@ -107,7 +129,7 @@ function changeList(points, shown) {
         ]
       : []),
   ]);
-  if (rows.length === 0) return h("p.hint", {}, "Nothing changed it in the recorded ticks up to here.");
+  if (rows.length === 0) return h("p.hint", {}, "Nothing changed it in the plotted ticks up to here.");
   return h(
     "ol.changes",
     { "aria-label": "Latest changes" },
@@ -164,7 +186,7 @@ function content(entity, type, path) {
   const answer = watch("timeline", { entity, type, path, epoch: game.epoch }, load);
   if (!answer?.value?.length) return missing(answer);
   const hasValue = answer.value.some(({ value, changes }) => value !== null || changes.length > 0);
-  return hasValue ? course(answer.value) : empty("No value", "It has none in any of the recorded ticks.");
+  return hasValue ? course(inSpan(answer.value)) : empty("No value", "It has none in any of the recorded ticks.");
 }
 
 /** The plot of the selected entity's field, or of a resource's. @param {"plot" | "resourcePlot"} which */
@@ -178,6 +200,7 @@ export function plotPanel(which) {
       "header",
       {},
       h("h2", {}, "History", type && h("code", {}, [name, ...path].join("."))),
+      type && spanPicker(),
       type && iconButton("cross", "Close the plot", () => set({ [which]: "" })),
     ),
     type

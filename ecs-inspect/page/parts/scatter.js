@@ -28,7 +28,8 @@ export function fit() {
 function cover(values, old) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   if (old && old[0] <= low && high <= old[1]) return old;
-  const steps = roundSteps(low, high, 16);
+  const margin = (high - low) / 50;
+  const steps = roundSteps(low - margin, high + margin, 16);
   return [Math.min(steps[0], old?.[0] ?? Infinity), Math.max(steps[steps.length - 1], old?.[1] ?? -Infinity)];
 }
 

@@ -113,7 +113,7 @@ export function systemsView() {
     h("th.system", {}, "System"),
     h("th", {}, h("span.chip.writes", {}, "writes"), " ", h("span.chip", {}, "reads")),
     h("th.number.matched", {}, "Matches"),
-    h("th.narrow", { title: "The version of its loop that it chose. Runs of fewer than 256 rows have none." }, "Loop"),
+    h("th.narrow", { title: "The version of its loop that it has chosen for runs of at least 256 rows" }, "Loop"),
     ["Runs", "Longest", "In a tick"].map((title) => h("th.number.narrow", {}, title)),
     h("th.bar", { "aria-label": "Share" }),
   );
