@@ -1,10 +1,11 @@
 //! Why an inspector cannot start.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 use std::{error, fmt, io};
 
 /// Why an inspector cannot start.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum ServeError {
     /// Another program listens on the port.
@@ -27,7 +28,7 @@ pub enum ServeError {
         /// The address that was asked for.
         address: SocketAddr,
         /// Why.
-        error: io::Error,
+        error: Arc<io::Error>,
     },
 }
 

@@ -5,18 +5,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ecs::reflect::{AnyRef, Tracer};
+use ecs::reflect::Tracer;
 use ecs::{Entity, EntityManager, Snapshot};
 
-use crate::show::Shown;
+use crate::footprint::Footprint;
 use crate::trace::{Follower, Trace};
 
 /// A minute at 60 ticks a second.
 const MOST_TICKS: usize = 3_600;
+/// While values own memory that cannot be estimated.
+const MOST_UNCOUNTED_TICKS: usize = 600;
+/// What `heap_bytes` leaves out of a snapshot: its short lists, and the state of each system.
+const PER_TICK: usize = 2 << 10;
+const PER_WRITER: usize = 64;
 /// Up to so many entities, a copy in each tick is cheap enough to make unasked.
 const SMALL_WORLD: usize = 20_000;
-/// From how many values of a type the memory that they own is estimated.
-const SAMPLES: usize = 4;
 
 /// When recording starts.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,6 +27,8 @@ pub enum Start {
     Now,
     /// When a page opens on a small manager.
     WithPage,
+    /// It has started so, and stops when the manager is no longer small.
+    Unasked,
     OnRequest,
 }
 
@@ -43,6 +48,7 @@ pub struct History {
     moments: VecDeque<Arc<Moment>>,
     bytes: usize,
     follower: Arc<Follower>,
+    footprint: Footprint,
     /// What recording added to the last tick.
     cost: Duration,
     /// Why the last tick was not recorded.
@@ -57,13 +63,14 @@ impl History {
             moments: VecDeque::new(),
             bytes: 0,
             follower: Arc::default(),
+            footprint: Footprint::default(),
             cost: Duration::ZERO,
             problem: None,
         }
     }
 
     pub fn is_recording(&self) -> bool {
-        self.start == Start::Now
+        matches!(self.start, Start::Now | Start::Unasked)
     }
 
     /// Stopping forgets what was recorded.
@@ -77,8 +84,9 @@ impl History {
     }
 
     pub fn page_opened(&mut self, tick: u64, world: &EntityManager) {
-        if self.start == Start::WithPage {
-            self.set_recording(world.len() <= SMALL_WORLD, tick, world);
+        if self.start == Start::WithPage && world.len() <= SMALL_WORLD {
+            self.start = Start::Unasked;
+            self.record_first(tick, world);
         }
     }
 
@@ -90,17 +98,21 @@ impl History {
     fn record_first(&mut self, tick: u64, world: &EntityManager) {
         if self.moments.is_empty() && self.problem.is_none() {
             self.record(tick, world, Trace::default());
+            self.follower.start_from(world);
         }
     }
 
-    /// Before the tick that follows `tick`. Returns the tracer to run it with.
-    pub fn begin(&mut self, tick: u64, world: &EntityManager) -> Arc<dyn Tracer> {
+    /// Before the tick that follows `tick`. Returns the tracer to run it with, unless the last could not be recorded.
+    pub fn begin(&mut self, tick: u64, world: &EntityManager) -> Option<Arc<dyn Tracer>> {
         self.record_first(tick, world);
         self.follower.begin(world, self.problem.is_none());
-        self.follower.clone()
+        self.problem.is_none().then(|| self.follower.clone() as _)
     }
 
     pub fn end(&mut self, tick: u64, world: &EntityManager) {
+        if self.start == Start::Unasked && world.len() > SMALL_WORLD {
+            return self.set_recording(false, tick, world);
+        }
         let ((trace, tracing), start) = (self.follower.end(world), Instant::now());
         self.record(tick, world, trace);
         self.cost = tracing + start.elapsed();
@@ -119,7 +131,8 @@ impl History {
     }
 
     fn try_record(&mut self, tick: u64, world: &EntityManager, trace: Trace) -> Result<(), String> {
-        let beside = owned_bytes(world) + trace.heap_bytes();
+        let small_parts = PER_TICK + PER_WRITER * trace.writers.len();
+        let beside = self.footprint.update(world) + trace.heap_bytes() + small_parts;
         let mut snapshot = self.make_room(world.heap_bytes() + beside)?.unwrap_or_default();
         world.snapshot_into(&mut snapshot).map_err(|error| error.to_string())?;
         // A snapshot that is used again keeps the room that it had.
@@ -143,8 +156,9 @@ impl History {
                 mebibytes(self.budget)
             ));
         }
+        let most = if self.footprint.uncounted.is_empty() { MOST_TICKS } else { MOST_UNCOUNTED_TICKS };
         let mut spare = None;
-        while (self.bytes + bytes > self.budget || self.moments.len() >= MOST_TICKS)
+        while (self.bytes + bytes > self.budget || self.moments.len() >= most)
             && let Some(oldest) = self.moments.pop_front()
         {
             self.bytes -= oldest.bytes;
@@ -153,8 +167,14 @@ impl History {
         Ok(spare)
     }
 
+    /// After the manager has been put back to `tick`.
+    pub fn rewind(&mut self, tick: u64, world: &EntityManager) {
+        self.forget_from(tick + 1);
+        self.follower.start_from(world);
+    }
+
     /// Forgets `tick` and those after it.
-    pub fn forget_from(&mut self, tick: u64) {
+    fn forget_from(&mut self, tick: u64) {
         while let Some(last) = self.moments.pop_back_if(|last| last.tick >= tick) {
             self.bytes -= last.bytes;
         }
@@ -178,6 +198,7 @@ impl History {
             budget: self.budget,
             micros: self.cost.as_secs_f64() * 1e6,
             problem: self.problem.clone(),
+            uncounted: self.footprint.uncounted.clone(),
         }
     }
 }
@@ -191,21 +212,6 @@ pub struct Summary {
     budget: usize,
     micros: f64,
     problem: Option<String>,
-}
-
-/// Estimates the memory that values own, such as the contents of a `Vec`, by the length of their text.
-fn owned_bytes(world: &EntityManager) -> usize {
-    let may_own = |value: &AnyRef<'_>| value.info().needs_drop() && !value.info().is_transient();
-    let size = |value: AnyRef<'_>| Shown::new(value, usize::MAX).text().len();
-    let mut bytes = world.get_all_resources().filter(may_own).map(size).sum::<usize>();
-    for table in world.tables().filter(|table| !table.entities().is_empty()) {
-        let samples = table.entities().iter().step_by(table.entities().len().div_ceil(SAMPLES));
-        for info in table.components().filter(|info| info.needs_drop()) {
-            let values = samples.clone().filter_map(|&entity| world.get_component_by_info(entity, info));
-            bytes += values.map(AnyRef::from).filter(may_own).map(size).sum::<usize>()
-                * table.entities().len()
-                / samples.len();
-        }
-    }
-    bytes
+    /// The types whose values own memory that `bytes` leaves out.
+    uncounted: Vec<&'static str>,
 }

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
 
 use ecs::Report;
 use ecs::app::{Advance, App, Driver, Plugin};
@@ -64,8 +63,8 @@ impl Inspector {
 
     /// Records history from the first tick, in at most `bytes` of memory. With 0 there is none.
     ///
-    /// By default the budget is 128 MiB, and recording starts when a page opens on at most 20,000 entities,
-    /// or when the page asks for it.
+    /// By default the budget is 128 MiB, and recording starts when a page asks for it. It also starts when
+    /// a page opens, for as long as there are at most 20,000 entities.
     pub fn history(self, bytes: usize) -> Self {
         Self {
             history_budget: bytes,
@@ -84,16 +83,7 @@ impl Inspector {
     /// # Errors
     /// If the port is in use, or the address is not on loopback and there is no token.
     pub fn serve(self) -> Result<Server, ServeError> {
-        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
-        match &self.token {
-            None if !self.address.ip().is_loopback() => {
-                return Err(ServeError::NeedsToken { address: self.address });
-            }
-            Some(token) if token.is_empty() || !token.bytes().all(is_plain) => {
-                return Err(ServeError::BadToken);
-            }
-            _ => {}
-        }
+        self.check()?;
         let (link, jobs) = crate::link::open();
         let listener = Listener::start(self.address, self.token, link)?;
         if !self.quiet {
@@ -102,23 +92,32 @@ impl Inspector {
         }
         Ok(Server::new(listener, jobs, History::new(self.history_budget, self.history_start)))
     }
+
+    fn check(&self) -> Result<(), ServeError> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~".contains(&byte);
+        match &self.token {
+            None if !self.address.ip().is_loopback() => Err(ServeError::NeedsToken { address: self.address }),
+            Some(token) if token.is_empty() || !token.bytes().all(is_plain) => Err(ServeError::BadToken),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Plugin for Inspector {
     fn build(&self, app: &mut App) {
         match self.clone().serve() {
             Ok(server) => app.add_driver(server),
-            Err(error) => app.add_driver(Refused(Arc::new(error))),
+            Err(error) => app.add_driver(Refused(error)),
         };
     }
 }
 
 /// Takes the place of an inspector that could not start, since a plugin cannot return an error.
-struct Refused(Arc<ServeError>);
+struct Refused(ServeError);
 
 impl Driver for Refused {
     fn drive(&mut self, _: &mut App, _: Advance) -> ecs::Result<Report> {
-        Err(ecs::Error::other(Arc::clone(&self.0)))
+        Err(ecs::Error::other(self.0.clone()))
     }
 }
 
@@ -126,5 +125,19 @@ impl Driver for Refused {
 impl fmt::Debug for Inspector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Inspector").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It checks the settings only, so that no test listens beyond loopback.
+    #[test]
+    fn address_beyond_loopback_needs_a_token() {
+        let open = Inspector::new().address((Ipv4Addr::UNSPECIFIED, 0));
+        assert!(matches!(open.check(), Err(ServeError::NeedsToken { .. })));
+        assert!(open.token("sesame").check().is_ok());
+        assert!(Inspector::new().token("sesame").address.ip().is_loopback());
     }
 }

@@ -18,6 +18,7 @@ mod show;
 mod sql;
 
 // What lives on the game's thread.
+mod footprint;
 mod history;
 mod scene;
 mod trace;
@@ -38,3 +39,7 @@ pub use server::Server;
 pub use sql::{Rows, SqlError, SqlLimits, SqlValue, sql};
 
 type Info = &'static ecs::ComponentInfo;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/inspector.md")]
+mod manual {}

@@ -65,8 +65,9 @@ impl Link {
             }
         }));
         let is_full = matches!(queued, Err(mpsc::TrySendError::Full(_)));
+        let deadline = tokio::time::Instant::now() + PATIENCE;
         async move {
-            match tokio::time::timeout(PATIENCE, result).await {
+            match tokio::time::timeout_at(deadline, result).await {
                 _ if is_full => Err(Unanswered::QueueFull),
                 Ok(Ok(result)) => Ok(result?),
                 Ok(Err(_)) => Err(Unanswered::GameEnded),

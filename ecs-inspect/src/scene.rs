@@ -1,9 +1,12 @@
 //! What a request works on: the game, and what the inspector remembers of it.
 
 use std::hash::{BuildHasher, RandomState};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
 use ecs::app::{Advance, App};
+use ecs::reflect::{Ran, Tracer};
 use ecs::{EntityManager, Report, Schedule};
 
 use crate::history::History;
@@ -58,6 +61,18 @@ impl Game<'_> {
             Self::Schedule(schedule, world) => schedule.run(world),
         }
     }
+
+    /// A tracer of the game's own goes on working, and is the only one afterwards, also after a panic.
+    fn advance_traced(&mut self, advance: Advance, ours: Arc<dyn Tracer>) -> ecs::Result<Report> {
+        let games_own = self.world_mut().set_tracer(None);
+        let tracers = [Some(ours), games_own.clone()];
+        self.world_mut().set_tracer(Some(Arc::new(move |ran: Ran<'_>, world: &EntityManager| {
+            tracers.iter().flatten().for_each(|tracer| tracer.after(ran, world));
+        })));
+        let result = catch_unwind(AssertUnwindSafe(|| self.advance(advance)));
+        self.world_mut().set_tracer(games_own);
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -90,10 +105,10 @@ impl Session {
         if !self.history.is_recording() {
             return game.advance(advance);
         }
-        let tracer = self.history.begin(self.tick - 1, game.world());
-        let games_own = game.world_mut().set_tracer(Some(tracer));
-        let result = game.advance(advance);
-        game.world_mut().set_tracer(games_own);
+        let result = match self.history.begin(self.tick - 1, game.world()) {
+            Some(tracer) => game.advance_traced(advance, tracer),
+            None => game.advance(advance),
+        };
         self.history.end(self.tick, game.world());
         result
     }

@@ -19,7 +19,7 @@ const AT_REST: Duration = Duration::from_millis(8);
 
 /// An inspector that is listening. Dropping it closes the port.
 ///
-/// It answers requests only inside [`run`](Self::run), or as an app's [driver](App::add_driver).
+/// It answers requests only inside [`run`](Self::run) and [`idle`](Self::idle), or as an app's [driver](App::add_driver).
 ///
 /// ```no_run
 /// # use ecs::prelude::*;
@@ -66,6 +66,11 @@ impl Server {
     /// Those of [`Schedule::run`].
     pub fn run(&mut self, schedule: &mut Schedule, world: &mut EntityManager) -> ecs::Result<Report> {
         self.tick(Game::Schedule(schedule, world), Advance::Step)
+    }
+
+    /// Answers waiting requests and runs no tick, for a game that waits for a key.
+    pub fn idle(&mut self, schedule: &mut Schedule, world: &mut EntityManager) {
+        self.answer(&mut Game::Schedule(schedule, world), true);
     }
 
     fn tick(&mut self, mut game: Game<'_>, advance: Advance) -> ecs::Result<Report> {

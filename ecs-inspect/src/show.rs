@@ -96,9 +96,10 @@ impl Shown {
         }
     }
 
-    pub fn text(&self) -> &str {
+    pub fn heap_bytes(&self) -> usize {
         match self {
-            Self::Json { json: text } | Self::Debug { debug: text, .. } => text,
+            Self::Json { json } => json.capacity(),
+            Self::Debug { debug, why } => debug.capacity() + why.capacity(),
         }
     }
 }

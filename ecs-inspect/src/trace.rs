@@ -4,10 +4,12 @@
 //! In a small manager every entity is followed, and else those that a page has shown lately. For the others a
 //! trace has only the systems that may have written each type.
 
+use std::any::TypeId;
 use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use ecs::app::Time;
 use ecs::reflect::{AnyRef, Ran, Tracer};
 use ecs::{Entity, EntityManager};
 
@@ -44,12 +46,10 @@ pub struct Trace {
 
 impl Trace {
     pub fn heap_bytes(&self) -> usize {
-        let texts = self
-            .changes
-            .iter()
-            .filter_map(|change| change.value.as_ref())
-            .map(|value| value.text().len().max(64));
-        size_of_val(&self.changes[..]) + size_of_val(&self.writers[..]) + texts.sum::<usize>()
+        let texts = self.changes.iter().filter_map(|change| change.value.as_ref()).map(Shown::heap_bytes);
+        // Each system's name is there once, behind the two counts of an `Arc`.
+        let names = self.writers.chunk_by(|a, b| Arc::ptr_eq(&a.1, &b.1)).map(|own| 16 + own[0].1.len());
+        size_of_val(&self.changes[..]) + size_of_val(&self.writers[..]) + texts.chain(names).sum::<usize>()
     }
 }
 
@@ -79,9 +79,14 @@ impl Follower {
         lately.push_front(entity);
     }
 
-    /// After the manager has jumped to another time.
     pub fn forget_values(&self) {
         self.lock().values.clear();
+    }
+
+    /// Takes the manager's values as those that the next changes are seen against.
+    pub fn start_from(&self, world: &EntityManager) {
+        self.forget_values();
+        self.lock().choose_owners(world);
     }
 
     pub fn begin(&self, world: &EntityManager, is_wanted: bool) {
@@ -89,15 +94,10 @@ impl Follower {
         (this.trace, this.types) = Default::default();
         if is_wanted {
             this.types = [world.component_types(), world.resource_types()].concat();
-            this.compare(world, OUTSIDE, &|_| true);
-            let all = (world.len() <= FOLLOW_ALL).then(|| world.entities());
-            let owners =
-                all.into_iter().flatten().chain(this.shown_lately.iter().copied()).map(Some).chain([None]);
-            let mut old = std::mem::take(&mut this.values);
-            for owner in owners {
-                let now = || values_of(world, owner, &|_| true);
-                this.values.entry(owner).or_insert_with(|| old.remove(&owner).unwrap_or_else(now));
-            }
+            // The app writes its time between systems, and `end` says so.
+            this.types.retain(|info| info.type_id() != TypeId::of::<Time>() && !info.is_transient());
+            this.compare(world, &OUTSIDE.into(), None);
+            this.choose_owners(world);
         }
         this.cost = start.elapsed();
     }
@@ -107,7 +107,7 @@ impl Follower {
         let (this, start) = (&mut *self.lock(), Instant::now());
         // An app writes its time and states between systems.
         if let Some(known) = this.values.get_mut(&None) {
-            compare_owner(None, known, world, &OUTSIDE.into(), &|_| true, &mut this.trace.changes);
+            compare_owner(None, known, world, &OUTSIDE.into(), None, &mut this.trace.changes);
         }
         this.trace.changes.shrink_to_fit();
         this.trace.writers.shrink_to_fit();
@@ -122,19 +122,34 @@ impl Tracer for Follower {
         if !written.is_empty() {
             let by: Arc<str> = ran.name().into();
             this.trace.writers.extend(written.iter().map(|&info| (info, by.clone())));
-            this.compare(world, &by, &|info| written.contains(&info));
+            this.compare(world, &by, Some(&written));
         }
         this.cost += start.elapsed();
     }
 }
 
-type Wanted<'a> = &'a dyn Fn(Info) -> bool;
+/// The types to compare, or `None` for all.
+type Wanted<'a> = Option<&'a [Info]>;
+
+fn is_wanted(wanted: Wanted<'_>, info: Info) -> bool {
+    wanted.map_or(!info.is_transient(), |types| types.contains(&info))
+}
 
 impl Following {
-    fn compare(&mut self, world: &EntityManager, by: &str, wanted: Wanted<'_>) {
-        let by = by.into();
+    fn choose_owners(&mut self, world: &EntityManager) {
+        let all = (world.len() <= FOLLOW_ALL).then(|| world.entities());
+        let owners =
+            all.into_iter().flatten().chain(self.shown_lately.iter().copied()).map(Some).chain([None]);
+        let mut old = std::mem::take(&mut self.values);
+        for owner in owners {
+            let now = || values_of(world, owner, None);
+            self.values.entry(owner).or_insert_with(|| old.remove(&owner).unwrap_or_else(now));
+        }
+    }
+
+    fn compare(&mut self, world: &EntityManager, by: &Arc<str>, wanted: Wanted<'_>) {
         for (&owner, known) in &mut self.values {
-            compare_owner(owner, known, world, &by, wanted, &mut self.trace.changes);
+            compare_owner(owner, known, world, by, wanted, &mut self.trace.changes);
         }
     }
 }
@@ -149,7 +164,8 @@ fn compare_owner(
 ) {
     let now = values_of(world, owner, wanted);
     let mut note = |info, value| changes.push(Change { owner, info, by: by.clone(), value });
-    let is_gone = |(info, _): &mut (Info, Shown)| wanted(info) && now.iter().all(|value| value.0 != *info);
+    let is_gone =
+        |(info, _): &mut (Info, Shown)| is_wanted(wanted, info) && now.iter().all(|value| value.0 != *info);
     known.extract_if(.., is_gone).for_each(|(info, _)| note(info, None));
     for (info, value) in now {
         match known.iter_mut().find(|old| old.0 == info) {
@@ -163,17 +179,18 @@ fn compare_owner(
 
 fn values_of(world: &EntityManager, owner: Owner, wanted: Wanted<'_>) -> Vec<(Info, Shown)> {
     let show = |value: AnyRef<'_>| {
-        (wanted(value.info()) && !value.info().is_transient())
-            .then(|| (value.info(), Shown::new(value, LONGEST_VALUE)))
+        is_wanted(wanted, value.info()).then(|| (value.info(), Shown::new(value, LONGEST_VALUE)))
     };
-    match owner {
-        Some(entity) => world
-            .get_all_components_on_entity(entity)
-            .into_iter()
-            .flatten()
-            .map(AnyRef::from)
-            .filter_map(show)
-            .collect(),
-        None => world.get_all_resources().filter_map(show).collect(),
+    match (owner, wanted) {
+        // Most systems write few types, which are quicker to ask for than to list.
+        (Some(entity), Some(types)) if types.len() <= 8 => {
+            let values = types.iter().filter_map(|info| world.get_component_by_info(entity, info));
+            values.map(AnyRef::from).filter_map(show).collect()
+        }
+        (Some(entity), _) => {
+            let values = world.get_all_components_on_entity(entity).into_iter().flatten();
+            values.map(AnyRef::from).filter_map(show).collect()
+        }
+        (None, _) => world.get_all_resources().filter_map(show).collect(),
     }
 }

@@ -54,7 +54,7 @@ impl Listener {
     pub fn start(address: SocketAddr, token: Option<String>, link: Link) -> Result<Self, ServeError> {
         Self::try_start(address, Site { token, link }).map_err(|error| match error.kind() {
             io::ErrorKind::AddrInUse => ServeError::PortInUse { address },
-            _ => ServeError::Io { address, error },
+            _ => ServeError::Io { address, error: error.into() },
         })
     }
 
@@ -67,7 +67,11 @@ impl Listener {
         let url = format!("http://{}/{fragment}", SocketAddr::new(host, address.port()));
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let socket = runtime.block_on(async { TcpListener::from_std(socket) })?;
+        // Unlike `block_on`, this also works on a thread of the game's own runtime.
+        let socket = {
+            let _inside = runtime.enter();
+            TcpListener::from_std(socket)?
+        };
         let (stop, stopped) = oneshot::channel();
         let thread = thread::Builder::new().name("ecs-inspect".into()).spawn(move || {
             runtime.spawn(accept(socket, Arc::new(site)));

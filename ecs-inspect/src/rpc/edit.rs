@@ -1,7 +1,7 @@
 //! The methods that change the game. Each is one call of the manager, so an edit that fails changes nothing,
 //! and hooks, indexes, constraints and freezing apply as they do to the game's own calls.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use ecs::reflect::AnyRef;
 use ecs::{BoxedComponent, ChildOf, Entity, EntityManager};
@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::fields::Path;
 use super::read::{self, OfResource};
+use super::work::Names;
 use super::{Code, Result, RpcError};
 use crate::scene::Scene;
 
@@ -60,11 +61,11 @@ pub fn insert_components(scene: &mut Scene<'_>, params: Insert) -> Result<()> {
 #[derive(Deserialize)]
 pub struct Remove {
     entity: Entity,
-    components: Vec<String>,
+    components: Names,
 }
 
 pub fn remove_components(scene: &mut Scene<'_>, params: Remove) -> Result<()> {
-    Ok(scene.game.world_mut().remove_components_by_name(params.entity, params.components)?)
+    Ok(scene.game.world_mut().remove_components_by_name(params.entity, params.components.iter())?)
 }
 
 /// The value as JSON, with one part replaced.
@@ -103,16 +104,19 @@ pub struct Reparent {
 
 pub fn reparent(scene: &mut Scene<'_>, Reparent { mut entities, parent }: Reparent) -> Result<()> {
     let world = scene.game.world_mut();
-    // A call for each entity follows, so one that would fail goes first.
-    let above = Vec::from_iter(
-        parent.into_iter().flat_map(|parent| world.ancestors::<ChildOf>(parent).chain([parent])),
-    );
-    entities.sort_by_key(|&entity| world.is_alive(entity) && !above.contains(&entity));
+    // A call for each entity follows, so all that can fail comes first.
+    if world.is_frozen() {
+        return Err(ecs::Error::Frozen.into());
+    }
+    entities.iter().chain(&parent).try_for_each(|&entity| world.meta_ref(entity).map(drop))?;
+    let above = parent.into_iter().flat_map(|parent| world.ancestors::<ChildOf>(parent).chain([parent]));
+    let would_loop: HashSet<Entity> = above.collect();
+    entities.sort_by_key(|entity| !would_loop.contains(entity));
     for entity in entities {
         match (parent, world.target::<ChildOf>(entity)) {
             (Some(parent), _) => _ = world.relate(entity, ChildOf, parent)?,
             (None, Some(old)) => _ = world.unrelate::<ChildOf>(entity, old)?,
-            (None, None) => drop(world.get_all_components_on_entity(entity)?),
+            (None, None) => {}
         }
     }
     Ok(())

@@ -7,7 +7,7 @@ use ecs::{ChildOf, Entity, EntityManager, Name};
 use serde::{Deserialize, Serialize};
 
 use super::Result;
-use super::work::When;
+use super::work::{Names, When};
 use crate::scene::Scene;
 use crate::show::Shown;
 
@@ -17,7 +17,7 @@ const LONGEST_VALUE: usize = 8 << 10;
 /// How many links of one relation, in one direction, are listed.
 const LISTED_LINKS: usize = 50;
 /// Up to so many candidates, sorting them is quicker than going through every entity.
-const FEW: usize = 2_000;
+const FEW: usize = 4_000;
 
 fn name_of(world: &EntityManager, entity: Entity) -> Option<&Name> {
     world.get_component(entity).ok()
@@ -25,6 +25,15 @@ fn name_of(world: &EntityManager, entity: Entity) -> Option<&Name> {
 
 fn label(world: &EntityManager, entity: Entity) -> Option<String> {
     name_of(world, entity).map(|name| name.chars().take(200).collect())
+}
+
+/// Ignores case. `part` is in lower case, and not empty.
+fn contains(name: &str, part: &str) -> bool {
+    if name.is_ascii() {
+        name.as_bytes().windows(part.len()).any(|window| window.eq_ignore_ascii_case(part.as_bytes()))
+    } else {
+        name.to_lowercase().contains(part)
+    }
 }
 
 #[derive(Deserialize)]
@@ -39,9 +48,9 @@ pub struct List {
     #[serde(default)]
     search: String,
     #[serde(default)]
-    with: Vec<String>,
+    with: Names,
     #[serde(default)]
-    without: Vec<String>,
+    without: Names,
     /// Only entities that have no parent.
     #[serde(default)]
     roots: bool,
@@ -66,8 +75,8 @@ pub struct Page {
 
 pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
     let (world, from) = (params.when.world(scene)?, params.from);
-    let mut query = world.query_by_name(params.with.iter().map(String::as_str))?.including_disabled();
-    for name in &params.without {
+    let mut query = world.query_by_name(params.with.iter())?.including_disabled();
+    for name in params.without.iter() {
         query = query.without(name)?;
     }
     let search = params.search.trim().to_lowercase();
@@ -75,21 +84,22 @@ pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
         let index = search.parse().ok()?;
         world.entities_from(index).next().filter(|entity| entity.index() == index)
     });
-    let is_found = |entity| {
-        by_id == Some(entity)
-            || name_of(world, entity).is_some_and(|name| name.to_lowercase().contains(&search))
-    };
+    // A whole id is looked up. A number may also be part of a name.
+    let is_id = search.parse::<Entity>().is_ok();
+    let is_found =
+        |entity| by_id == Some(entity) || name_of(world, entity).is_some_and(|name| contains(name, &search));
     let with_index = |entity: Entity| (entity.index(), entity);
     let named = world.query_by_name([ecs::ComponentInfo::of::<Name>().path()])?.including_disabled();
-    let fewest = if !search.is_empty() && named.most() < query.most() { &named } else { &query };
+    let fewest = if !search.is_empty() && named.max_count() < query.max_count() { &named } else { &query };
     let candidates: Box<dyn Iterator<Item = (u32, Entity)>> = match params.parent {
         Some(parent) => {
             Box::new((0..).zip(world.sources::<ChildOf>(parent).map(|(child, _)| child)).skip(from as usize))
         }
-        None if fewest.most() <= FEW => {
+        None if is_id => Box::new(by_id.into_iter().filter(|entity| entity.index() >= from).map(with_index)),
+        None if fewest.max_count() <= FEW => {
             let mut few =
                 Vec::from_iter(fewest.entities().chain(by_id).filter(|entity| entity.index() >= from));
-            few.sort_unstable();
+            few.sort_unstable_by_key(|entity| entity.index());
             few.dedup();
             Box::new(few.into_iter().map(with_index))
         }
@@ -174,8 +184,8 @@ pub fn one(scene: &mut Scene<'_>, One { when, entity }: One) -> Result<Details> 
         more_links |= links.next().is_some();
     };
     for relation in world.relation_types() {
-        list(&mut targets, &mut world.targets_by_name(entity, relation.path())?);
-        list(&mut sources, &mut world.sources_by_name(entity, relation.path())?);
+        list(&mut targets, &mut world.links_by_info(relation).targets(entity));
+        list(&mut sources, &mut world.links_by_info(relation).sources(entity));
     }
     Ok(Details { name: label(world, entity), components, targets, sources, more_links })
 }

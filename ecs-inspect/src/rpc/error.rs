@@ -48,6 +48,11 @@ impl RpcError {
         Self { code, message: message.to_string() }
     }
 
+    /// For a read of history, or of another copy, that needs a transient type.
+    pub fn transient(name: &str) -> Self {
+        Self::new(Code::NotRecorded, format!("`{name}` is transient, so history lacks it"))
+    }
+
     /// For an error about a resource, which would otherwise have the code of one about a component.
     pub fn of_resource(error: impl Into<Self>) -> Self {
         let error = error.into();

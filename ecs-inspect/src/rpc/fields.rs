@@ -79,10 +79,13 @@ struct Axis {
 }
 
 impl Axis {
-    fn read(&self, world: &EntityManager, info: Info, entity: Entity) -> Option<f64> {
-        let json = show::json(world.get_component_by_info(entity, info)?.into(), 4 << 10).ok()?;
-        self.path.read(&json, info)?.as_f64()
+    fn read(&self, value: &mut Value, info: Info) -> Option<f64> {
+        self.path.find(value, info)?.as_f64()
     }
+}
+
+fn parsed(world: &EntityManager, entity: Entity, info: Info) -> Option<Value> {
+    serde_json::from_str(&show::json(world.get_component_by_info(entity, info)?.into(), 4 << 10).ok()?).ok()
 }
 
 #[derive(Deserialize)]
@@ -126,13 +129,20 @@ pub fn map(scene: &mut Scene<'_>, MapRequest { when, x, y, from }: MapRequest) -
     let samples = tables.iter().enumerate().flat_map(|(number, table)| {
         table.entities().iter().step_by(stride).map(move |&entity| (entity, number))
     });
+    let point = |entity| {
+        let mut value = parsed(world, entity, x_type)?;
+        let x = x.read(&mut value, x_type)?;
+        if y_type != x_type {
+            value = parsed(world, entity, y_type)?;
+        }
+        Some((x, y.read(&mut value, y_type)?))
+    };
     for (sample, (entity, table)) in samples.enumerate().skip(from) {
         if sample > from && sample % 16 == 0 && Instant::now() > scene.deadline {
             map.next = Some(sample);
             break;
         }
-        let point = x.read(world, x_type, entity).zip(y.read(world, y_type, entity));
-        map.points.extend(point.map(|(x, y)| (entity, x, y, table)));
+        map.points.extend(point(entity).map(|(x, y)| (entity, x, y, table)));
     }
     Ok(map)
 }

@@ -23,8 +23,10 @@ use tokio::sync::mpsc;
 
 use crate::link::Link;
 use error::{Code, Result, RpcError};
+use work::Work;
 
 const LONGEST_BATCH: usize = 64;
+const LONGEST_RESULT: usize = 64 << 20;
 
 /// A result, as JSON.
 type Json = Box<RawValue>;
@@ -65,10 +67,38 @@ fn response(id: &Value, result: Result<Json>) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{json}}}"#)
 }
 
-/// Queues the request's work at once, and returns its response.
-fn begin((id, request): (Value, Result<Request>), link: &Link) -> impl Future<Output = String> + use<> {
-    let work = request.and_then(|request| methods::begin(&request.method, request.params, link));
-    async move { response(&id, async { work?.await }.await) }
+/// Starts a request's work.
+fn begin((id, request): (Value, Result<Request>), link: &Link) -> (Value, Result<Work>) {
+    (id, request.and_then(|request| methods::begin(&request.method, request.params, link)))
+}
+
+async fn finish((id, work): (Value, Result<Work>)) -> (Value, Result<Json>) {
+    (id, async { work?.result.await }.await)
+}
+
+/// The requests take effect in their order. Those that can are queued together, so that one frame answers them.
+async fn answer_batch(batch: Vec<Value>, link: &Link) -> String {
+    let (mut requests, mut responses, mut bytes) = (batch.into_iter().peekable(), Vec::new(), 0);
+    while requests.peek().is_some() {
+        let mut begun = Vec::new();
+        for request in requests.by_ref() {
+            begun.push(begin(parse(request), link));
+            if matches!(begun.last(), Some((_, Ok(Work { is_queued: false, .. })))) {
+                break;
+            }
+        }
+        for request in begun {
+            let (id, mut result) = finish(request).await;
+            let length = result.as_ref().map_or(0, |json| json.get().len());
+            bytes += length;
+            // The short result of an edit is always given.
+            if bytes > LONGEST_RESULT && length > 1 << 10 {
+                result = Err(RpcError::new(Code::Limit, "the results of a batch can have at most 64 MiB"));
+            }
+            responses.push(response(&id, result));
+        }
+    }
+    format!("[{}]", responses.join(","))
 }
 
 /// Answers the body of a POST. serde_json refuses one that nests more than 128 deep.
@@ -79,18 +109,15 @@ pub async fn answer(body: &[u8], link: &Link) -> Answer {
         Ok(Value::Array(batch)) if !(1..=LONGEST_BATCH).contains(&batch.len()) => {
             refuse(Code::InvalidRequest, format!("a batch has from 1 to {LONGEST_BATCH} requests"))
         }
-        Ok(Value::Array(batch)) => {
-            let mut responses = Vec::new();
-            for response in Vec::from_iter(batch.into_iter().map(|request| begin(parse(request), link))) {
-                responses.push(response.await);
-            }
-            Answer::Once(format!("[{}]", responses.join(",")))
-        }
+        Ok(Value::Array(batch)) => Answer::Once(answer_batch(batch, link).await),
         Ok(request) => match parse(request) {
             (id, Ok(request)) if watch::METHODS.contains(&&*request.method) => {
                 Answer::Stream(watch::begin(id, request, link.clone()))
             }
-            request => Answer::Once(begin(request, link).await),
+            request => {
+                let (id, result) = finish(begin(request, link)).await;
+                Answer::Once(response(&id, result))
+            }
         },
     }
 }

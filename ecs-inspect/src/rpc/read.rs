@@ -8,27 +8,28 @@ use ecs::{Entity, EntityManager};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::work::{Allowance, Nothing};
-use super::{Code, Json, Result, RpcError};
+use super::work::{Allowance, Names, Nothing};
+use super::{Code, Json, LONGEST_RESULT, Result, RpcError};
 use crate::scene::Scene;
-use crate::{Rows, SqlLimits, show};
+use crate::show::{self, NoJson};
+use crate::{Rows, SqlError, SqlLimits};
 
 /// The longest value that is read between two ticks.
 const LONGEST_VALUE: usize = 1 << 20;
-const LONGEST_RESULT: usize = 64 << 20;
 
 pub fn json(value: AnyRef<'_>) -> Result<Json> {
-    let refuse = |why: &dyn std::fmt::Display| {
-        RpcError::new(Code::Component, format!("`{}` cannot be read as JSON: {why}", value.info().name()))
-    };
-    RawValue::from_string(show::json(value, LONGEST_VALUE).map_err(|why| refuse(&why))?)
-        .map_err(|error| refuse(&error))
+    let json = show::json(value, LONGEST_VALUE)
+        .and_then(|json| RawValue::from_string(json).map_err(|error| NoJson::Failed(error.to_string())));
+    json.map_err(|why| {
+        let code = if matches!(why, NoJson::TooLong(_)) { Code::Limit } else { Code::Component };
+        RpcError::new(code, format!("`{}` cannot be read as JSON: {why}", value.info().name()))
+    })
 }
 
 #[derive(Clone, Deserialize)]
 pub struct GetComponents {
     entity: Entity,
-    components: Vec<String>,
+    components: Names,
     #[serde(default)]
     pub strict: bool,
 }
@@ -49,14 +50,14 @@ pub enum Components {
 pub fn find_components(world: &EntityManager, params: GetComponents) -> Result<Found> {
     drop(world.get_all_components_on_entity(params.entity)?);
     let mut found = Found::default();
-    for name in params.components {
+    for name in params.components.iter() {
         match world
-            .get_component_by_name(params.entity, &name)
+            .get_component_by_name(params.entity, name)
             .map_err(RpcError::from)
             .and_then(|value| json(value.into()))
         {
-            Ok(value) => _ = found.components.insert(name, value),
-            Err(error) => _ = found.errors.insert(name, error),
+            Ok(value) => _ = found.components.insert(name.into(), value),
+            Err(error) => _ = found.errors.insert(name.into(), error),
         }
     }
     Ok(found)
@@ -122,15 +123,15 @@ pub struct Query {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Data {
-    components: Vec<String>,
+    components: Names,
     option: Option<Selector>,
-    has: Vec<String>,
+    has: Names,
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "`option` is a list of names, or \"all\"")]
+#[serde(untagged, expecting = "`option` is a list of at most 256 names, or \"all\"")]
 enum Selector {
-    Names(Vec<String>),
+    Names(Names),
     All(All),
 }
 
@@ -143,8 +144,8 @@ enum All {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Filter {
-    with: Vec<String>,
-    without: Vec<String>,
+    with: Names,
+    without: Names,
 }
 
 #[derive(Serialize)]
@@ -162,10 +163,11 @@ pub fn query(
 ) -> Result<Vec<Row>> {
     let start = Instant::now();
     // Unless the query is strict, no entity has a component that is unknown.
-    let resolve = |names: &'_ [String]| -> Result<Vec<(String, Option<crate::Info>)>> {
-        let resolve = |name: &String| match world.component_info(name) {
-            Err(ecs::Error::UnknownComponent { .. }) if !strict => Ok((name.clone(), None)),
-            info => Ok((name.clone(), Some(info?))),
+    let resolve = |names: &Names| -> Result<Vec<(String, Option<crate::Info>)>> {
+        let resolve = |name: &str| match world.component_info(name) {
+            Err(ecs::Error::UnknownComponent { .. }) if !strict => Ok((name.into(), None)),
+            Ok(info) if info.is_transient() && allowance.is_copy => Err(RpcError::transient(info.name())),
+            info => Ok((name.into(), Some(info?))),
         };
         names.iter().map(resolve).collect()
     };
@@ -177,7 +179,11 @@ pub fn query(
                 .component_types()
                 .into_iter()
                 .filter(|&info| required.iter().all(|own| own.1 != Some(info)));
-            others.filter(|info| info.has_serde()).map(|info| (info.path().into(), Some(info))).collect()
+            // Without transient ones, so that a copy gives the same.
+            others
+                .filter(|info| info.has_serde() && !info.is_transient())
+                .map(|info| (info.path().into(), Some(info)))
+                .collect()
         }
         None => Vec::new(),
     };
@@ -201,7 +207,7 @@ pub fn query(
                     bytes += name.len() + json.get().len();
                     components.insert(name.clone(), json);
                 }
-                Err(error) if *strict => return Err(error),
+                Err(error) if *strict || error.code == Code::Limit => return Err(error),
                 Err(_) => {}
             }
         }
@@ -228,7 +234,15 @@ pub struct Sql {
 }
 
 pub fn sql(world: &EntityManager, params: &Sql, allowance: Allowance) -> Result<Rows> {
-    Ok(SqlLimits::new().time(allowance.time).value_bytes(allowance.value_bytes).run(world, &params.text)?)
+    // Nor can SQLite be stopped in a long row of functions.
+    if params.text.len() > allowance.value_bytes {
+        return Err(SqlError::TooLarge.into());
+    }
+    let limits = SqlLimits::new().time(allowance.time).value_bytes(allowance.value_bytes);
+    match limits.run_noting_transient(world, &params.text) {
+        (_, Some(name)) if allowance.is_copy => Err(RpcError::transient(name)),
+        (rows, _) => Ok(rows?),
+    }
 }
 
 pub fn sql_tables(scene: &mut Scene<'_>, _: Nothing) -> Result<Vec<crate::sql::Outline>> {

@@ -53,7 +53,7 @@ fn go_on(scene: &mut Scene<'_>, when: When, pace: Pace) -> Result<()> {
     if let Some(moment) = when.moment(scene)?.cloned() {
         scene.game.world_mut().restore(&moment.snapshot)?;
         scene.session.tick = moment.tick;
-        scene.session.history.forget_from(moment.tick + 1);
+        scene.session.history.rewind(moment.tick, scene.game.world());
     }
     scene.session.pace = pace;
     Ok(())
@@ -136,7 +136,8 @@ impl Watched {
     fn point(&self, moment: &Moment, info: Info, before: Option<Option<Value>>) -> Point {
         let (value, trace) = (self.read(moment.snapshot.world(), info), &moment.trace);
         let mut point = Point { tick: moment.tick, value, changes: Vec::new(), suspects: Vec::new() };
-        let Some(mut last) = before else { return point };
+        let Some(before) = before else { return point };
+        let mut last = before.clone();
         for change in trace.changes.iter().filter(|change| (change.owner, change.info) == (self.entity, info))
         {
             let value = change.value.as_ref().and_then(|value| self.part(value, info));
@@ -146,7 +147,7 @@ impl Watched {
         }
         if last != point.value {
             point.changes.clear();
-            for (_, name) in trace.writers.iter().filter(|writer| writer.0 == info) {
+            for (_, name) in trace.writers.iter().filter(|writer| writer.0 == info && before != point.value) {
                 if !point.suspects.iter().any(|listed| **listed == **name) {
                     point.suspects.push(name.to_string());
                 }

@@ -1,5 +1,6 @@
 //! The three places where a method can run.
 
+use std::collections::BTreeSet;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,13 +9,18 @@ use ecs::{EntityManager, Snapshot};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::{Code, Json, Result, RpcError, to_json};
 use crate::history::Moment;
 use crate::link::{Link, Unanswered};
 use crate::scene::Scene;
 
-pub type Work = Pin<Box<dyn Future<Output = Result<Json>> + Send>>;
+pub struct Work {
+    pub result: Pin<Box<dyn Future<Output = Result<Json>> + Send>>,
+    /// Whether it is in the game's queue already. If not, it starts when it is awaited.
+    pub is_queued: bool,
+}
 
 /// How much a method that may read the whole manager is allowed.
 #[derive(Clone, Copy)]
@@ -22,18 +28,40 @@ pub struct Allowance {
     pub time: Duration,
     /// The longest value, in bytes. SQLite cannot be stopped inside a function of one.
     pub value_bytes: usize,
+    /// A copy lacks what is transient.
+    pub is_copy: bool,
 }
 
 /// A first try, on the game's thread.
-const QUICK: Allowance = Allowance { time: Duration::from_millis(5), value_bytes: 2 << 10 };
+const QUICK: Allowance = Allowance { time: Duration::from_millis(5), value_bytes: 2 << 10, is_copy: false };
 /// On a copy, while the game goes on.
-const ON_A_COPY: Allowance = Allowance { time: Duration::from_secs(5), value_bytes: 1 << 20 };
-/// On the game's thread, where no copy can be made.
-const WITHOUT_A_COPY: Allowance = Allowance { time: Duration::from_millis(250), value_bytes: 8 << 10 };
+const ON_A_COPY: Allowance = Allowance { time: Duration::from_secs(5), value_bytes: 1 << 20, is_copy: true };
+/// On the game's thread, where no copy can be made or a copy would not do.
+const WITHOUT_A_COPY: Allowance =
+    Allowance { time: Duration::from_millis(250), value_bytes: 8 << 10, is_copy: false };
 
 /// Parameters that have no fields.
 #[derive(Deserialize)]
 pub struct Nothing {}
+
+/// A list of types. It is limited, since the game's thread looks each one up.
+#[derive(Clone, Default, Deserialize)]
+#[serde(try_from = "BTreeSet<String>")]
+pub struct Names(BTreeSet<String>);
+
+impl TryFrom<BTreeSet<String>> for Names {
+    type Error = &'static str;
+
+    fn try_from(names: BTreeSet<String>) -> std::result::Result<Self, &'static str> {
+        if names.len() <= 256 { Ok(Self(names)) } else { Err("a list can name at most 256 types") }
+    }
+}
+
+impl Names {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(String::as_str)
+    }
+}
 
 /// The parameter by which a method reads a recorded tick in place of the present.
 #[derive(Clone, Copy, Deserialize)]
@@ -67,7 +95,7 @@ where
 {
     let params = parse(&params)?;
     let result = link.ask(move |scene| method(scene, params));
-    Ok(Box::pin(async move { to_json(&result.await??) }))
+    Ok(Work { result: Box::pin(async move { to_json(&result.await??) }), is_queued: true })
 }
 
 async fn on_worker<T: Serialize>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<Json> {
@@ -86,11 +114,12 @@ where
     T: Serialize + 'static,
 {
     let (params, link) = (parse(&params)?, link.clone());
-    Ok(Box::pin(async move {
+    let result = Box::pin(async move {
         let permit = Arc::clone(&link.heavy_work).acquire_owned().await;
         let moments = link.ask(|scene| Vec::from_iter(scene.session.history.moments().cloned())).await?;
         on_worker(move || (method(&moments, params), permit).0).await
-    }))
+    });
+    Ok(Work { result, is_queued: false })
 }
 
 /// What came of a try on the game's thread.
@@ -100,9 +129,26 @@ enum Tried<T> {
     Recorded(Arc<Moment>),
 }
 
-/// Briefly on the game's thread; if that runs into a limit, on a worker with a copy.
-///
-/// One such method runs at a time. The game then has its thread for four times as long as it gave it away.
+/// Runs a job that may be long. The game then has its thread for four times as long as it gave it away: the
+/// permit is held until then, also if the client leaves.
+async fn with_rest<T: Send + 'static>(
+    link: &Link,
+    permit: Arc<OwnedSemaphorePermit>,
+    job: impl FnOnce(&Scene<'_>) -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let timed = link.ask(move |scene| {
+        let start = Instant::now();
+        (job(scene), start.elapsed())
+    });
+    let rested = tokio::spawn(async move {
+        let (result, taken) = timed.await?;
+        tokio::spawn(async move { drop((tokio::time::sleep(4 * taken).await, permit)) });
+        result
+    });
+    rested.await.map_err(|_| Unanswered::GameEnded)?
+}
+
+/// Briefly on the game's thread; if that runs into a limit, on a worker with a copy. One such method runs at a time.
 pub fn on_whole_world<P, T>(
     link: &Link,
     params: Value,
@@ -129,25 +175,23 @@ where
     };
     let task = async move {
         let permit = Arc::clone(&link.heavy_work).acquire_owned().await;
-        let timed = move |scene: &mut Scene<'_>| {
-            let start = Instant::now();
-            (try_on_game(scene), start.elapsed())
+        let permit = Arc::new(permit.expect("the semaphore is never closed"));
+        let for_worker = (Arc::clone(&params), Arc::clone(&permit));
+        let on_copy = move |copy: &Snapshot| {
+            let (params, _permit) = for_worker;
+            method(copy.world(), &params, ON_A_COPY)
         };
-        let (tried, taken) = link.ask(timed).await?;
-        let rest = tokio::time::sleep(4 * taken);
-        // The worker and the rest each hold the permit, also if the client leaves.
-        let permit = Arc::new(permit);
-        let for_worker = Arc::clone(&permit);
-        tokio::spawn(async move { drop((rest.await, permit)) });
-        match tried? {
+        match with_rest(&link, Arc::clone(&permit), try_on_game).await? {
             Tried::Done(result) => to_json(&result),
-            Tried::Copied(copy) => {
-                on_worker(move || (method(copy.world(), &params, ON_A_COPY), for_worker).0).await
-            }
-            Tried::Recorded(moment) => {
-                on_worker(move || (method(moment.snapshot.world(), &params, ON_A_COPY), for_worker).0).await
-            }
+            Tried::Recorded(moment) => on_worker(move || on_copy(&moment.snapshot)).await,
+            Tried::Copied(copy) => match on_worker(move || on_copy(&copy)).await {
+                Err(error) if error.code == Code::NotRecorded => {
+                    let live = move |scene: &Scene<'_>| method(scene.game.world(), &params, WITHOUT_A_COPY);
+                    to_json(&with_rest(&link, permit, live).await?)
+                }
+                result => result,
+            },
         }
     };
-    Ok(Box::pin(task))
+    Ok(Work { result: Box::pin(task), is_queued: false })
 }

@@ -9,8 +9,8 @@ mod schema;
 mod source;
 mod table;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{error, fmt};
 
@@ -24,8 +24,9 @@ pub(crate) use schema::{Outline, outline};
 /// The most memory that SQLite may take for a query, as for sorting.
 const WORKING_BYTES: i64 = 256 << 20;
 /// The most that the rows of a result may take.
-const RESULT_BYTES: usize = 16 << 20;
+const RESULT_BYTES: usize = 64 << 20;
 const LONGEST_TEXT: i32 = 64 << 10;
+const REFUSALS: [&str; 2] = [" may not be modified", "not authorized to use function"];
 
 /// Runs one `SELECT` on a manager, within the default [`SqlLimits`].
 ///
@@ -94,6 +95,15 @@ impl fmt::Display for SqlError {
 
 impl error::Error for SqlError {}
 
+/// What SQLite's callbacks find out about a query.
+#[derive(Default)]
+struct Notes {
+    is_out_of_memory: AtomicBool,
+    /// The tables of transient types, and the first that is read.
+    transient: Vec<&'static str>,
+    transient_read: OnceLock<&'static str>,
+}
+
 /// How much one query may do. By default: 5 seconds, 10,000 rows, and values of 1 MiB.
 #[derive(Clone, Copy, Debug)]
 #[must_use = "limits do nothing until a query is run with them"]
@@ -134,14 +144,26 @@ impl SqlLimits {
     /// # Errors
     /// As for `sql`.
     pub fn run(self, world: &EntityManager, text: &str) -> Result<Rows, SqlError> {
-        let is_out_of_memory = Arc::new(AtomicBool::new(false));
-        let result = table::with_database(world, self.value_bytes, |database| {
-            self.restrict(database, Arc::clone(&is_out_of_memory))?;
+        self.run_noting_transient(world, text).0
+    }
+
+    /// Also returns the name of a transient type that the query reads, if there is one.
+    pub(crate) fn run_noting_transient(
+        self,
+        world: &EntityManager,
+        text: &str,
+    ) -> (Result<Rows, SqlError>, Option<&'static str>) {
+        let tables = schema::tables(world);
+        let transient = tables.iter().filter(|table| table.1.info().is_some_and(|info| info.is_transient()));
+        let notes =
+            Arc::new(Notes { transient: transient.map(|table| table.0).collect(), ..Notes::default() });
+        let result = table::with_database(world, &tables, self.value_bytes, |database| {
+            self.restrict(database, Arc::clone(&notes))?;
             self.query(database, text)
         });
-        result.unwrap_or_else(|error| {
+        let result = result.unwrap_or_else(|error| {
             Err(match (error.sqlite_error_code(), error) {
-                (Some(ErrorCode::OperationInterrupted), _) if !is_out_of_memory.load(Relaxed) => {
+                (Some(ErrorCode::OperationInterrupted), _) if !notes.is_out_of_memory.load(Relaxed) => {
                     SqlError::TooSlow { limit: self.time }
                 }
                 (Some(ErrorCode::OperationInterrupted | ErrorCode::TooBig), _) => SqlError::TooLarge,
@@ -151,36 +173,48 @@ impl SqlLimits {
                 {
                     SqlError::NotReadOnly
                 }
+                // SQLite gives these two refusals no code of their own.
+                (_, error) if REFUSALS.iter().any(|words| error.to_string().contains(words)) => {
+                    SqlError::NotReadOnly
+                }
                 (_, rusqlite::Error::MultipleStatement) => {
                     SqlError::Invalid { message: "write one statement at a time".into() }
                 }
                 (_, rusqlite::Error::SqlInputError { msg: message, .. }) => SqlError::Invalid { message },
                 (_, error) => SqlError::Invalid { message: error.to_string() },
             })
-        })
+        });
+        (result, notes.transient_read.get().copied())
     }
 
-    fn restrict(self, database: &mut Connection, is_out_of_memory: Arc<AtomicBool>) -> rusqlite::Result<()> {
+    fn restrict(self, database: &mut Connection, notes: Arc<Notes>) -> rusqlite::Result<()> {
         database.execute_batch("PRAGMA temp_store = MEMORY; PRAGMA query_only = ON")?;
         database.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
         database.set_limit(Limit::SQLITE_LIMIT_SQL_LENGTH, LONGEST_TEXT)?;
         database.set_limit(Limit::SQLITE_LIMIT_LENGTH, self.value_bytes.try_into().unwrap_or(i32::MAX))?;
         database.set_limit(Limit::SQLITE_LIMIT_LIKE_PATTERN_LENGTH, 256)?;
         database.set_limit(Limit::SQLITE_LIMIT_EXPR_DEPTH, 100)?;
-        database.authorizer(Some(|context: AuthContext<'_>| match context.action {
-            AuthAction::Function { function_name: "load_extension" } => Authorization::Deny,
-            AuthAction::Select
-            | AuthAction::Read { .. }
-            | AuthAction::Function { .. }
-            | AuthAction::Recursive => Authorization::Allow,
+        let shared = Arc::clone(&notes);
+        database.authorizer(Some(move |context: AuthContext<'_>| match context.action {
+            AuthAction::Function { function_name: "load_extension" | "fts3_tokenizer" } => {
+                Authorization::Deny
+            }
+            AuthAction::Read { table_name, .. } => {
+                if let Some(name) = shared.transient.iter().find(|name| name.eq_ignore_ascii_case(table_name))
+                {
+                    _ = shared.transient_read.set(name);
+                }
+                Authorization::Allow
+            }
+            AuthAction::Select | AuthAction::Function { .. } | AuthAction::Recursive => Authorization::Allow,
             _ => Authorization::Deny,
         }))?;
         // SAFETY: it takes no arguments, and SQLite guards the count with a lock.
         let used_bytes = || unsafe { rusqlite::ffi::sqlite3_memory_used() };
         let (start, used_at_start) = (Instant::now(), used_bytes());
         let must_stop = move || {
-            is_out_of_memory.store(used_bytes() - used_at_start > WORKING_BYTES, Relaxed);
-            is_out_of_memory.load(Relaxed) || start.elapsed() > self.time
+            notes.is_out_of_memory.store(used_bytes() - used_at_start > WORKING_BYTES, Relaxed);
+            notes.is_out_of_memory.load(Relaxed) || start.elapsed() > self.time
         };
         database.progress_handler(100, Some(must_stop))
     }
@@ -201,7 +235,7 @@ impl SqlLimits {
             let mut values = Vec::with_capacity(columns.len());
             for column in 0..columns.len() {
                 let value = SqlValue::from_sqlite(row.get_ref(column)?);
-                bytes += value.heap_bytes();
+                bytes += size_of::<SqlValue>() + value.heap_bytes();
                 if bytes > RESULT_BYTES {
                     return Ok(Err(SqlError::TooLarge));
                 }

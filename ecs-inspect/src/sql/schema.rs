@@ -53,6 +53,8 @@ pub struct Layout {
     pub shape: Shape,
     /// Whether `*` leaves `value` out, since other columns say the same.
     hides_value: bool,
+    /// Whether the JSON of a value has each field of the type.
+    pub has_every_field: bool,
     /// One value as JSON, if there is any.
     pub sample: Option<String>,
 }
@@ -61,7 +63,13 @@ impl Layout {
     pub fn new(world: &EntityManager, source: Source) -> Self {
         let mut columns = Vec::from_iter(source.keys().iter().map(|&key| key.to_owned()));
         let Some(info) = source.info() else {
-            return Self { columns, shape: Shape::Whole, hides_value: false, sample: None };
+            return Self {
+                columns,
+                shape: Shape::Whole,
+                hides_value: false,
+                has_every_field: false,
+                sample: None,
+            };
         };
         // serde's attributes can rename, skip and flatten fields, so a value knows the columns best.
         let sample = source.first_value(world).and_then(|value| show::json(value, LONGEST_SAMPLE).ok());
@@ -69,6 +77,14 @@ impl Layout {
         let own = Vec::from_iter(fields.iter().map(|&field| field.to_owned()));
         let keys = json.and_then(|json| serde_json::from_str::<Fields<'_>>(json).ok());
         let keys = keys.map(|fields| Vec::from_iter(fields.0.into_iter().map(|field| field.0)));
+        let has_every_field = match (fields, &keys) {
+            ([] | ["0"], _) => true,
+            (_, Some(keys)) => keys.len() == fields.len(),
+            (_, None) => {
+                let items = json.and_then(|json| serde_json::from_str::<Vec<&RawValue>>(json).ok());
+                fields.len() == 1 || items.is_some_and(|items| items.len() == fields.len())
+            }
+        };
         let shape = match (fields, keys) {
             _ if !info.has_serde() => Shape::Whole,
             ([], _) => Shape::Whole,
@@ -93,7 +109,7 @@ impl Layout {
             }
             columns.push(name);
         }
-        Self { columns, shape, hides_value, sample }
+        Self { columns, shape, hides_value, has_every_field, sample }
     }
 
     pub fn visible_columns(&self) -> &[String] {
@@ -101,7 +117,8 @@ impl Layout {
     }
 
     pub fn declaration(&self) -> String {
-        let hidden = |position| if position < self.visible_columns().len() { "" } else { " HIDDEN" };
+        // `HIDDEN` alone would count as a numeric type, for which `'007'` equals `'7'`.
+        let hidden = |position| if position < self.visible_columns().len() { "" } else { " BLOB HIDDEN" };
         let columns = self.columns.iter().enumerate().map(|(position, name)| {
             format!("\"{}\"{}", rusqlite::vtab::escape_double_quote(name), hidden(position))
         });

@@ -48,6 +48,8 @@ impl Source {
             "disabled" => world.has_component::<ecs::Disabled>(entity).into(),
             "components" => {
                 let components = world.get_all_components_on_entity(entity).into_iter().flatten();
+                // Without transient ones, so that a copy gives the same.
+                let components = components.filter(|component| !component.info().is_transient());
                 Value::from_iter(components.map(|component| component.name())).to_string().into()
             }
             _ => ends[column].to_string().into(),
@@ -63,7 +65,7 @@ impl Source {
     }
 
     pub fn first_value(self, world: &EntityManager) -> Option<AnyRef<'_>> {
-        // A link may be far to seek, and a value that takes no room tells nothing.
+        // A value that takes no room tells nothing.
         self.info().filter(|info| info.size() > 0)?;
         self.all(world).next()?.1
     }
@@ -74,13 +76,10 @@ impl Source {
             Self::Component(info) => Box::new(
                 holders(world, info).flatten().filter_map(move |&entity| component(world, info, entity)),
             ),
-            Self::Relation(info) => Box::new(
-                world
-                    .links_by_name(info.path())
-                    .into_iter()
-                    .flatten()
-                    .map(|(source, value, target)| ([source, target], Some(value))),
-            ),
+            Self::Relation(info) => {
+                let links = world.links_by_info(info).iter();
+                Box::new(links.map(|(source, value, target)| ([source, target], Some(value))))
+            }
         }
     }
 
@@ -90,11 +89,11 @@ impl Source {
             Self::Entities => Box::new(world.is_alive(entity).then_some(([entity; 2], None)).into_iter()),
             Self::Component(info) => Box::new(component(world, info, entity).into_iter()),
             Self::Relation(info) if column == 0 => {
-                let targets = world.targets_by_name(entity, info.path()).into_iter().flatten();
+                let targets = world.links_by_info(info).targets(entity);
                 Box::new(targets.map(move |(target, value)| ([entity, target], Some(value))))
             }
             Self::Relation(info) => {
-                let sources = world.sources_by_name(entity, info.path()).into_iter().flatten();
+                let sources = world.links_by_info(info).sources(entity);
                 Box::new(sources.map(move |(source, value)| ([source, entity], Some(value))))
             }
         }

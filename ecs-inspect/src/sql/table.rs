@@ -10,7 +10,7 @@ use std::panic::RefUnwindSafe;
 use std::ptr::NonNull;
 
 use ecs::EntityManager;
-use rusqlite::types::Value as Cell;
+use rusqlite::types::{Value as Cell, ValueRef};
 use rusqlite::vtab::{
     Context, Filters, IndexConstraintOp, IndexInfo, Module, VTab, VTabConnection, VTabCursor,
 };
@@ -18,7 +18,7 @@ use rusqlite::{Connection, Error, Result, ffi};
 use serde_json::Value;
 
 use super::cell::to_json;
-use super::schema::{self, Layout, Shape};
+use super::schema::{Layout, Shape};
 use super::source::{Row, RowIter, Source};
 use crate::show::{self, NoJson};
 
@@ -45,15 +45,16 @@ impl Binding {
     }
 }
 
-/// Lends a database that has the tables of `world`, and nothing else.
+/// Runs `work` on a database that has these tables of `world`, and nothing else.
 pub fn with_database<T>(
     world: &EntityManager,
+    tables: &[(&str, Source)],
     longest_value: usize,
     work: impl FnOnce(&mut Connection) -> Result<T>,
 ) -> Result<T> {
     const MODULE: &Module<Table> = &Module::eponymous_only_module();
     let mut database = Connection::open_in_memory()?;
-    for (name, source) in schema::tables(world) {
+    for &(name, source) in tables {
         database.create_module(name, MODULE, Some(Binding { world: world.into(), source, longest_value }))?;
     }
     work(&mut database)
@@ -90,9 +91,7 @@ impl Table {
         let (source, value) = (self.binding.source, self.layout.columns.len() - 1);
         // An index compares every field, so it serves only where each has a column.
         let index = source.info().filter(|info| info.is_indexed() && info.has_serde());
-        let index = index.filter(|info| {
-            matches!(self.layout.shape, Shape::Whole) || info.field_names().len() == value - 1
-        });
+        let index = index.filter(|_| self.layout.has_every_field);
         match plan {
             Plan::Scan => Some(0..0),
             Plan::First => Some(0..1),
@@ -219,6 +218,10 @@ unsafe impl VTabCursor for Cursor<'_> {
                     usize::from(matches!(plan, Plan::Second)),
                     entity.unwrap_or(ecs::Entity::DEAD),
                 )
+            }
+            // Nothing equals `NULL`.
+            Plan::Value | Plan::Fields if arguments.iter().any(|cell| cell == ValueRef::Null) => {
+                Box::new(std::iter::empty())
             }
             Plan::Value | Plan::Fields => {
                 let found =

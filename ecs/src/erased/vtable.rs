@@ -114,6 +114,10 @@ impl Vtable {
         self.drop.is_some()
     }
 
+    pub(crate) fn has_debug(&self) -> bool {
+        self.debug.is_some()
+    }
+
     pub(crate) fn can_clone(&self) -> bool {
         !matches!(self.cloning, Cloning::Impossible)
     }

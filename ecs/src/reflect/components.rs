@@ -23,8 +23,10 @@ impl EntityManager {
         entity: Entity,
         info: &'static ComponentInfo,
     ) -> Option<ComponentRef<'_>> {
-        let value = self.state.storage.value(entity, info.id()).filter(|_| info.kind() == Kind::Component)?;
-        Some(ComponentRef { info, value })
+        if info.kind() != Kind::Component {
+            return None;
+        }
+        Some(ComponentRef { info, value: self.state.storage.value(entity, info.id())? })
     }
 
     /// Adds or replaces boxed components, all or none.

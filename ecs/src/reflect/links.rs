@@ -1,14 +1,55 @@
 //! Links by the name of their relation.
 
 use alloc::vec::Vec;
+use core::fmt;
 
 use super::{AnyRef, Info, known, resolve};
 use crate::access::TriggerKind;
 use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::manager::{Cause, EntityManager};
-use crate::relation::store::Direction;
+use crate::relation::store::{AnyLinks, Direction};
 use crate::types::{ComponentInfo, Kind};
+
+/// The links of one relation: [`Relations`](crate::Relations), without the type.
+#[derive(Clone, Copy)]
+pub struct LinksRef<'w> {
+    info: Info,
+    links: Option<&'w dyn AnyLinks>,
+}
+
+impl<'w> LinksRef<'w> {
+    fn value(self, edge: usize) -> Option<AnyRef<'w>> {
+        Some(AnyRef { info: self.info, value: self.links?.value(edge)? })
+    }
+
+    fn neighbours(self, entity: Entity, direction: Direction) -> impl Iterator<Item = (Entity, AnyRef<'w>)> {
+        let edges = self.links.into_iter().flat_map(move |links| links.graph().neighbours(entity, direction));
+        edges.filter_map(move |(edge, other)| Some((other, self.value(edge)?)))
+    }
+
+    /// As [`EntityManager::targets`].
+    pub fn targets(self, source: Entity) -> impl Iterator<Item = (Entity, AnyRef<'w>)> {
+        self.neighbours(source, Direction::ToTargets)
+    }
+
+    /// As [`EntityManager::sources`].
+    pub fn sources(self, target: Entity) -> impl Iterator<Item = (Entity, AnyRef<'w>)> {
+        self.neighbours(target, Direction::ToSources)
+    }
+
+    /// Every link as source, value and target, in no particular order.
+    pub fn iter(self) -> impl Iterator<Item = (Entity, AnyRef<'w>, Entity)> {
+        let edges = self.links.into_iter().flat_map(|links| links.graph().edges());
+        edges.filter_map(move |(edge, [source, target])| Some((source, self.value(edge)?, target)))
+    }
+}
+
+impl fmt::Debug for LinksRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
 
 /// Links by name. Each of these calls returns [`Error::UnknownRelation`] or [`Error::AmbiguousName`]
 /// unless its name is that of exactly one type.
@@ -27,56 +68,19 @@ impl EntityManager {
         resolve(Kind::Relation, name, self.state.links.types())
     }
 
-    fn neighbours_by_info(
-        &self,
-        entity: Entity,
-        info: Info,
-        direction: Direction,
-    ) -> impl Iterator<Item = (Entity, AnyRef<'_>)> + use<'_> {
-        self.state.links.get(info.id()).into_iter().flat_map(move |links| {
-            let edges = links.graph().neighbours(entity, direction);
-            edges.filter_map(move |(edge, other)| Some((other, AnyRef { info, value: links.value(edge)? })))
-        })
-    }
-
-    /// As [`targets`](Self::targets).
+    /// The links of the relation with this name.
     ///
     /// # Errors
     /// If the name is unknown or ambiguous.
-    pub fn targets_by_name(
-        &self,
-        source: Entity,
-        name: &str,
-    ) -> Result<impl Iterator<Item = (Entity, AnyRef<'_>)> + use<'_>> {
-        Ok(self.neighbours_by_info(source, self.relation_info(name)?, Direction::ToTargets))
+    pub fn links_by_name(&self, name: &str) -> Result<LinksRef<'_>> {
+        Ok(self.links_by_info(self.relation_info(name)?))
     }
 
-    /// As [`sources`](Self::sources).
-    ///
-    /// # Errors
-    /// If the name is unknown or ambiguous.
-    pub fn sources_by_name(
-        &self,
-        target: Entity,
-        name: &str,
-    ) -> Result<impl Iterator<Item = (Entity, AnyRef<'_>)> + use<'_>> {
-        Ok(self.neighbours_by_info(target, self.relation_info(name)?, Direction::ToSources))
-    }
-
-    /// Every link of a relation as source, value and target, by the index of the source and then oldest first.
-    ///
-    /// # Errors
-    /// If the name is unknown or ambiguous.
-    pub fn links_by_name(
-        &self,
-        name: &str,
-    ) -> Result<impl Iterator<Item = (Entity, AnyRef<'_>, Entity)> + use<'_>> {
-        let info = self.relation_info(name)?;
-        let has_links = self.state.links.get(info.id()).is_some_and(|links| !links.graph().is_empty());
-        Ok(self.entities_from(if has_links { 0 } else { u32::MAX }).flat_map(move |source| {
-            self.neighbours_by_info(source, info, Direction::ToTargets)
-                .map(move |(target, value)| (source, value, target))
-        }))
+    /// The links of the relation `info`. A type that is no relation has none.
+    #[must_use]
+    pub fn links_by_info(&self, info: &'static ComponentInfo) -> LinksRef<'_> {
+        let links = self.state.links.get(info.id()).filter(|_| info.kind() == Kind::Relation);
+        LinksRef { info, links: links.map(|links| &**links) }
     }
 
     /// As [`relate`](Self::relate), with a value that is read from any serde format.

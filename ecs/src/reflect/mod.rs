@@ -11,6 +11,7 @@ mod resources;
 mod tables;
 mod value;
 
+pub use links::LinksRef;
 pub use query::NamedQuery;
 pub use tables::TableRef;
 pub use value::AnyRef;

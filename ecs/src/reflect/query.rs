@@ -128,12 +128,12 @@ impl<'w> NamedQuery<'w> {
     /// The number of matches. It tests each candidate only if the query names a sparse component.
     #[must_use]
     pub fn count(&self) -> usize {
-        if self.is_decided_by_tables() { self.most() } else { self.entities().count() }
+        if self.is_decided_by_tables() { self.max_count() } else { self.entities().count() }
     }
 
     /// A number that [`count`](Self::count) does not exceed, found without looking at any entity.
     #[must_use]
-    pub fn most(&self) -> usize {
+    pub fn max_count(&self) -> usize {
         self.candidates().map(Table::len).sum()
     }
 }

@@ -152,8 +152,10 @@ impl<'a> Executor<'a> {
     fn run_traced(&mut self) {
         let layout = self.layout;
         for &index in layout.order.iter().flat_map(|node| layout.groups.steps_of(node)) {
+            let was_frozen = self.world.is_frozen();
             self.run_any_step(index, !self.timings.is_empty());
             if let Some(step) = self.steps.get(index).filter(|step| !step.is_condition && !step.is_flush())
+                && !(was_frozen && step.stops_when_frozen)
                 && step.condition.is_none_or(|condition| self.steps[condition].passed())
             {
                 self.trace(Ran { name: &step.label.name, access: step.access() });

@@ -163,6 +163,12 @@ impl ComponentInfo {
         self.vtable.needs_drop()
     }
 
+    /// Whether it has `Debug`. If not, a value prints as its name.
+    #[must_use]
+    pub fn has_debug(&self) -> bool {
+        self.vtable.has_debug()
+    }
+
     /// Whether snapshots leave it out.
     #[must_use]
     pub fn is_transient(&self) -> bool {

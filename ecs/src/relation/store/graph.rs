@@ -234,7 +234,7 @@ impl Graph {
     }
 
     /// The edges in use, in no particular order, each with its source and target.
-    pub(super) fn edges(&self) -> impl Iterator<Item = (usize, [Entity; 2])> {
+    pub fn edges(&self) -> impl Iterator<Item = (usize, [Entity; 2])> {
         self.edges.iter().enumerate().filter(|(_, edge)| edge.age != UNUSED).map(|(id, edge)| (id, edge.ends))
     }
 
