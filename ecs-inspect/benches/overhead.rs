@@ -1,0 +1,240 @@
+//! What the inspector costs the game's thread: `cargo bench -p ecs-inspect`.
+//!
+//! The inspector's time in a frame is that of `Server::run`, less that of the systems, which two systems of the
+//! schedule measure themselves.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use ecs::prelude::*;
+use ecs_inspect::{Inspector, Server};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+const FRAME: Duration = Duration::from_micros(16_667);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Position {
+    x: f32,
+    y: f32,
+}
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Velocity {
+    x: f32,
+    y: f32,
+}
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Health(u32);
+
+#[derive(Resource)]
+#[resource(transient)]
+struct Stopwatch(Instant, Duration);
+
+system!(
+    fn start(mut watch: ResMut<Stopwatch>) {
+        watch.0 = Instant::now();
+    }
+
+    fn stop(mut watch: ResMut<Stopwatch>) {
+        watch.1 = watch.0.elapsed();
+    }
+
+    fn movement(position: &mut Position, velocity: &Velocity) {
+        position.x += velocity.x;
+        position.y += velocity.y;
+    }
+
+    fn heal(health: &mut Health) {
+        health.0 = (health.0 + 1) % 100;
+    }
+);
+
+struct Game {
+    server: Server,
+    schedule: Schedule,
+    world: EntityManager,
+}
+
+impl Game {
+    /// Every entity moves, and one in a hundred heals. Those have a name, or else all have.
+    fn new(entities: u32, all_named: bool, history: usize) -> Self {
+        let mut world = EntityManager::new();
+        for n in 0..entities {
+            let body = (Position { x: n as f32, y: 0.0 }, Velocity { x: 0.5, y: 0.25 });
+            let name = (all_named || n % 100 == 0).then(|| Name::new(format!("unit {n}")));
+            world.spawn((body, name, (n % 100 == 0).then_some(Health(0)))).unwrap();
+        }
+        world.insert_resource(Stopwatch(Instant::now(), Duration::ZERO));
+        let mut schedule = Schedule::new();
+        schedule.threads(1).add_system((start, movement));
+        (0..20).for_each(|_| _ = schedule.add_system(heal));
+        schedule.add_system(stop);
+        Self { server: Inspector::new().port(0).quiet().history(history).serve().unwrap(), schedule, world }
+    }
+
+    /// Runs a frame. Returns its time, and that of its systems.
+    fn frame(&mut self) -> [Duration; 2] {
+        let began = Instant::now();
+        self.server.run(&mut self.schedule, &mut self.world).unwrap();
+        [began.elapsed(), self.world.get_resource::<Stopwatch>().unwrap().1]
+    }
+
+    /// Runs 60 frames a second until the client is done. Returns the inspector's time in each, sorted.
+    fn serve<T: Send>(&mut self, client: impl FnOnce(&mut Client) -> T + Send) -> (T, Vec<Duration>) {
+        let (mut connection, mut costs) = (Client::new(self.server.address()), Vec::new());
+        thread::scope(|scope| {
+            let client = scope.spawn(move || client(&mut connection));
+            while !client.is_finished() {
+                let [frame, systems] = self.frame();
+                costs.push(frame - systems);
+                thread::sleep(FRAME.saturating_sub(frame));
+            }
+            costs.sort();
+            (client.join().unwrap(), costs)
+        })
+    }
+}
+
+struct Client(BufReader<TcpStream>);
+
+impl Client {
+    fn new(address: SocketAddr) -> Self {
+        Self(BufReader::new(TcpStream::connect(address).unwrap()))
+    }
+
+    /// Sends one batch, and returns its results.
+    fn ask(&mut self, requests: &[(&str, Value)]) -> Vec<Value> {
+        let request =
+            |(method, params): &(_, _)| json!({ "jsonrpc": "2.0", "method": method, "params": params });
+        let body = Value::from_iter(requests.iter().map(request)).to_string();
+        let post =
+            format!("POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+        self.0.get_mut().write_all(post.as_bytes()).unwrap();
+        let head = (&mut self.0).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
+        let length = head.filter_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).sum();
+        let responses: Vec<Value> = serde_json::from_reader((&mut self.0).take(length)).unwrap();
+        let result = |response: Value| response.get("result").unwrap_or_else(|| panic!("{response}")).clone();
+        responses.into_iter().map(result).collect()
+    }
+
+    /// Asks on, as the page does, until the result has `wanted` items in `field` or has ended. Returns how many.
+    fn complete(&mut self, method: &str, mut params: Value, field: &str, wanted: usize) -> usize {
+        let mut found = 0;
+        loop {
+            let result = self.ask(&[(method, params.clone())]).remove(0);
+            found += result[field].as_array().unwrap().len();
+            if found >= wanted || result["next"].is_null() {
+                return found;
+            }
+            params["from"] = result["next"].clone();
+        }
+    }
+}
+
+fn median(mut times: Vec<Duration>) -> Duration {
+    times.sort();
+    times[times.len() / 2]
+}
+
+fn unwatched() {
+    println!("No page, and no history\n{:>10} {:>12} {:>12}", "entities", "frame", "inspector");
+    for (entities, batch) in [(100, 2_000), (10_000, 200), (1_000_000, 2)] {
+        let Game { server, schedule, world } = &mut Game::new(entities, false, 0);
+        let time = |tick: &mut dyn FnMut()| {
+            let began = Instant::now();
+            (0..batch).for_each(|_| tick());
+            began.elapsed().as_secs_f64() * 1e6 / f64::from(batch)
+        };
+        let pair = |_| {
+            let plain = time(&mut || _ = schedule.run(world).unwrap());
+            [plain, time(&mut || _ = server.run(schedule, world).unwrap()) - plain]
+        };
+        let mut pairs = Vec::from_iter((0..201).map(pair));
+        let [frame, added] = [0, 1].map(|part| {
+            pairs.sort_by(|a, b| a[part].total_cmp(&b[part]));
+            pairs[100][part]
+        });
+        println!("{entities:>10} {frame:>9.2} µs {added:>9.3} µs {:>6.2}%", 100.0 * added / frame);
+    }
+}
+
+fn watched() {
+    let mut game = Game::new(1_000_000, true, 0);
+    println!(
+        "\nA page on 1,000,000 entities, asking without a break\n{:<28} {:>9} {:>9} {:>9} {:>9}",
+        "", "reply", "mean", "99%", "worst"
+    );
+    let mut measure = |name: &str, view: &(dyn Fn(&mut Client) + Sync)| {
+        let (replies, costs) = game.serve(|client| {
+            let (began, mut replies) = (Instant::now(), Vec::new());
+            while began.elapsed() < Duration::from_secs(2) {
+                let asked = Instant::now();
+                view(client);
+                replies.push(asked.elapsed());
+            }
+            replies
+        });
+        let mean = costs.iter().sum::<Duration>() / costs.len() as u32;
+        let (high, worst) = (costs[costs.len() * 99 / 100 - 1], costs[costs.len() - 1]);
+        println!("{name:<28} {:>9.0?} {mean:>9.0?} {high:>9.0?} {worst:>9.0?}", median(replies));
+    };
+    for (name, params, rows) in [
+        ("a page of 100 entities", json!({ "from": 700_000, "roots": true }), 100),
+        ("those with a component", json!({ "from": 700_000, "with": ["Health"] }), 100),
+        ("search by id", json!({ "search": "999999v1" }), 1),
+        ("search through every name", json!({ "search": "unit 999999" }), 1),
+    ] {
+        let mut params = params;
+        params["limit"] = 100.into();
+        measure(name, &|client| {
+            assert_eq!(client.complete("inspect.entities", params.clone(), "rows", 100), rows)
+        });
+    }
+    let entity = json!({ "entity": "500000v1" });
+    let selected =
+        [("inspect.status", Value::Null), ("inspect.entity", entity.clone()), ("inspect.explain", entity)];
+    measure("an entity, and its matches", &|client| _ = client.ask(&selected));
+    measure("systems", &|client| _ = client.ask(&[("inspect.systems", Value::Null)]));
+    let lists = ["inspect.tables", "inspect.types", "inspect.sql_tables"].map(|method| (method, Value::Null));
+    measure("tables and types", &|client| _ = client.ask(&lists));
+    let axes = json!({ "x": { "component": "Position", "path": "x" }, "y": { "component": "Position", "path": "y" } });
+    measure("a map of 4,000 samples", &|client| {
+        assert_eq!(client.complete("inspect.map", axes.clone(), "points", usize::MAX), 4_000);
+    });
+    for (name, text) in [
+        ("SQL: one entity", "SELECT * FROM Position WHERE entity = '500000v1'"),
+        ("SQL: a scan, on a copy", "SELECT avg(x) FROM Position"),
+    ] {
+        measure(name, &|client| _ = client.ask(&[("inspect.sql", json!({ "text": text }))]));
+    }
+}
+
+fn recorded() {
+    println!(
+        "\nHistory, with a budget of 128 MiB\n{:>10} {:>10} {:>10} {:>8}",
+        "entities", "frame", "history", "ticks"
+    );
+    for (entities, frames) in [(500, 3_000), (20_000, 1_000), (100_000, 300), (1_000_000, 60)] {
+        let frame = |budget| {
+            let mut game = Game::new(entities, false, budget);
+            // The later frames find the history full.
+            let times = Vec::from_iter((0..frames).map(|_| game.frame()[0]));
+            (median(times[frames * 2 / 3..].to_vec()), game)
+        };
+        let (plain, (with_history, mut game)) = (frame(0).0, frame(128 << 20));
+        let history =
+            game.serve(|client| client.ask(&[("inspect.status", Value::Null)])).0[0]["history"].take();
+        let ticks = history["last"].as_u64().unwrap() - history["first"].as_u64().unwrap() + 1;
+        println!("{entities:>10} {plain:>10.0?} {:>10.0?} {ticks:>8}", with_history.saturating_sub(plain));
+    }
+}
+
+fn main() {
+    unwatched();
+    watched();
+    recorded();
+}
