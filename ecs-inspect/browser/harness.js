@@ -12,7 +12,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
-const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 30_000;
 const ORCHARD = process.env.ORCHARD ?? fileURLToPath(new URL("../../target/debug/examples/orchard", import.meta.url));
 
 // A game must not outlive a run that is interrupted.

@@ -31,7 +31,12 @@ function inSpan(points) {
 
 function spanPicker() {
   const props = { "aria-label": "Ticks in the plot", value: route.span, onchange: withText((span) => set({ span })) };
-  return h("select", props, SPANS.map((span) => option(span, `${span} ticks`)), option("all", "All ticks"));
+  return h(
+    "select",
+    props,
+    SPANS.map((span) => option(span, `${span} ticks`)),
+    option("all", "All ticks"),
+  );
 }
 
 /** Asks only for the ticks that are new.

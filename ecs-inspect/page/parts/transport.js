@@ -66,7 +66,8 @@ function cost({ recording, bytes: used, budget, micros }) {
   return h(
     "div.cost",
     { "aria-label": "Cost of history" },
-    recording && h("span", { title: "What recording added to the last tick" }, `Recording takes ${duration(micros)} a tick`),
+    recording &&
+      h("span", { title: "What recording added to the last tick" }, `Recording takes ${duration(micros)} a tick`),
     meter(used / budget),
     h("span", { title: "The memory of the recorded ticks, and its budget" }, `${bytes(used)} of ${bytes(budget)}`),
   );
