@@ -1,5 +1,5 @@
 // Takes a picture of each view, in light and dark: `node screenshots.js FOLDER`.
-// docs/inspector.png is its past-dark.png.
+// docs/inspector.png shows the same view as its past-dark.png.
 
 import { join } from "node:path";
 import { button, field, launchBrowser, pause, startGame, ticksPass, view } from "./harness.js";
@@ -7,7 +7,7 @@ import { button, field, launchBrowser, pause, startGame, ticksPass, view } from 
 const folder = process.argv[2] ?? ".";
 const [browser, game] = [await launchBrowser(), await startGame()];
 try {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1400, height: 860 }, deviceScaleFactor: 1.2 });
   const shoot = async (name) => {
     await page.mouse.move(0, 0);
     for (const colorScheme of ["light", "dark"]) {

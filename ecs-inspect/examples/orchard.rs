@@ -65,7 +65,10 @@ struct Hive {
 
 /// It is not `Clone`, so there is no history while the manager holds one.
 #[derive(Component, Debug)]
-struct Radio;
+#[expect(dead_code, reason = "only the inspector reads it")]
+struct Radio {
+    station: String,
+}
 
 #[derive(Relation, Clone, Serialize, Deserialize)]
 struct Likes {
@@ -248,7 +251,7 @@ fn main() -> Result<(), BoxError> {
         .add_system(Update, (ripen, fall.run_if(apples_fall)));
     plant(app.world_mut(), bees)?;
     if has_radio {
-        app.world_mut().spawn((Name::new("Radio"), Radio))?;
+        app.world_mut().spawn((Name::new("Radio"), Radio { station: "Hum FM".into() }))?;
     }
     app.update(Duration::ZERO)?;
     if is_frozen {
