@@ -5,6 +5,7 @@ mod copies;
 mod fusion;
 pub mod joins;
 pub mod near;
+pub mod reflect;
 pub mod sorting;
 
 use std::collections::BTreeSet;
@@ -190,6 +191,7 @@ impl Driver {
             Step::Direct(ref edit) => self.edit(edit, &cast),
             Step::Commands(ref edits) => self.queue(edits, cast),
             Step::Bundle(pair, ref call) => self.bundle_call(pair, call, &cast),
+            Step::ByName(ref call) => self.by_name(call, &cast),
             Step::Create => {
                 let found = world.create_entity();
                 self.agree_on_spawn(found.map(|id| vec![id]), &[], 0..1);

@@ -8,6 +8,7 @@ use crate::calls::{KINDS, LINKS, SHAPES, SWEEPS, WRITERS};
 use crate::driver::bundles::{BundleCall, bundle_call};
 use crate::driver::joins::INHERITANCES;
 use crate::driver::near::{SPACES, Search};
+use crate::driver::reflect::ByName;
 use crate::driver::sorting::SORTS;
 
 /// An entity, named so that the name means something in every state.
@@ -39,6 +40,7 @@ pub enum Step {
     Direct(Edit),
     Commands(Vec<Edit>),
     Bundle(usize, BundleCall),
+    ByName(ByName),
     Create,
     /// With values that count up, and perhaps with no size hint.
     SpawnBatch {
@@ -122,6 +124,17 @@ fn edit() -> impl Strategy<Value = Edit> {
     ]
 }
 
+fn by_name() -> impl Strategy<Value = ByName> {
+    let (shape, link) = (|| 0..SHAPES.len(), || 0..LINKS.len());
+    prop_oneof![
+        2 => (pick(), shape(), VALUE).prop_map(|(pick, shape, value)| ByName::AddAll(pick, shape, value)),
+        2 => (pick(), shape()).prop_map(|(pick, shape)| ByName::RemoveAll(pick, shape)),
+        3 => (link(), pick(), VALUE, pick()).prop_map(|(link, a, value, b)| ByName::Relate(link, a, value, b)),
+        3 => (link(), pick(), pick()).prop_map(|(link, from, to)| ByName::Unrelate(link, from, to)),
+        1 => proptest::option::of(VALUE).prop_map(ByName::SetScore),
+    ]
+}
+
 /// A step that reaches other entities, by link or by place, or that changes what is there to reach.
 fn reaching_step() -> impl Strategy<Value = Step> {
     let disabled = || proptest::option::weighted(0.25, pick());
@@ -146,6 +159,7 @@ fn step() -> impl Strategy<Value = Step> {
         70 => edit().prop_map(Step::Direct),
         8 => vec(edit(), 0..8).prop_map(Step::Commands),
         16 => bundle_call().prop_map(|(pair, call)| Step::Bundle(pair, call)),
+        10 => by_name().prop_map(Step::ByName),
         1 => Just(Step::Create),
         5 => (shape(), VALUE, count, any::<bool>())
             .prop_map(|(shape, first, count, hinted)| Step::SpawnBatch { shape, first, count, hinted }),

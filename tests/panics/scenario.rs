@@ -2,10 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use ecs::prelude::*;
+use ecs::reflect::Ran;
 use ecs::{Format, On, OnAdd, OnRelate, OnRemove, OnUnrelate};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::fused::run_fused;
 use crate::reaching::{crowd, inherit};
@@ -312,6 +315,19 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.place_child(0, 2)),
     (InParts, |s| _ = s.world.run((inherit, crowd))),
     (InParts, |s| run_fused(&mut s.world)),
+    (AllOrNothing, |s| _ = s.world.insert_resource_by_name("Score", json!(26))),
+    (AllOrNothing, |s| _ = s.world.get_resource_by_name("Score").map(serde_json::to_value)),
+    (AllOrNothing, |s| _ = s.world.remove_resource_by_name("Score")),
+    (AllOrNothing, |s| s.on(1, |world, e| world.relate_by_name(e, "Part", json!(27), e))),
+    (AllOrNothing, |s| s.on(1, |world, e| world.unrelate_by_name(e, "Part", e))),
+    (AllOrNothing, |s| s.on(0, |world, e| world.add_all_boxed(e, [A(v(28)).into(), Hashed(v(28)).into()]))),
+    (AllOrNothing, |s| _ = s.world.find_by_value(BoxedComponent::new(Hashed(v(28))).as_ref())),
+    (AllOrNothing, |s| s.on(0, |world, e| world.remove_components_by_name(e, ["B", "Hashed"]))),
+    (AllOrNothing, |s| {
+        _ = s.world.set_tracer(Some(Arc::new(|_: Ran<'_>, _: &EntityManager| enter(Call::Body))))
+    }),
+    (InParts, |s| run_fused(&mut s.world)),
+    (AllOrNothing, |s| _ = s.world.set_tracer(None)),
     (InParts, |s| _ = s.world.clear()),
     (AllOrNothing, |s| {
         let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];
