@@ -1,10 +1,12 @@
 //! One run: the app that plays it, and its past.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
 use ecs::BoxError;
+use ecs::app::Driver;
 use ecs::app::prelude::*;
 
 use crate::content::Catalog;
@@ -14,6 +16,18 @@ use crate::save;
 
 /// How many turns can be taken back.
 pub const UNDO_DEPTH: usize = 100;
+
+/// Why an action was not taken: a driver, such as an inspector, keeps frames from running.
+#[derive(Debug)]
+pub struct Held;
+
+impl fmt::Display for Held {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("The inspector has paused the game.")
+    }
+}
+
+impl std::error::Error for Held {}
 
 /// A run of the game. While it is paused, what would change it answers [`ecs::Error::Frozen`].
 #[derive(Debug)]
@@ -40,15 +54,41 @@ impl Game {
         self.app.world_mut()
     }
 
+    /// Lets a tool see the game between frames, and pause it.
+    pub fn add_driver(&mut self, driver: impl Driver) {
+        self.app.add_driver(driver);
+    }
+
+    /// Lets that tool work while the game waits for a key.
+    pub fn idle(&mut self) -> ecs::Result<()> {
+        self.app.idle()?;
+        // It may have stopped the game in the middle of a turn, or gone back to there.
+        if self.is_monsters_turn()? && !self.world().is_frozen() {
+            self.app.update(Duration::ZERO)?;
+        }
+        Ok(())
+    }
+
+    fn is_monsters_turn(&self) -> ecs::Result<bool> {
+        Ok(*self.world().get_resource::<State<Turn>>()? == Turn::Monsters)
+    }
+
     /// Has the hero try one of the [`Actions`](crate::model::Actions), unless the run is over.
-    pub fn act(&mut self, action: impl Component) -> ecs::Result<()> {
+    pub fn act<A: Component>(&mut self, action: A) -> ecs::Result<()> {
         if self.progress()?.outcome.is_some() {
             return Ok(());
+        }
+        if self.is_monsters_turn()? {
+            return Err(ecs::Error::other(Held));
         }
         let (before, hero) = (self.world().snapshot()?, self.hero()?);
         self.world_mut().add_component(hero, action)?;
         self.app.update(Duration::ZERO)?;
-        if *self.world().get_resource::<State<Turn>>()? == Turn::Monsters {
+        // A frame that runs takes the action away.
+        if self.world_mut().remove_component::<A>(hero).is_ok() {
+            return Err(ecs::Error::other(Held));
+        }
+        if self.is_monsters_turn()? {
             self.app.update(Duration::ZERO)?;
             if self.past.len() == UNDO_DEPTH {
                 self.past.pop_front();

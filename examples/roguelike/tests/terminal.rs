@@ -123,6 +123,50 @@ fn errors_and_panics_restore_the_terminal_before_they_are_printed() {
 }
 
 #[test]
+#[cfg(not(feature = "inspect"))]
+fn inspect_names_the_feature_that_it_needs() {
+    let output = game().arg("--inspect").output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("--features inspect"), "{output:?}");
+    assert_eq!(output.status.code(), Some(1));
+}
+
+#[test]
+#[cfg(feature = "inspect")]
+fn inspector_is_answered_between_keys_and_its_edits_are_drawn() {
+    fn wait_for(running: &mut Running, text: &str) {
+        let start = running.output.len();
+        while !running.output[start..].ends_with(text.as_bytes()) {
+            let mut byte = [0];
+            running.keyboard.read_exact(&mut byte).unwrap();
+            running.output.extend(byte);
+            assert!(running.output.len() - start < 20_000, "`{text}` was never drawn");
+        }
+    }
+
+    let mut command = game();
+    command.args(["--seed", "1", "--inspect=0"]);
+    let mut running = Running::start(command);
+    let screen = String::from_utf8_lossy(&running.output).into_owned();
+    let on_screen = screen.split_once(ENTER_SCREEN).unwrap().1;
+    let address = on_screen.split_once("http://").unwrap().1.split_once('/').unwrap().0;
+    let ask = |method: &str, params: &str| {
+        let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"{method}","params":{params}}}"#);
+        let mut stream = std::net::TcpStream::connect(address).unwrap();
+        let head = format!("Host: {address}\r\nConnection: close\r\nContent-Length: {}", body.len());
+        write!(stream, "POST / HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();
+        let response = std::io::read_to_string(stream).unwrap();
+        assert!(response.contains(r#""result""#), "{response}");
+    };
+
+    ask("world.mutate_resources", r#"{"resource":"Progress","path":"seed","value":987654}"#);
+    wait_for(&mut running, "987654");
+    ask("inspect.pause", "{}");
+    running = running.keys(".");
+    wait_for(&mut running, "paused");
+    assert!(running.keys("qy").restored().0.success());
+}
+
+#[test]
 fn bad_start_gets_a_message_and_leaves_the_terminal_alone() {
     let cases: [(&[&str], &str); 5] = [
         (&["--seed", "many"], "--seed"),

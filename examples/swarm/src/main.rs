@@ -3,6 +3,8 @@
 //! [`sim`] is the part that uses `ecs`. The rest reads the flags, runs it and reports.
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "inspect")]
+mod inspect;
 mod options;
 mod picture;
 mod sim;
@@ -50,7 +52,12 @@ fn run(options: &Options) -> Result<(), BoxError> {
         schedule.profiled();
     }
 
-    let elapsed = simulate(&mut world, &mut schedule, options.ticks)?;
+    let ticks = options.ticks.unwrap_or(u64::MAX);
+    let elapsed = match options.inspect {
+        #[cfg(feature = "inspect")]
+        Some(port) => inspect::simulate(&mut world, &mut schedule, ticks, port)?,
+        _ => simulate(&mut world, &mut schedule, ticks)?,
+    };
 
     // The save comes first: it is the one output that can give back the others.
     if let Some(path) = &options.save {
@@ -62,7 +69,7 @@ fn run(options: &Options) -> Result<(), BoxError> {
     if let Some(path) = &options.dot {
         write(path, schedule.to_dot().as_bytes())?;
     }
-    print(&summary(&world, options.ticks, elapsed)?)?;
+    print(&summary(&world, ticks, elapsed)?)?;
     schedule.profile().map_or(Ok(()), |profile| print(&format_args!("\n{profile}")))
 }
 

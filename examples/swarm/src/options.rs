@@ -12,6 +12,7 @@ use crate::sim::ENTITIES;
 const DEFAULT_ENTITIES: u64 = 100_000;
 const DEFAULT_TICKS: u64 = 200;
 const DEFAULT_SEED: u64 = 1;
+const DEFAULT_PORT: u16 = 15702;
 const THREADS: RangeInclusive<u64> = 0..=256;
 const ANY: RangeInclusive<u64> = 0..=u64::MAX;
 
@@ -30,7 +31,10 @@ pub enum Start {
 /// The flags of a run, as [`help`] describes them.
 pub struct Options {
     pub start: Start,
-    pub ticks: u64,
+    /// `None` to run until the program is stopped.
+    pub ticks: Option<u64>,
+    /// The inspector's port.
+    pub inspect: Option<u16>,
     pub threads: usize,
     pub profile: bool,
     pub png: Option<PathBuf>,
@@ -54,6 +58,8 @@ Usage: swarm [OPTIONS]
   --png FILE    draw the last tick: prey coloured by heading, predators in red
   --dot FILE    write the schedule as a Graphviz graph
   --save FILE   save the last tick: as JSON if FILE ends in .json, else in binary
+  --inspect     show the run in a browser, on port {DEFAULT_PORT} or --inspect=PORT. Without --ticks
+                it runs until it is stopped. It needs a build with `--features inspect`
   -h, --help    print this
 "
     )
@@ -61,16 +67,17 @@ Usage: swarm [OPTIONS]
 
 pub fn parse(mut parser: Parser) -> Result<Request, BoxError> {
     let (mut entities, mut seed, mut load) = (None, None, None);
-    let (mut ticks, mut threads, mut profile) = (DEFAULT_TICKS, 0, false);
+    let (mut ticks, mut threads, mut profile, mut inspect) = (None, 0, false, None);
     let (mut png, mut dot, mut save) = (None, None, None);
     while let Some(argument) = parser.next()? {
         match argument {
             Long("entities") => entities = Some(number(&mut parser, "--entities", ENTITIES)?),
             Long("seed") => seed = Some(number(&mut parser, "--seed", ANY)?),
             Long("load") => load = Some(file(&mut parser, "--load")?),
-            Long("ticks") => ticks = number(&mut parser, "--ticks", ANY)?,
+            Long("ticks") => ticks = Some(number(&mut parser, "--ticks", ANY)?),
             Long("threads") => threads = number(&mut parser, "--threads", THREADS)?.try_into()?,
             Long("profile") => profile = true,
+            Long("inspect") => inspect = Some(port(&mut parser)?),
             Long("png") => png = Some(output(&mut parser, "--png")?),
             Long("dot") => dot = Some(output(&mut parser, "--dot")?),
             Long("save") => save = Some(output(&mut parser, "--save")?),
@@ -82,6 +89,10 @@ pub fn parse(mut parser: Parser) -> Result<Request, BoxError> {
     // A save may replace the file that it continues. No other two flags may share one.
     refuse_shared_file([("--png", &png), ("--dot", &dot), ("--save", &save)])?;
     refuse_shared_file([("--png", &png), ("--dot", &dot), ("--load", &load)])?;
+    let ticks = ticks.or(inspect.is_none().then_some(DEFAULT_TICKS));
+    if ticks.is_none() && (profile || png.is_some() || dot.is_some() || save.is_some()) {
+        return Err("--profile, --png, --dot and --save come at the end: with --inspect, give --ticks".into());
+    }
     let start = match load {
         Some(_) if entities.is_some() || seed.is_some() => {
             return Err("--load cannot go with --entities or --seed: the file holds both".into());
@@ -91,7 +102,7 @@ pub fn parse(mut parser: Parser) -> Result<Request, BoxError> {
             Start::New { entities: entities.unwrap_or(DEFAULT_ENTITIES), seed: seed.unwrap_or(DEFAULT_SEED) }
         }
     };
-    Ok(Request::Run(Options { start, ticks, threads, profile, png, dot, save }))
+    Ok(Request::Run(Options { start, ticks, inspect, threads, profile, png, dot, save }))
 }
 
 /// Takes `_` between digits, as Rust does.
@@ -101,6 +112,17 @@ fn number(parser: &mut Parser, flag: &str, range: RangeInclusive<u64>) -> Result
     text.replace('_', "").parse().ok().filter(|number| range.contains(number)).ok_or_else(|| {
         format!("{flag} takes a whole number from {} to {}, not `{text}`", range.start(), range.end()).into()
     })
+}
+
+fn port(parser: &mut Parser) -> Result<u16, BoxError> {
+    if !cfg!(feature = "inspect") {
+        return Err("--inspect needs a build with the inspector: \
+                    cargo run --release -p swarm --features inspect -- --inspect"
+            .into());
+    }
+    let Some(value) = parser.optional_value() else { return Ok(DEFAULT_PORT) };
+    let text = value.to_string_lossy();
+    text.parse().map_err(|_| format!("--inspect takes a port from 0 to 65535, not `{text}`").into())
 }
 
 fn file(parser: &mut Parser, flag: &str) -> Result<PathBuf, BoxError> {

@@ -148,6 +148,28 @@ fn the_profile_and_the_graph_name_the_systems() {
 }
 
 #[test]
+#[cfg(not(feature = "inspect"))]
+fn inspect_names_the_feature_that_it_needs() {
+    Folder::new("inspect").assert_refused("--inspect", 2, "--features inspect");
+}
+
+#[test]
+#[cfg(feature = "inspect")]
+fn inspect_prints_an_address_and_leaves_the_result_alone() {
+    let folder = Folder::new("inspect");
+    let output = folder.start("--entities 300 --ticks 5 --inspect=0");
+    assert!(String::from_utf8_lossy(&output.stderr).contains(" http://127.0.0.1:"), "{output:?}");
+    let plain = folder.run("--entities 300 --ticks 5");
+    assert_eq!(field(&String::from_utf8_lossy(&output.stdout), "checksum"), field(&plain, "checksum"));
+
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    folder.assert_refused(&format!("--entities 300 --inspect={port}"), 1, "the port is in use");
+    folder.assert_refused("--inspect=70000", 2, "a port from 0 to 65535");
+    folder.assert_refused("--inspect=0 --save end.bin", 2, "give --ticks");
+}
+
+#[test]
 fn help_lists_every_flag() {
     let help = Folder::new("help").run("--help");
     for flag in ["entities", "ticks", "seed", "png", "threads", "profile", "dot", "save", "load"] {

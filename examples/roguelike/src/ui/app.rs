@@ -13,6 +13,8 @@ use crate::model::{Descend, Discard, PickUp, Point, Step, Use, Wait};
 pub struct App {
     /// The run.
     pub game: Game,
+    /// The address of the inspector, if there is one.
+    pub inspector: Option<String>,
     pub(super) mode: Mode,
     /// An answer to the last key that is no part of the story.
     pub(super) notice: Option<String>,
@@ -34,7 +36,7 @@ pub(super) enum Mode {
 impl App {
     /// An interface to `game` that saves to, and loads from, the file `save`.
     pub fn new(game: Game, save: PathBuf) -> Self {
-        Self { game, mode: Mode::Play, notice: None, save }
+        Self { game, inspector: None, mode: Mode::Play, notice: None, save }
     }
 
     /// Whether the player has asked to leave.
@@ -51,8 +53,21 @@ impl App {
             return Ok(());
         }
         self.notice = None;
-        match self.dispatch(key.code) {
+        let result = self.dispatch(key.code);
+        self.report(result)
+    }
+
+    /// Lets the inspector work, if there is one.
+    pub fn idle(&mut self) -> ecs::Result<()> {
+        let result = self.game.idle();
+        self.report(result)
+    }
+
+    fn report(&mut self, result: ecs::Result<()>) -> ecs::Result<()> {
+        match result {
             Err(ecs::Error::Frozen) => self.notice = Some("The game is paused. Press p to go on.".into()),
+            // An inspector can hold the game. An edit can also break the rules, which going back mends.
+            Err(error) if self.inspector.is_some() => self.notice = Some(error.to_string()),
             result => result?,
         }
         Ok(())

@@ -13,8 +13,8 @@ use signal_hook::consts::TERM_SIGNALS;
 
 use super::App;
 
-/// How long a signal may wait to be noticed.
-const PATIENCE: Duration = Duration::from_millis(100);
+/// How long a signal, or a request to the inspector, may wait to be noticed.
+const PATIENCE: Duration = Duration::from_millis(25);
 
 /// Plays until the player quits. A signal to end restores the terminal, and then has its usual effect.
 pub fn play(app: &mut App) -> Result<(), BoxError> {
@@ -48,16 +48,19 @@ fn run(app: &mut App, terminal: &mut DefaultTerminal, caught: &AtomicUsize) -> R
 
     while !app.has_quit() {
         terminal.try_draw(|frame| app.draw(frame).map_err(io::Error::other))?;
-        let event = loop {
+        let key = loop {
             match events.recv_timeout(PATIENCE) {
                 _ if caught.load(Ordering::Relaxed) != 0 => return Ok(()),
+                // The screen is drawn again, since the inspector may have changed the game.
+                Err(mpsc::RecvTimeoutError::Timeout) if app.inspector.is_some() => break None,
                 Err(mpsc::RecvTimeoutError::Timeout) => {}
-                received => break received??,
+                received => break received??.as_key_press_event(),
             }
         };
-        if let Some(key) = event.as_key_press_event() {
+        if let Some(key) = key {
             app.press(key)?;
         }
+        app.idle()?;
     }
     Ok(())
 }

@@ -27,13 +27,25 @@ q  quit";
 impl App {
     /// Draws the whole screen. It is made for 80 by 24, and the map scrolls in a smaller one.
     pub fn draw(&self, frame: &mut Frame) -> ecs::Result<()> {
+        let Some(address) = &self.inspector else { return self.draw_game(frame, frame.area()) };
+        let [top, rest] = Layout::vertical([Constraint::Length(1), Constraint::Fill(1)]).areas(frame.area());
+        frame.render_widget(format!("Inspect this game at {address}").cyan(), top);
+        // An edit can take away what is drawn, such as the hero.
+        if let Err(error) = self.draw_game(frame, rest) {
+            frame.render_widget(Clear, rest);
+            frame.render_widget(wrapped(format!("This state cannot be drawn: {error}")).yellow(), rest);
+        }
+        Ok(())
+    }
+
+    fn draw_game(&self, frame: &mut Frame, area: Rect) -> ecs::Result<()> {
         let rows = [
             Constraint::Length(1),
             Constraint::Max(Map::HEIGHT as u16),
             Constraint::Min(3),
             Constraint::Length(1),
         ];
-        let [status, map, log, hint] = Layout::vertical(rows).areas(frame.area());
+        let [status, map, log, hint] = Layout::vertical(rows).areas(area);
         let map = Rect { width: map.width.min(Map::WIDTH as u16), ..map };
 
         frame.render_widget(self.status()?, status);
