@@ -1,7 +1,7 @@
 //! Values of one erased type, first in and first out: a load keeps values here until it has
 //! validated the save.
 
-use super::{Buffer, Owned, ValueRef, Vtable};
+use super::{Buffer, Owned, Vtable};
 
 /// A queue of values of one type. The rows `taken..len` of the buffer are live.
 pub struct ValueQueue {
@@ -81,15 +81,5 @@ impl Drop for ValueQueue {
             // SAFETY: the rows `taken..len` were pushed and not taken, so the queue owns their values.
             unsafe { self.vtable.drop(self.at(self.taken), self.len - self.taken) }
         }
-    }
-}
-
-impl<'a> ValueRef<'a> {
-    /// Erases a value of `vtable`'s type.
-    #[inline]
-    pub(crate) fn of<T: 'static>(value: &'a T, vtable: &'static Vtable) -> Self {
-        assert!(vtable.is::<T>());
-        // SAFETY: the type is checked, and the borrow lasts for `'a`.
-        unsafe { Self::new(core::ptr::from_ref(value).cast(), vtable) }
     }
 }

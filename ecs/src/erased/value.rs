@@ -27,6 +27,14 @@ impl<'a> ValueRef<'a> {
         Self { value, vtable, borrow: PhantomData }
     }
 
+    /// Panics unless `vtable` is that of `T`.
+    #[inline]
+    pub fn of<T: 'static>(value: &'a T, vtable: &'static Vtable) -> Self {
+        assert!(vtable.is::<T>());
+        // SAFETY: the type was just checked, and the value is shared for `'a`.
+        unsafe { Self::new(core::ptr::from_ref(value).cast(), vtable) }
+    }
+
     #[inline]
     pub fn as_ptr(self) -> *const u8 {
         self.value
