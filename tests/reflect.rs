@@ -91,7 +91,8 @@ fn resources_go_by_name_and_roll_back() -> Result<()> {
 
     world.insert_resource_by_name("reflect::Score", json!(4))?;
     let snapshot = world.snapshot()?;
-    assert_fails!(world.insert_resource_by_name("Score", json!("four")), Error::Load { .. });
+    let bad = assert_fails!(world.insert_resource_by_name("Score", json!("four")), Error::Load { .. });
+    assert_eq!(bad, r#"bad value for `Score`: invalid type: string "four", expected u32"#);
     assert_eq!(format!("{:?}", Vec::from_iter(world.get_all_resources())), "[Score(4)]");
     world.with_resource(|world, _: &mut Score| {
         assert_fails!(world.remove_resource_by_name("Score"), Error::ResourceLent { .. });

@@ -16,13 +16,15 @@ pub struct SaveError {
     pub(crate) place: Option<String>,
     pub(crate) entity: Option<Entity>,
     pub(crate) component: Option<String>,
+    /// Whether one value was read by itself, with no save around it.
+    pub(crate) is_lone_value: bool,
     pub(crate) cause: Error,
 }
 
 impl SaveError {
     #[cold]
     pub(crate) fn new(cause: Error) -> Box<Self> {
-        Box::new(Self { file: None, offset: None, place: None, entity: None, component: None, cause })
+        Box::new(Self { file: None, offset: None, place: None, entity: None, component: None, is_lone_value: false, cause })
     }
 
     /// The file, if the call was given a path.
@@ -58,6 +60,9 @@ impl SaveError {
 }
 
 pub(super) fn describe(verb: &str, error: &SaveError, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    if error.is_lone_value {
+        return write!(f, "bad value for {error}");
+    }
     write!(f, "cannot {verb}")?;
     error.file.iter().try_for_each(|file| write!(f, " {}", file.display()))?;
     write!(f, ": {error}")

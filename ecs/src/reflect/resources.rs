@@ -59,7 +59,9 @@ impl EntityManager {
         let info = self.resource_info(name)?;
         let value = crate::persist::save::deserialize_value(info, value)?.take_owned();
         let slot = self.state.resources.get_or_insert(info, Default::default);
-        slot.changed.set(self.state.clock);
+        if info.is_tracked() {
+            slot.changed.set(self.state.clock);
+        }
         drop(slot.value.replace(value));
         Ok(())
     }

@@ -43,6 +43,7 @@ pub fn deserialize_value<'de>(info: Info, value: impl Deserializer<'de>) -> Resu
         .decoder
         .any(&mut <dyn erased_serde::Deserializer>::erase(strict.wrap(value)), &mut queue);
     let read = read.or_else(|error| invalid(error.to_string())).for_type(info.name());
+    let read = read.with_detail(|error| error.is_lone_value = true);
     read.map(|()| queue).map_err(|error| Error::Load { error })
 }
 
