@@ -151,7 +151,7 @@ fn heap_bytes_is_near_what_a_snapshot_allocates() -> Result<()> {
     let mut snapshot = None;
     let allocated = counting::cost(|| world.snapshot().map(|copy| snapshot = Some(copy))).1 as usize;
     let stated = snapshot.unwrap().world().heap_bytes();
-    assert!((allocated..allocated * 5 / 4).contains(&stated), "{stated} against {allocated}");
+    assert!(stated.abs_diff(allocated) < allocated / 20, "{stated} against {allocated}");
     assert_eq!(world.tables().map(|table| table.entities().len()).sum::<usize>(), 10_000);
     Ok(())
 }

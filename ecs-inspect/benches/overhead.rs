@@ -1,7 +1,10 @@
 //! What the inspector costs the game's thread: `cargo bench -p ecs-inspect`.
 //!
 //! The inspector's time in a frame is that of `Server::run`, less that of the systems, which two systems of the
-//! schedule measure themselves.
+//! schedule measure themselves. On Unix those are CPU times of the game's thread, so other programs hardly show in them.
+
+#[path = "../../tests/common/counting.rs"]
+mod counting;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
@@ -14,6 +17,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 const FRAME: Duration = Duration::from_micros(16_667);
+
+#[cfg(unix)]
+fn thread_time() -> Duration {
+    rustix::time::clock_gettime(rustix::time::ClockId::ThreadCPUTime).try_into().unwrap()
+}
+
+#[cfg(not(unix))]
+fn thread_time() -> Duration {
+    static START: std::sync::LazyLock<Instant> = std::sync::LazyLock::new(Instant::now);
+    START.elapsed()
+}
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 struct Position {
@@ -32,15 +46,15 @@ struct Health(u32);
 
 #[derive(Resource)]
 #[resource(transient)]
-struct Stopwatch(Instant, Duration);
+struct Stopwatch(Duration);
 
 system!(
     fn start(mut watch: ResMut<Stopwatch>) {
-        watch.0 = Instant::now();
+        watch.0 = thread_time();
     }
 
     fn stop(mut watch: ResMut<Stopwatch>) {
-        watch.1 = watch.0.elapsed();
+        watch.0 = thread_time() - watch.0;
     }
 
     fn movement(position: &mut Position, velocity: &Velocity) {
@@ -52,6 +66,11 @@ system!(
         health.0 = (health.0 + 1) % 100;
     }
 );
+
+fn add_rules(schedule: &mut Schedule) {
+    schedule.add_system(movement);
+    (0..20).for_each(|_| _ = schedule.add_system(heal));
+}
 
 struct Game {
     server: Server,
@@ -68,19 +87,19 @@ impl Game {
             let name = (all_named || n % 100 == 0).then(|| Name::new(format!("unit {n}")));
             world.spawn((body, name, (n % 100 == 0).then_some(Health(0)))).unwrap();
         }
-        world.insert_resource(Stopwatch(Instant::now(), Duration::ZERO));
+        world.insert_resource(Stopwatch(Duration::ZERO));
         let mut schedule = Schedule::new();
-        schedule.threads(1).add_system((start, movement));
-        (0..20).for_each(|_| _ = schedule.add_system(heal));
+        schedule.threads(1).add_system(start);
+        add_rules(&mut schedule);
         schedule.add_system(stop);
         Self { server: Inspector::new().port(0).quiet().history(history).serve().unwrap(), schedule, world }
     }
 
     /// Runs a frame. Returns its time, and that of its systems.
     fn frame(&mut self) -> [Duration; 2] {
-        let began = Instant::now();
+        let began = thread_time();
         self.server.run(&mut self.schedule, &mut self.world).unwrap();
-        [began.elapsed(), self.world.get_resource::<Stopwatch>().unwrap().1]
+        [thread_time() - began, self.world.get_resource::<Stopwatch>().unwrap().0]
     }
 
     /// Runs 60 frames a second until the client is done. Returns the inspector's time in each, sorted.
@@ -89,9 +108,9 @@ impl Game {
         thread::scope(|scope| {
             let client = scope.spawn(move || client(&mut connection));
             while !client.is_finished() {
-                let [frame, systems] = self.frame();
+                let (began, [frame, systems]) = (Instant::now(), self.frame());
                 costs.push(frame - systems);
-                thread::sleep(FRAME.saturating_sub(frame));
+                thread::sleep(FRAME.saturating_sub(began.elapsed()));
             }
             costs.sort();
             (client.join().unwrap(), costs)
@@ -142,12 +161,15 @@ fn median(mut times: Vec<Duration>) -> Duration {
 
 fn unwatched() {
     println!("No page, and no history\n{:>10} {:>12} {:>12}", "entities", "frame", "inspector");
-    for (entities, batch) in [(100, 2_000), (10_000, 200), (1_000_000, 2)] {
-        let Game { server, schedule, world } = &mut Game::new(entities, false, 0);
+    for (entities, batch) in [(100, 2_000), (1_000, 1_000), (10_000, 200), (1_000_000, 2)] {
+        let Game { server, world, .. } = &mut Game::new(entities, false, 0);
+        // Without the stopwatch, whose system calls would lengthen a short frame.
+        let schedule = &mut Schedule::new();
+        add_rules(schedule.threads(1));
         let time = |tick: &mut dyn FnMut()| {
-            let began = Instant::now();
+            let began = thread_time();
             (0..batch).for_each(|_| tick());
-            began.elapsed().as_secs_f64() * 1e6 / f64::from(batch)
+            (thread_time() - began).as_secs_f64() * 1e6 / f64::from(batch)
         };
         let pair = |_| {
             let plain = time(&mut || _ = schedule.run(world).unwrap());
@@ -197,7 +219,9 @@ fn watched() {
     let entity = json!({ "entity": "500000v1" });
     let selected =
         [("inspect.status", Value::Null), ("inspect.entity", entity.clone()), ("inspect.explain", entity)];
-    measure("an entity, and its matches", &|client| _ = client.ask(&selected));
+    let page = ("inspect.entities", json!({ "from": 500_000, "limit": 100, "roots": true }));
+    let whole_view = [&selected[..], &[("inspect.types", Value::Null), page]].concat();
+    measure("a page, and one entity", &|client| _ = client.ask(&whole_view));
     measure("systems", &|client| _ = client.ask(&[("inspect.systems", Value::Null)]));
     let lists = ["inspect.tables", "inspect.types", "inspect.sql_tables"].map(|method| (method, Value::Null));
     measure("tables and types", &|client| _ = client.ask(&lists));
@@ -215,21 +239,34 @@ fn watched() {
 
 fn recorded() {
     println!(
-        "\nHistory, with a budget of 128 MiB\n{:>10} {:>10} {:>10} {:>8}",
-        "entities", "frame", "history", "ticks"
+        "\nHistory, with a budget of 128 MiB\n{:>10} {:>10} {:>10} {:>8} {:>12} {:>12}",
+        "entities", "frame", "history", "ticks", "stated", "allocated"
     );
-    for (entities, frames) in [(500, 3_000), (20_000, 1_000), (100_000, 300), (1_000_000, 60)] {
+    for (entities, frames) in [(500, 6_000), (20_000, 1_000), (100_000, 300), (1_000_000, 60)] {
         let frame = |budget| {
             let mut game = Game::new(entities, false, budget);
             // The later frames find the history full.
-            let times = Vec::from_iter((0..frames).map(|_| game.frame()[0]));
-            (median(times[frames * 2 / 3..].to_vec()), game)
+            let (mut times, mut bytes, mut most) = (Vec::with_capacity(frames), 0, 0);
+            for _ in 0..frames {
+                bytes += counting::cost(|| {
+                    times.push(game.frame()[0]);
+                    Ok(())
+                })
+                .1;
+                most = most.max(bytes);
+            }
+            (median(times.split_off(frames * 2 / 3)), most, game)
         };
-        let (plain, (with_history, mut game)) = (frame(0).0, frame(128 << 20));
+        let (plain, (with_history, allocated, mut game)) = (frame(0).0, frame(128 << 20));
         let history =
             game.serve(|client| client.ask(&[("inspect.status", Value::Null)])).0[0]["history"].take();
         let ticks = history["last"].as_u64().unwrap() - history["first"].as_u64().unwrap() + 1;
-        println!("{entities:>10} {plain:>10.0?} {:>10.0?} {ticks:>8}", with_history.saturating_sub(plain));
+        let added = with_history.saturating_sub(plain);
+        let [stated, allocated] =
+            [history["bytes"].as_f64().unwrap(), allocated as f64].map(|bytes| bytes / f64::from(1 << 20));
+        println!(
+            "{entities:>10} {plain:>10.1?} {added:>10.1?} {ticks:>8} {stated:>8.1} MiB {allocated:>8.1} MiB"
+        );
     }
 }
 

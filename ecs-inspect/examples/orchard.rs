@@ -11,7 +11,8 @@ use ecs::app::prelude::*;
 use ecs_inspect::Inspector;
 use serde::{Deserialize, Serialize};
 
-const USAGE: &str = "usage: orchard [--port N] [--token TEXT] [--bees N] [--uncloneable] [--frozen]";
+const USAGE: &str =
+    "usage: orchard [--port N] [--token TEXT] [--bees N] [--uncloneable] [--opaque] [--frozen]";
 const STEP: Duration = Duration::from_millis(33);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
@@ -69,6 +70,10 @@ struct Hive {
 struct Radio {
     station: String,
 }
+
+/// It has neither `Debug` nor serde's traits, so history cannot tell how much memory it owns.
+#[derive(Resource, Clone)]
+struct Almanac(#[expect(dead_code, reason = "nothing can read it")] Vec<u8>);
 
 #[derive(Relation, Clone, Serialize, Deserialize)]
 struct Likes {
@@ -237,6 +242,7 @@ fn main() -> Result<(), BoxError> {
             "--token" => inspector = inspector.token(value()?),
             "--bees" => bees = value()?.parse()?,
             "--uncloneable" => has_radio = true,
+            "--opaque" => _ = app.insert_resource(Almanac(vec![0; 365])),
             "--frozen" => is_frozen = true,
             _ => return Err(USAGE.into()),
         }

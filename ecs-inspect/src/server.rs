@@ -70,12 +70,11 @@ impl Server {
 
     /// Answers waiting requests and runs no tick, for a game that waits for a key.
     pub fn idle(&mut self, schedule: &mut Schedule, world: &mut EntityManager) {
-        self.answer(&mut Game::Schedule(schedule, world), true);
+        self.answer(&mut Game::Schedule(schedule, world), Advance::Idle);
     }
 
     fn tick(&mut self, mut game: Game<'_>, advance: Advance) -> ecs::Result<Report> {
-        let is_at_rest = advance == Advance::Idle || self.session.pace == Pace::Paused;
-        self.answer(&mut game, is_at_rest);
+        self.answer(&mut game, advance);
         match (advance, self.session.pace, &mut game) {
             (Advance::Idle, ..) => game.advance(advance),
             // A window has to be drawn in each frame.
@@ -85,14 +84,15 @@ impl Server {
         }
     }
 
-    fn answer(&mut self, game: &mut Game<'_>, is_at_rest: bool) {
+    fn answer(&mut self, game: &mut Game<'_>, advance: Advance) {
         let patience = if self.session.pace == Pace::Paused { AT_REST } else { Duration::ZERO };
         let Some(first) = self.jobs.next(patience) else { return };
+        let is_at_rest = advance == Advance::Idle || self.session.pace == Pace::Paused;
         let deadline = Instant::now() + if is_at_rest { AT_REST } else { BETWEEN_TICKS };
         let mut scene = Scene { game: game.reborrow(), session: &mut self.session, deadline };
         first(&mut scene);
-        // A step is taken before the requests that follow it are answered.
-        while scene.session.pace != Pace::OneStep
+        // A step is taken before the requests that follow it are answered, unless no tick is due.
+        while (scene.session.pace != Pace::OneStep || advance == Advance::Idle)
             && Instant::now() < deadline
             && let Some(job) = self.jobs.next(Duration::ZERO)
         {

@@ -41,6 +41,16 @@ struct Owes {
     coins: u32,
 }
 
+#[derive(Component, Clone, PartialEq, Eq, Hash, Serialize)]
+#[component(index)]
+struct Trap(u8);
+
+impl<'de> Deserialize<'de> for Trap {
+    fn deserialize<D: serde::Deserializer<'de>>(_: D) -> Result<Self, D::Error> {
+        std::panic::resume_unwind(Box::new("boom"))
+    }
+}
+
 /// The result on one line: its columns, and then each row.
 #[track_caller]
 fn ask(world: &EntityManager, text: &str) -> String {
@@ -316,4 +326,12 @@ fn index_gives_the_rows_of_a_scan() -> ecs::Result<()> {
         );
     }
     Ok(())
+}
+
+#[test]
+fn panic_in_a_look_up_does_not_unwind_through_sqlite() {
+    let mut world = EntityManager::new();
+    world.spawn(Trap(1)).unwrap();
+    assert!(matches!(sql(&world, "SELECT * FROM Trap WHERE value = 1"), Err(SqlError::Invalid { .. })));
+    assert_eq!(sql(&world, "SELECT value FROM Trap").unwrap().rows(), [[1.into()]]);
 }

@@ -151,10 +151,10 @@ export function spawn() {
   openEdit({ title: "Spawn an entity", body, action: { label: "Spawn", run } });
 }
 
-/** The id whose number this is, as by `Entity::from_bits`. @param {bigint} bits */
+/** The id whose number this is in Bevy's methods, where 2³² − 2 stands for the index 0. @param {bigint} bits */
 function idOf(bits) {
   const [index, generation, tag] = [BigInt.asUintN(32, bits), BigInt.asUintN(24, bits >> 32n), bits >> 56n];
-  return `${index}v${generation}${tag ? `@${tag}` : ""}`;
+  return `${index === 0xffff_fffen ? 0 : index}v${generation}${tag ? `@${tag}` : ""}`;
 }
 
 /** Asks before a change that loses a value.

@@ -62,12 +62,18 @@ function situation(status) {
 }
 
 /** @param {Status["history"]} history */
-function cost({ recording, bytes: used, budget, micros }) {
+function cost({ recording, bytes: used, budget, micros, uncounted }) {
   return h(
     "div.cost",
     { "aria-label": "Cost of history" },
     recording &&
       h("span", { title: "What recording added to the last tick" }, `Recording takes ${duration(micros)} a tick`),
+    uncounted.length > 0 &&
+      h(
+        "span.uncounted",
+        { title: `Derive Debug, or serde's traits, to count the memory that these own: ${uncounted.join(", ")}` },
+        `Not counted: ${uncounted.join(", ")}`,
+      ),
     meter(used / budget),
     h("span", { title: "The memory of the recorded ticks, and its budget" }, `${bytes(used)} of ${bytes(budget)}`),
   );

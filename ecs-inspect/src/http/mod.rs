@@ -20,6 +20,7 @@ use hyper::{Method, Request, Response, StatusCode, header};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, oneshot};
+use tokio_io_timeout::TimeoutStream;
 
 use crate::ServeError;
 use crate::link::Link;
@@ -28,7 +29,7 @@ use crate::rpc::{self, Answer};
 const MOST_CONNECTIONS: usize = 64;
 const LONGEST_BODY: usize = 1 << 20;
 const LONGEST_HEAD: usize = 16 << 10;
-/// How long a client may take over the head of a request, and again over its body.
+/// How long a client may take over the head of a request, over its body, and to read on in a reply.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// The page runs its own scripts, talks to its own server, and cannot be framed.
 const POLICY: &str =
@@ -140,7 +141,9 @@ async fn converse(connection: TcpStream, site: &Site) -> Result<(), ecs::BoxErro
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(LONGEST_HEAD);
-    Ok(http.serve_connection(TokioIo::new(connection), service).await?)
+    let mut connection = TimeoutStream::new(connection);
+    connection.set_write_timeout(Some(PATIENCE));
+    Ok(http.serve_connection(TokioIo::new(Box::pin(connection)), service).await?)
 }
 
 fn whole(bytes: impl Into<Bytes>) -> Body {

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::fields::Path;
 use super::read::{self, OfResource};
 use super::work::Names;
-use super::{Code, Result, RpcError};
+use super::{Code, Id, Result, RpcError};
 use crate::scene::Scene;
 
 type Values = BTreeMap<String, Value>;
@@ -30,42 +30,42 @@ pub struct Spawn {
 
 #[derive(Serialize)]
 pub struct Spawned {
-    entity: u64,
+    entity: Id,
 }
 
 pub fn spawn(scene: &mut Scene<'_>, params: Spawn) -> Result<Spawned> {
     let world = scene.game.world_mut();
-    Ok(Spawned { entity: world.spawn_boxed(boxed(world, params.components)?)?.to_bits() })
+    Ok(Spawned { entity: Id(world.spawn_boxed(boxed(world, params.components)?)?) })
 }
 
 #[derive(Deserialize)]
 pub struct Despawn {
-    entity: Entity,
+    entity: Id,
 }
 
 pub fn despawn(scene: &mut Scene<'_>, params: Despawn) -> Result<()> {
-    Ok(scene.game.world_mut().kill_entity(params.entity)?)
+    Ok(scene.game.world_mut().kill_entity(params.entity.0)?)
 }
 
 #[derive(Deserialize)]
 pub struct Insert {
-    entity: Entity,
+    entity: Id,
     components: Values,
 }
 
 pub fn insert_components(scene: &mut Scene<'_>, params: Insert) -> Result<()> {
     let world = scene.game.world_mut();
-    Ok(world.add_all_boxed(params.entity, boxed(world, params.components)?)?)
+    Ok(world.add_all_boxed(params.entity.0, boxed(world, params.components)?)?)
 }
 
 #[derive(Deserialize)]
 pub struct Remove {
-    entity: Entity,
+    entity: Id,
     components: Names,
 }
 
 pub fn remove_components(scene: &mut Scene<'_>, params: Remove) -> Result<()> {
-    Ok(scene.game.world_mut().remove_components_by_name(params.entity, params.components.iter())?)
+    Ok(scene.game.world_mut().remove_components_by_name(params.entity.0, params.components.iter())?)
 }
 
 /// The value as JSON, with one part replaced.
@@ -83,7 +83,7 @@ fn with_part(whole: AnyRef<'_>, path: &Path, part: Value) -> Result<Value> {
 
 #[derive(Deserialize)]
 pub struct MutateComponent {
-    entity: Entity,
+    entity: Id,
     component: String,
     path: Path,
     value: Value,
@@ -91,18 +91,20 @@ pub struct MutateComponent {
 
 pub fn mutate_component(scene: &mut Scene<'_>, params: MutateComponent) -> Result<()> {
     let world = scene.game.world_mut();
-    let old = world.get_component_by_name(params.entity, &params.component)?;
+    let old = world.get_component_by_name(params.entity.0, &params.component)?;
     let value = with_part(old.into(), &params.path, params.value)?;
-    Ok(world.add_component_by_name(params.entity, &params.component, value)?)
+    Ok(world.add_component_by_name(params.entity.0, &params.component, value)?)
 }
 
 #[derive(Deserialize)]
 pub struct Reparent {
-    entities: Vec<Entity>,
-    parent: Option<Entity>,
+    entities: Vec<Id>,
+    parent: Option<Id>,
 }
 
-pub fn reparent(scene: &mut Scene<'_>, Reparent { mut entities, parent }: Reparent) -> Result<()> {
+pub fn reparent(scene: &mut Scene<'_>, params: Reparent) -> Result<()> {
+    let mut entities = Vec::from_iter(params.entities.into_iter().map(|id| id.0));
+    let parent = params.parent.map(|id| id.0);
     let world = scene.game.world_mut();
     // A call for each entity follows, so all that can fail comes first.
     if world.is_frozen() {
@@ -124,19 +126,19 @@ pub fn reparent(scene: &mut Scene<'_>, Reparent { mut entities, parent }: Repare
 
 #[derive(Deserialize)]
 pub struct Link {
-    source: Entity,
+    source: Id,
     relation: String,
-    target: Entity,
+    target: Id,
     #[serde(default)]
     value: Value,
 }
 
 pub fn relate(scene: &mut Scene<'_>, link: Link) -> Result<()> {
-    Ok(scene.game.world_mut().relate_by_name(link.source, &link.relation, link.value, link.target)?)
+    Ok(scene.game.world_mut().relate_by_name(link.source.0, &link.relation, link.value, link.target.0)?)
 }
 
 pub fn unrelate(scene: &mut Scene<'_>, link: Link) -> Result<()> {
-    Ok(scene.game.world_mut().unrelate_by_name(link.source, &link.relation, link.target)?)
+    Ok(scene.game.world_mut().unrelate_by_name(link.source.0, &link.relation, link.target.0)?)
 }
 
 #[derive(Deserialize)]

@@ -6,8 +6,8 @@ use ecs::reflect::AnyRef;
 use ecs::{ChildOf, Entity, EntityManager, Name};
 use serde::{Deserialize, Serialize};
 
-use super::Result;
 use super::work::{Names, When};
+use super::{Id, Result};
 use crate::scene::Scene;
 use crate::show::Shown;
 
@@ -55,7 +55,7 @@ pub struct List {
     #[serde(default)]
     roots: bool,
     /// Only its children, in their own order. `from` then counts them.
-    parent: Option<Entity>,
+    parent: Option<Id>,
 }
 
 #[derive(Serialize)]
@@ -92,7 +92,7 @@ pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
     let named = world.query_by_name([ecs::ComponentInfo::of::<Name>().path()])?.including_disabled();
     let fewest = if !search.is_empty() && named.max_count() < query.max_count() { &named } else { &query };
     let candidates: Box<dyn Iterator<Item = (u32, Entity)>> = match params.parent {
-        Some(parent) => {
+        Some(Id(parent)) => {
             Box::new((0..).zip(world.sources::<ChildOf>(parent).map(|(child, _)| child)).skip(from as usize))
         }
         None if is_id => Box::new(by_id.into_iter().filter(|entity| entity.index() >= from).map(with_index)),
@@ -151,7 +151,7 @@ impl Typed {
 pub struct One {
     #[serde(flatten)]
     pub when: When,
-    pub entity: Entity,
+    pub entity: Id,
 }
 
 #[derive(Serialize)]
@@ -171,7 +171,7 @@ pub struct Details {
     more_links: bool,
 }
 
-pub fn one(scene: &mut Scene<'_>, One { when, entity }: One) -> Result<Details> {
+pub fn one(scene: &mut Scene<'_>, One { when, entity: Id(entity) }: One) -> Result<Details> {
     let world = when.world(scene)?;
     let components =
         world.get_all_components_on_entity(entity)?.map(|value| Typed::new(value.into())).collect();

@@ -8,6 +8,7 @@ mod edit;
 mod entities;
 mod error;
 mod fields;
+mod id;
 mod memory;
 mod methods;
 mod read;
@@ -23,6 +24,7 @@ use tokio::sync::mpsc;
 
 use crate::link::Link;
 use error::{Code, Result, RpcError};
+use id::Id;
 use work::Work;
 
 const LONGEST_BATCH: usize = 64;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use ecs::EntityManager;
 use ecs::reflect::AnyRef;
-use ecs::{Entity, EntityManager};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::work::{Allowance, Names, Nothing};
-use super::{Code, Json, LONGEST_RESULT, Result, RpcError};
+use super::{Code, Id, Json, LONGEST_RESULT, Result, RpcError};
 use crate::scene::Scene;
 use crate::show::{self, NoJson};
 use crate::{Rows, SqlError, SqlLimits};
@@ -28,7 +28,7 @@ pub fn json(value: AnyRef<'_>) -> Result<Json> {
 
 #[derive(Clone, Deserialize)]
 pub struct GetComponents {
-    entity: Entity,
+    entity: Id,
     components: Names,
     #[serde(default)]
     pub strict: bool,
@@ -48,11 +48,11 @@ pub enum Components {
 }
 
 pub fn find_components(world: &EntityManager, params: GetComponents) -> Result<Found> {
-    drop(world.get_all_components_on_entity(params.entity)?);
+    drop(world.get_all_components_on_entity(params.entity.0)?);
     let mut found = Found::default();
     for name in params.components.iter() {
         match world
-            .get_component_by_name(params.entity, name)
+            .get_component_by_name(params.entity.0, name)
             .map_err(RpcError::from)
             .and_then(|value| json(value.into()))
         {
@@ -73,13 +73,13 @@ pub fn get_components(scene: &mut Scene<'_>, params: GetComponents) -> Result<Co
 
 #[derive(Clone, Deserialize)]
 pub struct ListComponents {
-    entity: Option<Entity>,
+    entity: Option<Id>,
 }
 
 pub fn list_components(scene: &mut Scene<'_>, params: ListComponents) -> Result<Vec<&'static str>> {
     let world = scene.game.world();
     let types = match params.entity {
-        Some(entity) => {
+        Some(Id(entity)) => {
             world.get_all_components_on_entity(entity)?.map(|component| component.info()).collect()
         }
         None => world.component_types(),
@@ -150,7 +150,7 @@ struct Filter {
 
 #[derive(Serialize)]
 pub struct Row {
-    entity: u64,
+    entity: Id,
     components: BTreeMap<String, Json>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     has: BTreeMap<String, bool>,
@@ -220,7 +220,7 @@ pub fn query(
             return Err(RpcError::new(Code::Limit, message));
         }
         rows.push(Row {
-            entity: entity.to_bits(),
+            entity: Id(entity),
             components,
             has: has.iter().map(|(name, info)| (name.clone(), get(info).is_some())).collect(),
         });

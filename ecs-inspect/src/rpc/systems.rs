@@ -4,9 +4,9 @@ use ecs::reflect::SystemRef;
 use ecs::{EntityManager, Timing};
 use serde::Serialize;
 
-use super::Result;
 use super::entities::One;
 use super::work::{Nothing, When};
+use super::{Id, Result};
 use crate::scene::Scene;
 
 /// As in Bevy.
@@ -103,7 +103,7 @@ pub struct Verdict {
     mismatch: Option<String>,
 }
 
-pub fn explain(scene: &mut Scene<'_>, One { when, entity }: One) -> Result<Vec<Verdict>> {
+pub fn explain(scene: &mut Scene<'_>, One { when, entity: Id(entity) }: One) -> Result<Vec<Verdict>> {
     let (world, mut verdicts) = (when.world(scene)?, Vec::new());
     for (name, schedule) in scene.game.schedules() {
         verdicts.extend(schedule.explain(world, entity)?.verdicts().iter().map(|verdict| Verdict {

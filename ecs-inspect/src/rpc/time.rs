@@ -9,12 +9,11 @@ use serde_json::Value;
 
 use super::fields::Path;
 use super::work::{Nothing, When};
-use super::{Code, Result, RpcError};
+use super::{Code, Id, Result, RpcError};
 use crate::Info;
 use crate::history::{Moment, Summary};
 use crate::scene::{Pace, Scene};
 use crate::show::Shown;
-use crate::trace::Owner;
 
 #[derive(Serialize)]
 pub struct Status {
@@ -89,7 +88,7 @@ pub fn record(scene: &mut Scene<'_>, params: Record) -> Result<()> {
 /// A component of an entity, or without an entity a resource.
 #[derive(Deserialize)]
 pub struct Watched {
-    entity: Owner,
+    entity: Option<Id>,
     #[serde(rename = "type")]
     name: String,
     #[serde(default)]
@@ -126,7 +125,7 @@ impl Watched {
 
     fn read(&self, world: &EntityManager, info: Info) -> Option<Value> {
         let value = match self.entity {
-            Some(entity) => world.get_component_by_info(entity, info).map(AnyRef::from),
+            Some(Id(entity)) => world.get_component_by_info(entity, info).map(AnyRef::from),
             None => world.get_all_resources().find(|value| value.info() == info),
         };
         self.part(&Shown::new(value?, 8 << 10), info)
@@ -138,8 +137,8 @@ impl Watched {
         let mut point = Point { tick: moment.tick, value, changes: Vec::new(), suspects: Vec::new() };
         let Some(before) = before else { return point };
         let mut last = before.clone();
-        for change in trace.changes.iter().filter(|change| (change.owner, change.info) == (self.entity, info))
-        {
+        let owner = self.entity.map(|id| id.0);
+        for change in trace.changes.iter().filter(|change| (change.owner, change.info) == (owner, info)) {
             let value = change.value.as_ref().and_then(|value| self.part(value, info));
             if std::mem::replace(&mut last, value.clone()) != value {
                 point.changes.push(Write { by: change.by.to_string(), value });

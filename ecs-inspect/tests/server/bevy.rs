@@ -64,7 +64,7 @@ fn query_has_data_options_and_filters() {
     assert_eq!(
         game.call("world.query", json!({ "data": data, "filter": { "with": ["Badge"] } })),
         json!([{
-            "entity": hero.to_bits(),
+            "entity": hero.to_bits() + 0xffff_fffe,
             "components": { POSITION: { "x": 1.0, "y": 2.0 }, SPEED: 0.5 },
             "has": { "Mood": false, "Nonsense": false },
         }])
@@ -80,6 +80,19 @@ fn query_has_data_options_and_filters() {
     let unknown = |strict| json!({ "data": { "components": ["Positon"] }, "strict": strict });
     assert_eq!(game.call("world.query", unknown(false)), json!([]));
     game.refuse("world.query", unknown(true), -23402, "did you mean `Position`");
+}
+
+/// Bevy's `Entity` cannot be read from a number whose lower half is zero.
+#[test]
+fn first_entity_has_a_number_that_bevy_can_read() {
+    let mut game = Plain::new(inspector());
+    let first = game.call("world.spawn_entity", json!({ "components": { SPEED: 2 } }))["entity"].take();
+    assert_ne!(first.as_u64().unwrap() as u32, 0);
+    assert_eq!(each(&game.call("world.query", Value::Null), "entity"), json!([first]));
+    assert_eq!(game.call("inspect.entity", json!({ "entity": first }))["components"][0]["json"], "2.0");
+    game.refuse("world.despawn_entity", json!({ "entity": Entity::DEAD.to_bits() }), -23401, "");
+    game.call("world.despawn_entity", json!({ "entity": first }));
+    assert!(game.world.is_empty());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Who is served, within which limits, and that no client harms the game.
 
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::panic::resume_unwind;
 use std::time::Duration;
@@ -159,6 +159,12 @@ fn slow_and_dead_clients_hold_up_neither_the_game_nor_other_clients() {
     for stream in [&mut silent, &mut half_a_head] {
         stream.read_to_end(&mut Vec::new()).expect("the server closes the connection");
     }
+    // Once the server has closed the connection, it refuses further bytes.
+    let is_closed = |_| {
+        std::thread::sleep(Duration::from_millis(20));
+        (&deaf[0]).write_all(b"\r\n").is_err()
+    };
+    assert!((0..3_000).any(is_closed));
     assert_eq!(game.status()["entities"], 2);
 }
 

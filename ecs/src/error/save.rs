@@ -24,7 +24,15 @@ pub struct SaveError {
 impl SaveError {
     #[cold]
     pub(crate) fn new(cause: Error) -> Box<Self> {
-        Box::new(Self { file: None, offset: None, place: None, entity: None, component: None, is_lone_value: false, cause })
+        Box::new(Self {
+            file: None,
+            offset: None,
+            place: None,
+            entity: None,
+            component: None,
+            is_lone_value: false,
+            cause,
+        })
     }
 
     /// The file, if the call was given a path.

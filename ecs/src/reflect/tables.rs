@@ -55,7 +55,7 @@ impl EntityManager {
         storage.ordered_tables().chain(sets).map(TableRef)
     }
 
-    /// About how many bytes the manager's state takes, and so a snapshot at most. It leaves out what values
+    /// About how many bytes the manager's state takes, and so a snapshot of it. It leaves out what values
     /// own, such as the contents of a `Vec` in a component, and caches such as that of a `Near`.
     #[must_use]
     pub fn heap_bytes(&self) -> usize {
