@@ -87,6 +87,9 @@ pub use manager::{
 };
 #[cfg(feature = "serde")]
 pub use persist::save::{Format, IdMap, Loader, Saver};
+#[cfg(feature = "serde")]
+pub use persist::save::{Difference, Digest};
+pub use persist::rewind::Rewound;
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,

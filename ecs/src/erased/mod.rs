@@ -7,6 +7,8 @@ mod buffer;
 mod list;
 #[cfg(feature = "serde")]
 mod queue;
+#[cfg(feature = "serde")]
+mod slice;
 mod value;
 mod vtable;
 
@@ -14,5 +16,7 @@ pub use buffer::{Buffer, Cloned, copy_in_turn, copy_value};
 pub use list::ValueList;
 #[cfg(feature = "serde")]
 pub use queue::ValueQueue;
+#[cfg(feature = "serde")]
+pub use slice::ValueSlice;
 pub use value::{Owned, ValueMut, ValueRef};
 pub use vtable::{Cloner, Debugger, Vtable};

@@ -94,6 +94,9 @@ pub struct EntityManager {
     scratch: Vec<Box<Scratch>>,
     /// The copy that each kind of `Near` reads. Only `spatial` knows their types.
     pub(crate) spatial_indexes: OnceMap<TypeId, Box<dyn Any + Send + Sync>, 1>,
+    /// What one digest keeps for the next. Only `persist` knows its type.
+    #[cfg(feature = "serde")]
+    pub(crate) digest_memory: crate::support::Lock<Option<Box<dyn Any + Send>>>,
 }
 
 impl Default for EntityManager {
@@ -124,6 +127,8 @@ impl EntityManager {
             loop_settings: LoopSettings::new(),
             scratch: Vec::new(),
             spatial_indexes: OnceMap::new(),
+            #[cfg(feature = "serde")]
+            digest_memory: crate::support::Lock::new(None),
         }
     }
 
@@ -211,6 +216,8 @@ impl EntityManager {
         self.state.shrink_to_fit();
         self.scratch = Vec::new();
         self.spatial_indexes.clear();
+        #[cfg(feature = "serde")]
+        self.digest_memory.with(Option::take);
     }
 
     #[inline(always)]

@@ -291,6 +291,25 @@ impl EntityManager {
         self.remove_listed(entity, scratch)
     }
 
+    /// Removes transient components as a kill of their entities would, and leaves those alive. The list is
+    /// sorted by entity. The commands apply before this returns, even if a hook's command has called it.
+    pub(crate) fn remove_as_killed(&mut self, components: &[(Entity, Info)]) -> Result<()> {
+        let outer = core::mem::take(&mut self.applying_hook_commands);
+        let world = ScopeGuard::new(self, |world| world.applying_hook_commands = outer.clone());
+        world.value.change(|world, Scratch { reactions, touched, displaced, .. }| {
+            for own in components.chunk_by(|a, b| a.0 == b.0) {
+                let (entity, own) = (own[0].0, own.iter().map(|&(_, info)| (info, Cause::Killed)));
+                world.notify_components(TriggerKind::Remove, entity, own.clone(), reactions);
+                own.for_each(|(info, cause)| world.run_hook(&mut reactions.commands, entity, info, false, cause));
+            }
+            for &(entity, info) in components {
+                world.state.storage.remove(entity, core::iter::once(info), displaced);
+                world.note_removal(entity, info, touched);
+            }
+            Ok(())
+        })
+    }
+
     pub(crate) fn unindex(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
         if let Some(index) = self.state.indexes.get_mut(info.id()) {
             index.buckets().assign(entity, None);

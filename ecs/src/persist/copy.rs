@@ -7,13 +7,14 @@ use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::mem::{swap, take};
 
+use crate::entity::Entity;
 use crate::error::{Error, Result};
 use crate::event::store::Queues;
 use crate::index::store::{Index, NewIndex};
-use crate::manager::{CommandQueue, EntityManager, Epoch, ManagerState, Scratch, SystemStates};
+use crate::manager::{CommandQueue, EntityManager, Epoch, ManagerState, SystemStates};
 use crate::relation::store::AllLinks;
 use crate::resource::store::{Resources, Slot};
-use crate::storage::{ChangeTick, Storage};
+use crate::storage::{ChangeTick, Storage, Table};
 use crate::support::SyncCell;
 use crate::types::ComponentInfo;
 
@@ -123,7 +124,10 @@ impl EntityManager {
             let mut parts = ClonedParts::new(source, &world.state)?;
             let mut columns = world.state.storage.prepare_copy(&source.storage)?;
 
-            world.drop_orphaned_transients(&source.storage, scratch);
+            for (entity, info) in world.orphaned_transients(&source.storage) {
+                world.unindex(entity, info, &mut scratch.touched);
+                world.state.storage.remove(entity, core::iter::once(info), &mut scratch.displaced);
+            }
             world.state.storage.commit_copy(&mut columns);
             parts.swap_into(&mut world.state);
             world.epoch = Epoch::new();
@@ -133,22 +137,13 @@ impl EntityManager {
         })
     }
 
-    /// Takes the transient components off the entities that `source` does not have.
-    fn drop_orphaned_transients(&mut self, source: &Storage, scratch: &mut Scratch) {
-        for position in 0..self.state.storage.sparse_components().len() {
-            let info = self.state.storage.sparse_components()[position];
-            let Some(set) = self.state.storage.set(info.id()).filter(|_| info.is_transient()) else {
-                continue;
-            };
-            let owners = set.dense().entities().iter();
-            scratch.to_kill.clear();
-            scratch.to_kill.extend(
-                owners.filter(|&&entity| !self.state.storage.entities().shares(entity, source.entities())),
-            );
-            for &entity in &scratch.to_kill {
-                self.unindex(entity, info, &mut scratch.touched);
-                self.state.storage.remove(entity, core::iter::once(info), &mut scratch.displaced);
-            }
-        }
+    /// The transient components of the entities that `source` does not have, by type in name order.
+    pub(super) fn orphaned_transients(&self, source: &Storage) -> Vec<(Entity, Info)> {
+        let storage = &self.state.storage;
+        let transient = storage.sparse_components().iter().filter(|info| info.is_transient());
+        let held = transient.flat_map(|&info| {
+            storage.tables_with(info.id()).flat_map(Table::entities).map(move |&entity| (entity, info))
+        });
+        held.filter(|&(entity, _)| !storage.entities().shares(entity, source.entities())).collect()
     }
 }

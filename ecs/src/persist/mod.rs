@@ -4,6 +4,7 @@ mod clone_tree;
 mod copy;
 #[cfg(feature = "serde")]
 mod replace;
+pub(crate) mod rewind;
 #[cfg(feature = "serde")]
 pub(crate) mod save;
 pub(crate) mod snapshot;

@@ -79,11 +79,16 @@ impl EntityManager {
     /// a manager with another tag.
     #[doc(alias = "rollback")]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
+        self.check_restorable(snapshot)?;
+        self.copy_from(&snapshot.0)
+    }
+
+    pub(super) fn check_restorable(&self, snapshot: &Snapshot) -> Result<()> {
+        self.check_unfrozen()?;
         if snapshot.0.tag() != self.tag() {
-            self.check_unfrozen()?;
             return Err(Error::WrongManager { entity: None, expected: self.tag(), found: snapshot.0.tag() });
         }
-        self.copy_from(&snapshot.0)
+        self.state.resources.check_none_lent()
     }
 
     /// A second manager with the same state and observers. It is not frozen, and has nothing transient.

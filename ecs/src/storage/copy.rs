@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 
 use super::table::Column;
 use super::{ComponentStore, Storage, Table, TableId, set_growing};
+use crate::entity::Entity;
 use crate::erased::{Buffer, Cloned};
 use crate::error::{Error, Result};
 
@@ -55,6 +56,16 @@ impl Storage {
             Some(info) => Err(Error::NotCloneable { name: info.name, for_snapshot: true }),
             None => Ok(()),
         }
+    }
+
+    /// The entities that are alive here and not in `other`, in iteration order.
+    pub fn entities_not_in(&self, other: &Self) -> Vec<Entity> {
+        let has_twin = |table: &Table| {
+            let twin = table.entities().first().and_then(|&first| other.entities.locate(first));
+            twin.is_some_and(|at| other.tables[at.table.index()].rows_version() == table.rows_version())
+        };
+        let candidates = self.ordered_tables().filter(|table| !has_twin(table)).flat_map(Table::entities);
+        candidates.copied().filter(|&entity| !self.entities.shares(entity, &other.entities)).collect()
     }
 
     /// The first phase. Every component of `source` is registered here, and can be cloned.

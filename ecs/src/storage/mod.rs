@@ -226,6 +226,17 @@ impl Storage {
         self.numbered_tables_with(id).map(|(_, table)| table)
     }
 
+    /// Each column of a component that has rows, with its table and its version, in iteration order.
+    #[cfg(feature = "serde")]
+    pub fn columns(&self, id: TypeIndex) -> impl Iterator<Item = (&Table, crate::erased::ValueSlice<'_>, Version)> {
+        self.numbered_tables_with(id).filter(|(_, table)| table.len() > 0).map(move |(table_id, table)| {
+            let first = table.value(table.position(id).expect("it has the component"), 0);
+            // SAFETY: `first` points to the start of the column, whose rows below `len` are initialised.
+            let values = unsafe { crate::erased::ValueSlice::new(first, table.len()) };
+            (table, values, self.versions(id)[table_id.index()].get())
+        })
+    }
+
     fn numbered_tables_with(&self, id: TypeIndex) -> impl Iterator<Item = (TableId, &Table)> + Clone {
         let tables = self.stores.get(id.index()).map_or(&[][..], |store| &store.tables);
         let set = self.set(id).map(|set| (TableId::EMPTY, set.dense()));

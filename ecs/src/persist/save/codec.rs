@@ -3,6 +3,7 @@
 use serde::de::{DeserializeOwned, Error as _};
 use serde::{Deserializer, Serialize};
 
+use super::digest::{Pack, PackFn};
 use super::encoder::{EncodeError, Encoder};
 use super::fingerprint::Fingerprint;
 use super::json::{JsonDeserializer, JsonError};
@@ -104,6 +105,8 @@ pub struct Codec {
     pub(super) decoder: Decoder,
     /// `None` for a unit struct without serde's traits, which has nothing to compare.
     pub(super) fingerprint: Option<fn(ValueRef<'_>) -> Fingerprint>,
+    /// `None` for the same, which has nothing to hash.
+    pub(super) pack: Option<PackFn>,
 }
 
 impl Codec {
@@ -114,6 +117,7 @@ impl Codec {
             erase: |value| value.downcast::<T>().expect("it is this type's"),
             decoder: Decoder::of::<T, T>(),
             fingerprint: Some(|value| Fingerprint::of(value.downcast::<T>().expect("it is this type's"))),
+            pack: Some(T::pack),
         })
     }
 
@@ -127,6 +131,7 @@ impl Codec {
                 erase: |_| &(),
                 decoder: Decoder(Decoding::Unit(make)),
                 fingerprint: None,
+                pack: None,
             }),
         }
     }

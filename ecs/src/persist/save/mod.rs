@@ -15,6 +15,8 @@ mod built_in;
 mod codec;
 mod commit;
 mod compound;
+mod diff;
+mod digest;
 mod encoder;
 mod error;
 mod file;
@@ -37,6 +39,8 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 pub use codec::{Codec, Decoder, NoSerde, Saving};
+pub use diff::Difference;
+pub use digest::Digest;
 use error::BoxedSaveError;
 pub use id_map::IdMap;
 pub use loader::Loader;
