@@ -4,7 +4,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 root=$PWD
 
 # Packages that have a manifest of their own, outside the workspace.
-outside_workspace=(ecs/benches/peers fuzz .ci/wasm-probe)
+outside_workspace=(ecs/benches/peers ecs/benches/rollback fuzz .ci/wasm-probe)
 
 # Prints a command, then runs it.
 show() {

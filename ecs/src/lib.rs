@@ -85,11 +85,11 @@ pub use manager::{
     BoxedComponent, Cause, Commands, ComponentMut, ComponentRef, EntityManager, Hook, MetaEntity,
     MetaEntityRef, ObserverId, ParCommands,
 };
-#[cfg(feature = "serde")]
-pub use persist::save::{Format, IdMap, Loader, Saver};
+pub use persist::rewind::Rewound;
 #[cfg(feature = "serde")]
 pub use persist::save::{Difference, Digest};
-pub use persist::rewind::Rewound;
+#[cfg(feature = "serde")]
+pub use persist::save::{Format, IdMap, Loader, Saver};
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,

@@ -300,7 +300,9 @@ impl EntityManager {
             for own in components.chunk_by(|a, b| a.0 == b.0) {
                 let (entity, own) = (own[0].0, own.iter().map(|&(_, info)| (info, Cause::Killed)));
                 world.notify_components(TriggerKind::Remove, entity, own.clone(), reactions);
-                own.for_each(|(info, cause)| world.run_hook(&mut reactions.commands, entity, info, false, cause));
+                own.for_each(|(info, cause)| {
+                    world.run_hook(&mut reactions.commands, entity, info, false, cause)
+                });
             }
             for &(entity, info) in components {
                 world.state.storage.remove(entity, core::iter::once(info), displaced);

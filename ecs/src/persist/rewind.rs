@@ -65,7 +65,8 @@ impl EntityManager {
             let Some(&(_, info)) = orphans.first() else { break };
             let budget = budget.get_or_insert(Hook::MAX_COMMANDS + 17 * orphans.len());
             if round == Hook::MAX_DEPTH || orphans.len() > *budget {
-                return outcome.and(Err(Error::HookLimit { component: info.name().into(), by_observer: false }));
+                return outcome
+                    .and(Err(Error::HookLimit { component: info.name().into(), by_observer: false }));
             }
             *budget -= orphans.len();
             // The sort is stable, so the components of an entity stay in name order.

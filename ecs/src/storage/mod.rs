@@ -228,7 +228,10 @@ impl Storage {
 
     /// Each column of a component that has rows, with its table and its version, in iteration order.
     #[cfg(feature = "serde")]
-    pub fn columns(&self, id: TypeIndex) -> impl Iterator<Item = (&Table, crate::erased::ValueSlice<'_>, Version)> {
+    pub fn columns(
+        &self,
+        id: TypeIndex,
+    ) -> impl Iterator<Item = (&Table, crate::erased::ValueSlice<'_>, Version)> {
         self.numbered_tables_with(id).filter(|(_, table)| table.len() > 0).map(move |(table_id, table)| {
             let first = table.value(table.position(id).expect("it has the component"), 0);
             // SAFETY: `first` points to the start of the column, whose rows below `len` are initialised.

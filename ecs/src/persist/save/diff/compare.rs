@@ -61,7 +61,9 @@ fn values_of<'w>(side: &Outline<'w>, entry: &Entry) -> Vec<(Owner, ValueRef<'w>)
             let values = side.world.state.storage.values([entry.info]);
             values.map(|(entity, _, value)| ([Some(entity), None], value)).collect()
         }
-        Kind::Relation => side.links(entry).into_iter().map(|(ends, value)| (ends.map(Some), value)).collect(),
+        Kind::Relation => {
+            side.links(entry).into_iter().map(|(ends, value)| (ends.map(Some), value)).collect()
+        }
         _ => alloc::vec![([None; 2], side.resource(entry))],
     }
 }
@@ -78,7 +80,13 @@ fn text_of(entry: &Entry, value: ValueRef<'_>) -> String {
 }
 
 impl Comparison<'_> {
-    fn add(&mut self, [entity, target]: Owner, type_name: &'static str, field: &str, values: [Option<String>; 2]) {
+    fn add(
+        &mut self,
+        [entity, target]: Owner,
+        type_name: &'static str,
+        field: &str,
+        values: [Option<String>; 2],
+    ) {
         let name_in = |world: &&EntityManager| world.get_component::<Name>(entity?).ok().cloned();
         let label = self.worlds.iter().find_map(name_in);
         self.found.push(Difference { entity, label, target, type_name, field: field.into(), values });
@@ -108,10 +116,12 @@ impl Comparison<'_> {
                 }
             }
         }
-        let in_both = |owner: &Owner| !is_in_tables && by_owner.iter().all(|values| values.contains_key(owner));
+        let in_both =
+            |owner: &Owner| !is_in_tables && by_owner.iter().all(|values| values.contains_key(owner));
         let orders = lists.map(|list| list.into_iter().map(|value| value.0).filter(in_both).collect());
         if let Some(owners) = first_mismatch(orders) {
-            let text = |owner: Owner| Vec::from_iter(owner.iter().flatten().map(Entity::to_string)).join(" to ");
+            let text =
+                |owner: Owner| Vec::from_iter(owner.iter().flatten().map(Entity::to_string)).join(" to ");
             self.add([None; 2], entry.key, ORDER, owners.map(|owner| owner.map(text)));
         }
         Ok(())
@@ -128,7 +138,9 @@ impl Comparison<'_> {
         // What a type writes for people may hide a difference, and so may printing a number without its type.
         let before = self.found.len();
         for readable in [true, false] {
-            if let [Some(left), Some(right)] = values.map(|value| Tree::of((entry.codec.erase)(value), readable)) {
+            if let [Some(left), Some(right)] =
+                values.map(|value| Tree::of((entry.codec.erase)(value), readable))
+            {
                 left.compare(&right, "", &mut |field, parts| {
                     self.add(owner, entry.key, field, parts.map(|part| part.map(Tree::to_string)));
                 });
@@ -143,12 +155,14 @@ impl Comparison<'_> {
     }
 
     fn order_and_ids(&mut self) {
-        let unmoved = |world: &EntityManager| world.entities().filter(|id| !self.moved.contains(id)).collect();
+        let unmoved =
+            |world: &EntityManager| world.entities().filter(|id| !self.moved.contains(id)).collect();
         if let Some(entities) = first_mismatch(self.worlds.map(unmoved)) {
             self.add([None; 2], Digest::ENTITIES, ORDER, entities.map(|id| Some(id?.to_string())));
         }
         let ids = self.worlds.map(|world| world.state.storage.entities());
-        let numbers = [("(tag)", ids.map(|ids| ids.tag().into())), ("(slots)", ids.map(|ids| ids.slot_count()))];
+        let numbers =
+            [("(tag)", ids.map(|ids| ids.tag().into())), ("(slots)", ids.map(|ids| ids.slot_count()))];
         for (field, numbers) in numbers.into_iter().filter(|(_, [left, right])| left != right) {
             self.add([None; 2], Digest::ENTITIES, field, numbers.map(|number| Some(number.to_string())));
         }

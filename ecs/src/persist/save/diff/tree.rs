@@ -188,7 +188,13 @@ impl Serializer for Grower {
         self.wrap(name, value)
     }
 
-    fn serialize_newtype_variant<T: Serialize + ?Sized>(self, _: &str, _: u32, name: &str, value: &T) -> Grown {
+    fn serialize_newtype_variant<T: Serialize + ?Sized>(
+        self,
+        _: &str,
+        _: u32,
+        name: &str,
+        value: &T,
+    ) -> Grown {
         self.wrap(name, value)
     }
 

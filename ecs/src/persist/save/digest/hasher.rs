@@ -81,14 +81,17 @@ impl Hasher {
         for slice in slices {
             let mut at = 0;
             while at < slice.len() {
-                let done = pack(slice.skip(at), &mut self.data[self.bytes..], &mut self.shapes[self.values..]);
+                let done =
+                    pack(slice.skip(at), &mut self.data[self.bytes..], &mut self.shapes[self.values..]);
                 at += done.values;
                 self.values += done.values;
                 self.bytes += done.bytes;
                 match done.stop {
                     Some(Stop::Full) => self.make_room(self.data.len() + ROOM),
                     Some(Stop::Declined) => {
-                        self.encode(entry, slice.get(at)).for_type(entry.key).for_entity(owner(before + at))?;
+                        self.encode(entry, slice.get(at))
+                            .for_type(entry.key)
+                            .for_entity(owner(before + at))?;
                         at += 1;
                     }
                     None => {}

@@ -28,7 +28,8 @@ struct Memory {
 pub fn digest(outline: &Outline<'_>) -> SaveResult<Digest> {
     // It is taken out, so that no lock is held while a `Serialize` runs.
     let kept = &outline.world.digest_memory;
-    let mut memory: Box<Memory> = kept.with(Option::take).and_then(|any| any.downcast().ok()).unwrap_or_default();
+    let mut memory: Box<Memory> =
+        kept.with(Option::take).and_then(|any| any.downcast().ok()).unwrap_or_default();
     let mut digest = Digest(BTreeMap::new());
     digest.add(Digest::ENTITIES, memory.entities(outline)?);
     for entry in &outline.types {
@@ -37,7 +38,9 @@ pub fn digest(outline: &Outline<'_>) -> SaveResult<Digest> {
         match entry.info.kind() {
             Kind::Component => memory.component(outline, entry, words.add(0))?,
             Kind::Relation => memory.relation(outline, entry, words.add(1))?,
-            _ => _ = words.add(2).add(memory.hasher.values(entry, [outline.resource(entry).into()], |_| None)?),
+            _ => {
+                _ = words.add(2).add(memory.hasher.values(entry, [outline.resource(entry).into()], |_| None)?)
+            }
         }
         digest.add(entry.info.name(), words.hash());
     }
@@ -49,7 +52,11 @@ pub fn digest(outline: &Outline<'_>) -> SaveResult<Digest> {
 
 impl Memory {
     /// The hash that is known for `key`, or else what `compute` returns.
-    fn hash(&mut self, key: Option<Key>, compute: impl FnOnce(&mut Hasher) -> SaveResult<u64>) -> SaveResult<u64> {
+    fn hash(
+        &mut self,
+        key: Option<Key>,
+        compute: impl FnOnce(&mut Hasher) -> SaveResult<u64>,
+    ) -> SaveResult<u64> {
         let known = key.and_then(|key| self.current.get(&key).or_else(|| self.earlier.get(&key)).copied());
         let hash = known.map_or_else(|| compute(&mut self.hasher), Ok)?;
         if let Some(key) = key {
