@@ -40,17 +40,27 @@ impl EntityManager {
     /// Spawns under a committed id, which dies if this fails, or under a new one.
     #[inline(always)]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
-        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle, false) };
-        tried.or_else(|bundle| self.spawn_slow(id, bundle))
+        let tried =
+            if self.frozen { Err(bundle) } else { self.state.storage.try_spawn::<B, false>(id, bundle) };
+        match tried {
+            Ok(entity) => Ok(entity),
+            Err(bundle) => self.spawn_slow(id, bundle),
+        }
     }
 
     #[inline(never)]
     fn spawn_slow<B: Bundle>(&mut self, id: Option<Entity>, bundle: B) -> Result<Entity> {
-        let tried = if self.frozen { Err(bundle) } else { self.state.storage.try_spawn(id, bundle, true) };
+        let tried =
+            if self.frozen { Err(bundle) } else { self.state.storage.try_spawn::<B, true>(id, bundle) };
         match tried {
-            Ok(entity) => self.notify_spawned(&[entity]).map(|()| entity),
+            Ok(entity) => self.notify_one_spawned(entity),
             Err(bundle) => self.spawn_bundle(id, BundleType::of::<B>(), &mut Some(bundle)),
         }
+    }
+
+    #[inline(never)]
+    fn notify_one_spawned(&mut self, entity: Entity) -> Result<Entity> {
+        self.notify_spawned(&[entity]).map(|()| entity)
     }
 
     #[inline(never)]

@@ -4,7 +4,7 @@ use core::ptr::NonNull;
 
 use super::{EntityRow, RunContext};
 use crate::storage::{Changes, SparseSet, VersionCell};
-use crate::types::{Component, component};
+use crate::types::{Component, TypeIndex, component};
 
 /// Where the values of a component are, for the length of a run.
 ///
@@ -24,15 +24,23 @@ union Values {
     set: Option<NonNull<SparseSet>>,
 }
 
+// The methods for a type `T` only pass its constants on, so that little is compiled for each component.
 impl ComponentColumns {
     /// # Safety
     /// The run of `cx` is under way.
     #[inline(always)]
     pub(super) unsafe fn of<T: Component>(cx: &RunContext) -> Self {
+        // SAFETY: the run is under way.
+        unsafe { Self::of_index(cx, component::index::<T>(), const { T::__SUBJECT.sparse }) }
+    }
+
+    /// # Safety
+    /// The run of `cx` is under way.
+    #[inline(always)]
+    unsafe fn of_index(cx: &RunContext, index: TypeIndex, is_sparse: bool) -> Self {
         // SAFETY: the run is under way, and the borrow ends in this function.
         let storage = unsafe { cx.storage() };
-        let index = component::index::<T>();
-        let values = if const { T::__SUBJECT.sparse } {
+        let values = if is_sparse {
             Values { set: storage.set(index).map(NonNull::from) }
         } else {
             Values {
@@ -42,20 +50,29 @@ impl ComponentColumns {
         Self { values, versions: storage.versions(index).as_ptr() }
     }
 
-    /// The start of the column that holds the entity's `T`, and its row there.
+    /// The start of the column that holds the entity's value, and its row there. A write shows in the column's version.
     ///
     /// # Safety
-    /// These are the columns of `T`, and they and `at` come from a run that is under way.
+    /// `IS_SPARSE` is true of the component. The columns and `at` come from a run that is under way.
     #[inline(always)]
-    unsafe fn row<T: Component>(self, at: EntityRow) -> Option<(NonNull<u8>, usize)> {
-        // SAFETY: `of` wrote the field that is read, and the storage has not changed since.
+    unsafe fn row<const IS_SPARSE: bool>(
+        self,
+        at: EntityRow,
+        is_write: bool,
+    ) -> Option<(NonNull<u8>, usize)> {
+        // SAFETY: `of` wrote the field that is read, and the storage has not changed since. Where a value is
+        // found, there is a column or a sparse set, and each has a version.
         unsafe {
-            if const { T::__SUBJECT.sparse } {
+            let found = if IS_SPARSE {
                 let set = self.values.set?.as_ref();
-                Some((NonNull::new_unchecked(set.base()), set.position(*at.entity)?))
+                (NonNull::new_unchecked(set.base()), set.position(*at.entity)?)
             } else {
-                Some((NonNull::new(*(&*self.values.bases).get(at.table.index())?)?, at.row))
+                (NonNull::new(*(&*self.values.bases).get(at.table.index())?)?, at.row)
+            };
+            if is_write {
+                (*self.versions.add(if IS_SPARSE { 0 } else { at.table.index() })).touch();
             }
+            Some(found)
         }
     }
 
@@ -69,33 +86,46 @@ impl ComponentColumns {
         if const { T::__SUBJECT.sparse } { usize::MAX } else { unsafe { self.values.bases }.len() }
     }
 
+    /// The entity's `T`.
+    ///
     /// # Safety
-    /// As for [`row`](Self::row).
+    /// These are the columns of `T`, and they and `at` come from a run that is under way.
     #[inline(always)]
     pub(super) unsafe fn find<T: Component>(self, at: EntityRow) -> Option<NonNull<T>> {
-        // SAFETY: the conditions are those of `row`, which returns a row inside the column.
-        unsafe { self.row::<T>(at).map(|(base, row)| base.cast::<T>().add(row)) }
+        // SAFETY: the conditions are those of `find_for`.
+        unsafe { self.find_for(at, false) }
     }
 
     /// The same for a write, which the version of the column then shows.
     ///
     /// # Safety
-    /// As for [`row`](Self::row).
+    /// As for [`find`](Self::find).
     #[inline(always)]
     pub(super) unsafe fn find_mut<T: Component>(self, at: EntityRow) -> Option<NonNull<T>> {
-        // SAFETY: the conditions are those of `find`. Once that has found a value, there is a column or
-        // a sparse set, and each has a version.
+        // SAFETY: the conditions are those of `find_for`.
+        unsafe { self.find_for(at, true) }
+    }
+
+    /// # Safety
+    /// As for [`find`](Self::find).
+    #[inline(always)]
+    unsafe fn find_for<T: Component>(self, at: EntityRow, is_write: bool) -> Option<NonNull<T>> {
+        // SAFETY: these are the columns of `T`, and `row` returns a row inside one.
         unsafe {
-            let value = self.find(at)?;
-            (*self.versions.add(if const { T::__SUBJECT.sparse } { 0 } else { at.table.index() })).touch();
-            Some(value)
+            let found = if const { T::__SUBJECT.sparse } {
+                self.row::<true>(at, is_write)
+            } else {
+                self.row::<false>(at, is_write)
+            };
+            let Some((base, row)) = found else { return None };
+            Some(base.cast::<T>().add(row))
         }
     }
 
     /// The logs of the entity's `T`, and its row in them.
     ///
     /// # Safety
-    /// As for [`row`](Self::row), with a run that lasts for `'w`.
+    /// As for [`find`](Self::find), with a run that lasts for `'w`.
     #[inline(always)]
     pub(super) unsafe fn changes<'w, T: Component>(
         self,

@@ -163,7 +163,9 @@ unsafe impl<T: Component> Fetch for &mut T {
     unsafe fn slices<'w>((values, marker): Self::Cursor, len: usize) -> &'w mut [T] {
         // SAFETY: the rows are in the column and its log, and nothing else borrows them during `'w`.
         unsafe {
-            if let Some(log) = marker.log {
+            if const { T::__SUBJECT.tracked }
+                && let Some(log) = marker.log
+            {
                 log.as_ref().mark_all(marker.row..marker.row + len, marker.stamp.now);
             }
             slice::from_raw_parts_mut(values.as_ptr(), len)

@@ -27,7 +27,7 @@ use crate::error::{Report, Result};
 use crate::manager::{EntityManager, Epoch, StateKey};
 use crate::query::{ThreadSettings, Workers};
 use crate::support::Stopwatch;
-use crate::system::{Groups, IntoSystem, Step, SystemSets, TickCommands, Wave};
+use crate::system::{Groups, IntoSystem, Step, SystemConfig, SystemSets, TickCommands, Wave};
 
 /// Reading the clock is a large part of a tick that is shorter than this, so after one, some go untimed.
 const SHORT_TICK: Duration = Duration::from_micros(2);
@@ -137,7 +137,13 @@ impl Schedule {
     /// Adds a system, or a tuple of them, after those that are there.
     #[doc(alias = "add_systems", alias = "with_system")]
     pub fn add_system<M>(&mut self, system: impl IntoSystem<M>) -> &mut Self {
-        system.into_config().append_to(&mut self.steps);
+        self.add_config(system.into_config())
+    }
+
+    /// Not generic, so that it is compiled once.
+    #[inline(never)]
+    fn add_config(&mut self, config: SystemConfig) -> &mut Self {
+        config.append_to(&mut self.steps);
         self.changed()
     }
 

@@ -41,16 +41,6 @@ pub(super) struct BundleRoute {
 }
 
 impl BundleLayout {
-    /// The start of the column for the bundle's n-th value.
-    ///
-    /// # Safety
-    /// `table` is the table of this layout, and the bundle has more than `n` values.
-    #[inline(always)]
-    unsafe fn base(&self, table: &Table, n: usize) -> *mut u8 {
-        // SAFETY: for each value of the bundle, the layout holds the position of a column.
-        unsafe { table.columns.get_unchecked(usize::from(self.columns[n])) }.data.as_ptr()
-    }
-
     /// The starts of the columns for all values of `B`, whose layout this is, in its table.
     #[inline(always)]
     fn bases<B: Bundle>(&self, table: &Table) -> [*mut u8; MAX_COMPONENTS] {
@@ -62,19 +52,49 @@ impl BundleLayout {
     }
 }
 
-/// Writes a bundle's values into one row. `base` gives the column of the n-th.
-struct RowWriter<F> {
-    base: F,
+/// The columns that the values of one bundle go to.
+trait BundleColumns {
+    /// The start of the column for the n-th value.
+    ///
+    /// # Safety
+    /// The bundle has more than `n` values.
+    unsafe fn base(&self, n: usize) -> *mut u8;
+}
+
+/// A layout, and its table.
+struct TableColumns<'a> {
+    layout: &'a BundleLayout,
+    table: &'a Table,
+}
+
+impl BundleColumns for TableColumns<'_> {
+    #[inline(always)]
+    unsafe fn base(&self, n: usize) -> *mut u8 {
+        // SAFETY: for each value of the bundle, the layout holds the position of a column.
+        unsafe { self.table.columns.get_unchecked(usize::from(self.layout.columns[n])) }.data.as_ptr()
+    }
+}
+
+impl BundleColumns for &[*mut u8; MAX_COMPONENTS] {
+    #[inline(always)]
+    unsafe fn base(&self, n: usize) -> *mut u8 {
+        self[n]
+    }
+}
+
+/// Writes a bundle's values into one row.
+struct RowWriter<C> {
+    columns: C,
     next: usize,
     row: usize,
 }
 
-impl<F: Fn(usize) -> *mut u8> Sink for RowWriter<F> {
+impl<C: BundleColumns> Sink for RowWriter<C> {
     #[inline(always)]
     fn put<T: Component>(&mut self, value: T) {
-        // SAFETY: a writer is made only for a spare row of the table in the bundle's layout, so this
-        // column holds `T` and has room.
-        unsafe { (self.base)(self.next).cast::<T>().add(self.row).write(value) };
+        // SAFETY: a writer is made only for a spare row of the table in the bundle's layout, and is given
+        // each value once, so this column holds `T` and has room.
+        unsafe { self.columns.base(self.next).cast::<T>().add(self.row).write(value) };
         self.next += 1;
     }
 }
@@ -130,31 +150,57 @@ impl Storage {
     }
 
     /// Spawns one entity, under a committed id or a new one. Returns the bundle if it declines,
-    /// as it does unless the bundle is observed exactly if `observed`.
+    /// as it does unless the bundle is observed exactly if `OBSERVED`.
     #[inline(always)]
-    pub fn try_spawn<B: Bundle>(
+    pub fn try_spawn<B: Bundle, const OBSERVED: bool>(
         &mut self,
         id: Option<Entity>,
         bundle: B,
-        observed: bool,
     ) -> Result<Entity, B> {
-        let path = if observed { SpawnPath::Observed } else { SpawnPath::Fast };
-        let Some(BundleRoute { layout, .. }) =
-            self.bundles.get(TypeId::of::<B>()).filter(|route| route.path == path)
-        else {
-            return Err(bundle);
+        // SAFETY: the bundle fills every column of the row at once, and runs no user code meanwhile.
+        let row = unsafe {
+            if OBSERVED {
+                self.push_observed_row(TypeId::of::<B>(), id)
+            } else {
+                self.push_row(TypeId::of::<B>(), id, SpawnPath::Fast)
+            }
         };
-        let Some(table) = self.tables.get_mut(layout.table.index()).filter(|table| table.spare() > 0) else {
-            return Err(bundle);
-        };
-        let at = Location { table: layout.table, row: table.len() };
-        let Some(entity) = self.entities.occupy_or_allocate(id, at) else { return Err(bundle) };
-        // The bundle now fills every column of this row, and runs no user code meanwhile.
-        table.entities_mut().push(entity);
-        // SAFETY: it is the layout's table, and a writer asks once for each value of the bundle.
-        let base = |n: usize| unsafe { layout.base(table, n) };
-        bundle.__give(&mut RowWriter { base, next: 0, row: at.row });
+        let Some((entity, mut writer)) = row else { return Err(bundle) };
+        bundle.__give(&mut writer);
         Ok(entity)
+    }
+
+    /// Adds an entity to the table of a bundle that takes `path`, if there is room.
+    ///
+    /// # Safety
+    /// Such a bundle is given to the writer before anything else happens.
+    #[inline(always)]
+    unsafe fn push_row(
+        &mut self,
+        bundle: TypeId,
+        id: Option<Entity>,
+        path: SpawnPath,
+    ) -> Option<(Entity, RowWriter<TableColumns<'_>>)> {
+        let BundleRoute { layout, .. } = self.bundles.get(bundle).filter(|route| route.path == path)?;
+        let table = self.tables.get_mut(layout.table.index()).filter(|table| table.spare() > 0)?;
+        let at = Location { table: layout.table, row: table.len() };
+        let entity = self.entities.occupy_or_allocate(id, at)?;
+        table.entities_mut().push(entity);
+        Some((entity, RowWriter { columns: TableColumns { layout, table }, next: 0, row: at.row }))
+    }
+
+    /// Not inlined, so that it is compiled once and not for every bundle.
+    ///
+    /// # Safety
+    /// As for [`push_row`](Self::push_row).
+    #[inline(never)]
+    unsafe fn push_observed_row(
+        &mut self,
+        bundle: TypeId,
+        id: Option<Entity>,
+    ) -> Option<(Entity, RowWriter<TableColumns<'_>>)> {
+        // SAFETY: the conditions are the same.
+        unsafe { self.push_row(bundle, id, SpawnPath::Observed) }
     }
 
     /// Whether a bundle is known to need only its row written.
@@ -184,7 +230,7 @@ impl Storage {
             self.entities.occupy(id, Location { table: layout.table, row });
             // The bundle now fills every column of this row, and runs no user code meanwhile.
             ids.push(id);
-            bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
+            bundle.__give(&mut RowWriter { columns: &bases, next: 0, row });
         }
     }
 
@@ -205,8 +251,7 @@ impl Storage {
             let table =
                 storage.grow_batch(layout.table, *written, bundles.size_hint().0.saturating_add(1))?;
             let bases = layout.bases::<B>(table);
-            let write =
-                |bundle: B, row| bundle.__give(&mut RowWriter { base: |n: usize| bases[n], next: 0, row });
+            let write = |bundle: B, row| bundle.__give(&mut RowWriter { columns: &bases, next: 0, row });
             let spare_rows = table.len()..table.capacity();
             write(first, spare_rows.start + *written);
             *written += 1;

@@ -16,7 +16,7 @@ use crate::query::{
     AssertSync, ColumnsOf, CursorOf, EntityRow, Fetch, FetchedOf, OncePerRun, Param, ParamList, RowWalk,
     RunContext, Selection, Versions,
 };
-use crate::storage::{Chunk, Chunks, Matches, TableId};
+use crate::storage::{Chunk, Chunks, Matches, Storage, TableId};
 use crate::support::InstructionSet;
 use crate::types::Subject;
 
@@ -83,7 +83,13 @@ struct Prepared<'r, P: ParamList, F> {
     columns: (ColumnsOf<P>, ()),
     instruction_set: InstructionSet,
     /// `None` for a system that runs once.
-    matches: Option<(&'r Matches, Chunks<'r>)>,
+    matches: Option<&'r Matches>,
+    storage: &'r Storage,
+}
+
+/// Not generic, so that it is compiled once.
+fn candidates<'r>(matches: Option<&'r Matches>, storage: &'r Storage) -> Option<Chunks<'r>> {
+    Some(matches?.chunks(storage))
 }
 
 impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> R + 'static>
@@ -106,13 +112,20 @@ impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>)
                 cx.storage().touch_writable(P::ACCESS);
             }
             let columns = (P::needed_columns(cx, &fetched), ());
+            let storage = cx.storage();
             let matches = if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
-                let matches = RowsOf::<P>::matches(cx.storage());
-                Some((matches, RowsOf::<P>::candidates(cx.storage(), matches)))
+                Some(storage.matches(RowsOf::<P>::ACCESS))
             } else {
                 None
             };
-            Some(Self { function, fetched, columns, instruction_set: cx.world().instruction_set(), matches })
+            Some(Self {
+                function,
+                fetched,
+                columns,
+                instruction_set: cx.world().instruction_set(),
+                matches,
+                storage,
+            })
         }
     }
 
@@ -245,7 +258,7 @@ impl<'r, P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>)
     unsafe fn run_top_down(&self, cx: &RunContext, relation: &Subject, result: &mut RunResult) {
         /// A shorter run of rows that do not match is passed over sooner than its table is judged.
         const JUDGED_RUN: usize = 16;
-        let Some((matches, _)) = self.matches else { return };
+        let Some(matches) = self.matches else { return };
         // SAFETY: the run lasts until this returns.
         let state = &unsafe { cx.world() }.state;
         let order =
@@ -278,7 +291,7 @@ impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> 
 {
     #[inline(always)]
     fn candidates(&self) -> Option<Chunks<'_>> {
-        self.matches.as_ref().map(|(_, chunks)| chunks.clone())
+        candidates(self.matches, self.storage)
     }
 
     #[inline(always)]
@@ -287,7 +300,7 @@ impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> 
         unsafe {
             if const { !P::ACCESS.facts().has(Facts::PER_ENTITY) } {
                 self.run_once(cx, result);
-            } else if let (Some(chunk), Some((matches, _))) = (rows, &self.matches) {
+            } else if let (Some(chunk), Some(matches)) = (rows, self.matches) {
                 self.run_chunk(cx, matches, chunk, false, result);
             }
         }
@@ -338,8 +351,8 @@ impl<P: ParamList + 'static, R: SystemOutput, F: for<'w> Fn(P::Declared<'w>) -> 
                     result,
                 );
             } else if const { P::ACCESS.facts().has(Facts::PER_ENTITY) } {
-                let Some((matches, chunks)) = prepared.matches.clone() else { return true };
-                for chunk in chunks {
+                let Some(matches) = prepared.matches else { return true };
+                for chunk in RowsOf::<P>::candidates(prepared.storage, matches) {
                     prepared.run_chunk(cx, matches, chunk, true, result);
                 }
             } else {

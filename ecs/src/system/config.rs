@@ -143,6 +143,7 @@ impl IntoSystem<marker::Built> for SystemConfig {
 
 #[diagnostic::do_not_recommend]
 impl IntoSystem<marker::Built> for SystemFn {
+    #[inline(never)]
     fn into_config(self) -> SystemConfig {
         let (id, name) = (self.type_id, self.shown_name());
         SystemConfig::of(Step::new(Action::Function(self), id, name, false))

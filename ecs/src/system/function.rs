@@ -133,17 +133,21 @@ impl SystemFn {
                 const { &Vtable::new::<StateOf<P>>(Cloner::CLONE, Debugger::NONE) },
             )
         };
-        Self {
-            name,
-            given_name: None,
-            role,
-            names,
-            access: P::ACCESS,
-            type_id: TypeId::of::<B>(),
-            instance: 0,
-            init,
-            body: Box::new(body),
-        }
+        Self::from_parts(role, name, names, P::ACCESS, TypeId::of::<B>(), init, Box::new(body))
+    }
+
+    /// Not generic, so that it is compiled once.
+    #[inline(never)]
+    fn from_parts(
+        role: Role,
+        name: &'static &'static str,
+        names: &'static [&'static str],
+        access: &'static Access,
+        type_id: TypeId,
+        init: fn(&mut EntityManager) -> Owned,
+        body: Box<dyn Body>,
+    ) -> Self {
+        Self { name, given_name: None, role, names, access, type_id, instance: 0, init, body }
     }
 
     /// The parameters come from the type, so that the analysis is of what really runs.
