@@ -35,7 +35,7 @@ const fn kind<T: Component + Payload>() -> Kind {
     }
 }
 
-pub const KINDS: [Kind; 16] = [
+pub const KINDS: [Kind; 17] = [
     kind::<Plain>(),
     kind::<Heap>(),
     kind::<Marker>(),
@@ -52,6 +52,7 @@ pub const KINDS: [Kind; 16] = [
     kind::<Hooked>(),
     kind::<Glow>(),
     kind::<Memo>(),
+    kind::<Lanes>(),
 ];
 
 /// The ways to borrow one entity's component mutably.
@@ -172,7 +173,7 @@ macro_rules! shape {
     }};
 }
 
-pub const SHAPES: [Shape; 11] = [
+pub const SHAPES: [Shape; 12] = [
     shape!(Plain),
     shape!(Plain, Heap),
     shape!(Wide, Marker, Heap),
@@ -184,6 +185,7 @@ pub const SHAPES: [Shape; 11] = [
     shape!(Needy, Base),
     shape!(Hostile, Spot),
     shape!(Hooked, Rank),
+    shape!(Lanes, Tracked),
 ];
 
 /// Links as the far entity and the value, oldest first.

@@ -7,6 +7,7 @@ pub mod joins;
 pub mod near;
 pub mod reflect;
 pub mod sorting;
+mod tiles;
 
 use std::collections::BTreeSet;
 use std::fmt::Debug;
@@ -284,6 +285,7 @@ impl Driver {
             Step::Shrink => world.shrink_to_fit(),
             Step::Sort(way, descending) => self.sort(way, descending),
             Step::Fused => self.run_fused(),
+            Step::Tiled(tiling) => self.run_tiled(tiling),
             Step::SortBySpace => self.sort_by_space(),
             Step::SetSpace(number) => self.set_space(number),
             Step::LookAround(search, disabled) => {

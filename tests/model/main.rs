@@ -46,6 +46,12 @@ fn joins_and_neighbours_agree_with_the_model() {
     );
 }
 
+#[test]
+#[cfg_attr(miri, ignore = "tiles use assembly")]
+fn tiles_agree_with_the_model() {
+    run(setting::<u32>("ECS_MODEL_CASES", 96).div_ceil(32), steps::tiled_sequence(LONGEST / 3));
+}
+
 /// Returns the refusals that the sequences met.
 fn run(cases: u32, sequences: impl Strategy<Value = Vec<(bool, Step)>>) -> BTreeSet<Refusal> {
     let mut runner = TestRunner::new(Config {

@@ -1,6 +1,6 @@
 //! The steps of a sequence, and how often each is drawn.
 
-use ecs::Format;
+use ecs::{Format, Tiling};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -67,6 +67,8 @@ pub enum Step {
     SortBySpace,
     /// Runs a fused group.
     Fused,
+    /// Runs a system that can have tiles.
+    Tiled(Tiling),
     SetSpace(usize),
     /// Runs the system that searches by place, perhaps while a tree is disabled.
     LookAround(Search, Option<Pick>),
@@ -209,4 +211,14 @@ pub fn reaching_sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Ste
         vec((proptest::bool::weighted(0.03), prop_oneof![2 => step(), 1 => reaching_step()]), 1..longest);
     (prop_oneof![2 => batches, 1 => Just(chain)], rest)
         .prop_map(|(start, rest)| start.into_iter().map(|step| (false, step)).chain(rest).collect())
+}
+
+/// The same for tiles: it starts with a table that is long enough for them, and often runs a system over it.
+pub fn tiled_sequence(longest: usize) -> impl Strategy<Value = Vec<(bool, Step)>> {
+    let shape = SHAPES.iter().position(|shape| shape.names.contains(&"Lanes")).unwrap();
+    let batch = move |count| (false, Step::SpawnBatch { shape, first: 0, count, hinted: true });
+    let tiled = prop_oneof![3 => Just(Tiling::Always), 1 => Just(Tiling::Timed)].prop_map(Step::Tiled);
+    let rest =
+        vec((proptest::bool::weighted(0.03), prop_oneof![4 => step(), 1 => tiled]), longest / 2..longest);
+    (8..80u8, rest).prop_map(move |(more, rest)| [batch(250), batch(more)].into_iter().chain(rest).collect())
 }

@@ -190,6 +190,9 @@ wrappers! {
     Glow(Token);
     #[derive(Component)] #[component(no_save, implements(Payload))]
     Memo(u8);
+    // A tile splits it into three lanes.
+    #[derive(Component, Copy)] #[component(implements(Payload))] #[repr(align(4))]
+    Lanes([u8; 12]);
 
     #[derive(Relation)]
     Likes(Token);

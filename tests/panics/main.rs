@@ -4,6 +4,7 @@
 mod fused;
 mod reaching;
 mod scenario;
+mod tiled;
 mod value;
 
 use ecs::prelude::*;

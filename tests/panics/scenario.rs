@@ -12,6 +12,7 @@ use serde_json::json;
 
 use crate::fused::run_fused;
 use crate::reaching::{crowd, inherit};
+use crate::tiled::run_tiled;
 use crate::value::{Call, Value, enter, v};
 
 macro_rules! wrappers {
@@ -315,6 +316,7 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| s.place_child(0, 2)),
     (InParts, |s| _ = s.world.run((inherit, crowd))),
     (InParts, |s| run_fused(&mut s.world)),
+    (InParts, |s| run_tiled(&mut s.world)),
     (AllOrNothing, |s| _ = s.world.insert_resource_by_name("Score", json!(26))),
     (AllOrNothing, |s| _ = s.world.get_resource_by_name("Score").map(serde_json::to_value)),
     (AllOrNothing, |s| _ = s.world.remove_resource_by_name("Score")),
