@@ -8,6 +8,7 @@ mod phases;
 mod rollback;
 mod saves;
 mod states;
+mod step_driver;
 mod timers;
 
 use std::time::Duration;

@@ -14,6 +14,8 @@ pub(super) struct Clock {
     pub max_steps: u32,
     /// The frame time that no step has used.
     unused: Duration,
+    /// Whether a driver held back the last step that was due.
+    held: bool,
     /// The latest frame.
     pub frame: Interval,
 }
@@ -25,6 +27,7 @@ impl Clock {
             cost: Duration::from_nanos(16_666_666),
             max_steps: 16,
             unused: Duration::ZERO,
+            held: false,
             frame: Interval::default(),
         }
     }
@@ -52,9 +55,20 @@ impl Clock {
         self.frame = Interval {
             start: self.frame.start.wrapping_add(self.frame.delta.as_nanos()),
             delta: elapsed,
-            overstep: self.unused.div_duration_f32(self.cost),
+            overstep: self.overstep(),
         };
         due
+    }
+
+    pub fn hold(&mut self, held: bool) {
+        self.held = held;
+        self.frame.overstep = self.overstep();
+    }
+
+    /// Without a new step, a fraction that started again would draw the last step's motion once more.
+    #[inline]
+    fn overstep(&self) -> f32 {
+        if self.held { 1.0 } else { self.unused.div_duration_f32(self.cost) }
     }
 
     /// The interval of the step that follows `steps` others.

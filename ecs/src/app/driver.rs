@@ -3,8 +3,8 @@
 use alloc::boxed::Box;
 use core::time::Duration;
 
-use super::App;
-use crate::{Report, Result};
+use super::{App, Time};
+use crate::{Error, Report, Result};
 
 /// What the owner of an app's loop has asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,11 +37,30 @@ impl Drop for Driving<'_> {
     }
 }
 
+/// The same for the driver of steps.
+struct Stepping<'a>(&'a mut App, Option<Box<dyn Driver>>);
+
+impl Drop for Stepping<'_> {
+    fn drop(&mut self) {
+        self.0.step_driver = self.0.step_driver.take().or(self.1.take());
+    }
+}
+
 /// Drivers.
 impl App {
     /// Adds a driver. The last one added is called first, and reaches the others through [`advance`](Self::advance).
     pub fn add_driver(&mut self, driver: impl Driver) -> &mut Self {
         self.drivers.push(Box::new(driver));
+        self
+    }
+
+    /// Sets the driver that is called with [`Advance::Step`] in place of each fixed step, within a frame too.
+    /// It replaces any earlier one. Its own calls of [`step`](Self::step) run one plain step each and reach no
+    /// driver, so it can hold a step back, or restore a snapshot and run several.
+    ///
+    /// After a step that was held back, [`Time::overstep`] is 1 until the next one runs, so that drawing rests.
+    pub fn set_step_driver(&mut self, driver: impl Driver) -> &mut Self {
+        self.step_driver = Some(Box::new(driver));
         self
     }
 
@@ -72,5 +91,19 @@ impl App {
         let driver = self.drivers.pop();
         let Driving(app, driver) = &mut Driving(self, driver);
         driver.as_mut().expect("there is a driver").drive(app, advance)
+    }
+
+    #[inline(never)]
+    pub(super) fn drive_step(&mut self, report: &mut Report) -> Result<()> {
+        let steps = |app: &App| app.world.get_resource::<Time>().map(Time::steps).ok();
+        let (before, driver) = (steps(self), self.step_driver.take());
+        let Stepping(app, driver) = &mut Stepping(self, driver);
+        let outcome = driver.as_mut().expect("there is a driver").drive(app, Advance::Step);
+        app.clock.hold(steps(app) == before);
+        report.append(match outcome {
+            Err(Error::TickFailed { report }) => *report,
+            outcome => outcome?,
+        });
+        Ok(())
     }
 }

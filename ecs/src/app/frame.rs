@@ -67,7 +67,7 @@ impl App {
         self.world.age_events(Boundary::FrameStart);
         self.run_frame_phases(|layout| &layout.before_steps, &mut report)?;
         for _ in 0..due {
-            self.run_step(&mut report)?;
+            self.run_due_step(&mut report)?;
         }
         self.run_frame_phases(|layout| &layout.after_steps, &mut report)?;
         self.world.age_events(Boundary::FrameEnd);
@@ -90,7 +90,7 @@ impl App {
     pub(super) fn run_one_step(&mut self) -> Result<Report> {
         let mut report = Report::default();
         self.begin(&mut report)?;
-        self.run_step(&mut report)?;
+        self.run_due_step(&mut report)?;
         report.into_result()
     }
 
@@ -132,6 +132,11 @@ impl App {
             self.settle(report)?;
         }
         Ok(())
+    }
+
+    #[inline]
+    fn run_due_step(&mut self, report: &mut Report) -> Result<()> {
+        if self.step_driver.is_some() { self.drive_step(report) } else { self.run_step(report) }
     }
 
     fn run_step(&mut self, report: &mut Report) -> Result<()> {

@@ -78,6 +78,7 @@ pub struct App {
     states: Machines,
     plugins: Vec<PluginId>,
     drivers: Vec<Box<dyn Driver>>,
+    step_driver: Option<Box<dyn Driver>>,
     settings: Settings,
     clock: Clock,
     /// The first mistake of a setter that no later call can correct.
@@ -112,6 +113,7 @@ impl App {
             states: Machines::default(),
             plugins: Vec::new(),
             drivers: Vec::new(),
+            step_driver: None,
             settings,
             clock: Clock::new(),
             mistake: None,
