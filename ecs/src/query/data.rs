@@ -95,8 +95,8 @@ unsafe impl<T: Component> Param for &T {
 // SAFETY: it reads `T`, and says so.
 unsafe impl<T: Component> Fetch for &T {
     component_columns!();
-    const WIDTH: usize = 1;
-    const PLAIN: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::READS_PLAIN };
+    const SLICE_COUNT: usize = 1;
+    const PLAIN_USES: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::READS_PLAIN };
     type Cursor = NonNull<T>;
     type Slices<'w> = &'w [T];
 

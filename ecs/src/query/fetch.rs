@@ -53,9 +53,9 @@ pub unsafe trait Fetch: Param {
     /// Whether it is a tuple or struct, and so has a [`group_loop`](Self::group_loop).
     const IS_GROUP: bool = false;
     /// How many slices of components it borrows.
-    const WIDTH: usize = 0;
+    const SLICE_COUNT: usize = 0;
     /// Whether it reads, and whether it writes, a slice that a tile can copy, as two bits.
-    const PLAIN: u8 = 0;
+    const PLAIN_USES: u8 = 0;
     /// Where its components are, for the length of a run.
     type Columns: Copy;
     /// Raw pointers to the first of some consecutive rows.

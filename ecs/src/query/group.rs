@@ -50,8 +50,8 @@ macro_rules! __forward_to_tuple {
     (Fetch, $Tuple:ty, [$Columns:ident $Cursor:ident $Slices:ident], in $($path:tt)+) => {
         const MARKS: ::core::primitive::bool = <$Tuple as $($path)+::Fetch>::MARKS;
         const IS_GROUP: ::core::primitive::bool = true;
-        const WIDTH: ::core::primitive::usize = <$Tuple as $($path)+::Fetch>::WIDTH;
-        const PLAIN: ::core::primitive::u8 = <$Tuple as $($path)+::Fetch>::PLAIN;
+        const SLICE_COUNT: ::core::primitive::usize = <$Tuple as $($path)+::Fetch>::SLICE_COUNT;
+        const PLAIN_USES: ::core::primitive::u8 = <$Tuple as $($path)+::Fetch>::PLAIN_USES;
 
         #[inline(always)]
         unsafe fn columns(__cx: &$($path)+::RunContext) -> Self::Columns {

@@ -123,7 +123,7 @@ macro_rules! kernel {
                 );
                 // Where one element is a struct or tuple that holds all the slices, its own loop is
                 // used, in which each of them is an argument.
-                $(if const { $R::IS_GROUP && $R::WIDTH > 0 && $R::WIDTH == Self::WIDTH } {
+                $(if const { $R::IS_GROUP && $R::SLICE_COUNT > 0 && $R::SLICE_COUNT == Self::SLICE_COUNT } {
                     // SAFETY: the element has the tuple's rows. The others borrow no slice, so their
                     // cursors serve every offset as they are.
                     unsafe {

@@ -44,8 +44,8 @@ unsafe impl<P: Param> Param for Option<P> {
 // SAFETY: it touches what `D` does, and only where `D` matches.
 unsafe impl<D: Fetch> Fetch for Option<D> {
     const MARKS: bool = D::MARKS;
-    const WIDTH: usize = D::WIDTH;
-    const PLAIN: u8 = D::PLAIN;
+    const SLICE_COUNT: usize = D::SLICE_COUNT;
+    const PLAIN_USES: u8 = D::PLAIN_USES;
     /// `None` only where [`Param::needed_columns`] leaves them out.
     type Columns = Option<D::Columns>;
     type Cursor = Option<D::Cursor>;

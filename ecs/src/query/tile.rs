@@ -27,7 +27,7 @@ const SLOTS: usize = 8;
 /// So many rows are unlikely to be in the nearer caches. With fewer, prefetching costs more than it saves.
 const PREFETCHED_RUN: usize = 1 << 14;
 
-/// The bits of [`Fetch::PLAIN`].
+/// The bits of [`Fetch::PLAIN_USES`].
 pub const READS_PLAIN: u8 = 1;
 pub const WRITES_PLAIN: u8 = 2;
 
@@ -74,9 +74,9 @@ pub type Columns = [Option<Column>; SLOTS];
 /// Whether the rows of a system with the parameters `P` are worth compiling a tiled loop for.
 pub const fn suits<P: Param>() -> bool {
     IS_COMPILED
-        && P::Rows::PLAIN != 0
+        && P::Rows::PLAIN_USES != 0
         && P::ACCESS.suits_tiles()
-        && (P::Rows::PLAIN & WRITES_PLAIN != 0 || copies_reads::<P>())
+        && (P::Rows::PLAIN_USES & WRITES_PLAIN != 0 || copies_reads::<P>())
 }
 
 /// Whether columns that are only read are copied too. If not, two borrows of one value keep one address.

@@ -59,8 +59,8 @@ macro_rules! tuple_param {
         unsafe impl<$($P: Fetch),*> Fetch for ($($P,)*) {
             const MARKS: bool = false $(|| $P::MARKS)*;
             const IS_GROUP: bool = true;
-            const WIDTH: usize = 0 $(+ $P::WIDTH)*;
-            const PLAIN: u8 = 0 $(| $P::PLAIN)*;
+            const SLICE_COUNT: usize = 0 $(+ $P::SLICE_COUNT)*;
+            const PLAIN_USES: u8 = 0 $(| $P::PLAIN_USES)*;
             type Columns = ($($P::Columns,)*);
             type Cursor = ($($P::Cursor,)*);
             type Slices<'w> = ($($P::Slices<'w>,)*);
@@ -127,7 +127,7 @@ macro_rules! tuple_param {
                 $(
                     // SAFETY: each element's cursor serves the row, and its slices follow those of the one before.
                     #[allow(non_snake_case, reason = "a value is named after its type parameter")]
-                    let ($P, next) = (unsafe { $P::row_cursor(&cursor.$n, offset, visitor, next) }, next + $P::WIDTH);
+                    let ($P, next) = (unsafe { $P::row_cursor(&cursor.$n, offset, visitor, next) }, next + $P::SLICE_COUNT);
                 )*
                 ($($P,)*)
             }

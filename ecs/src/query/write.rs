@@ -93,8 +93,8 @@ unsafe impl<T: Component> Param for &mut T {
 // SAFETY: it writes `T` and its log, and says so.
 unsafe impl<T: Component> Fetch for &mut T {
     component_columns!();
-    const WIDTH: usize = 1;
-    const PLAIN: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::WRITES_PLAIN };
+    const SLICE_COUNT: usize = 1;
+    const PLAIN_USES: u8 = if T::__INFO.lanes == 0 { 0 } else { tile::WRITES_PLAIN };
     const MARKS: bool = T::__SUBJECT.tracked;
     type Cursor = (NonNull<T>, ChangeMarker);
     type Slices<'w> = &'w mut [T];

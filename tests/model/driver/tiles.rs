@@ -1,7 +1,7 @@
 //! A system that writes one column in tiles and another in place, against the model.
 
-use ecs::Tiling;
 use ecs::prelude::*;
+use ecs::{InstructionSet, Tiling};
 
 use super::Driver;
 use crate::types::{Lanes, Payload, Tracked};
@@ -21,10 +21,15 @@ system!(
 impl Driver {
     pub(super) fn run_tiled(&mut self, tiling: Tiling) {
         self.world.set_tiling(tiling);
-        let report = self.world.run(trade).unwrap();
+        let mut schedule = Schedule::new();
+        let report = schedule.add_system(trade).profiled().run(&mut self.world).unwrap();
         assert_eq!(report.skipped().len(), usize::from(self.model.frozen));
         if self.model.frozen {
             return;
+        }
+        if tiling == Tiling::Always {
+            let version = schedule.profile().unwrap().timings()[0].version().unwrap();
+            assert_eq!(version.is_tiled(), InstructionSet::Avx2.is_available());
         }
         for (entity, lanes) in self.model.all("Lanes") {
             if let Ok(tracked) = self.model.get(entity, "Tracked") {
