@@ -134,7 +134,7 @@ impl Client {
             format!("POST / HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n\r\n{body}", body.len());
         self.0.get_mut().write_all(post.as_bytes()).unwrap();
         let head = (&mut self.0).lines().map(Result::unwrap).take_while(|line| !line.is_empty());
-        let length = head.filter_map(|line| line.strip_prefix("content-length: ")?.parse().ok()).sum();
+        let length = head.filter_map(|line| line.strip_prefix("content-length: ")?.parse::<u64>().ok()).sum();
         let responses: Vec<Value> = serde_json::from_reader((&mut self.0).take(length)).unwrap();
         let result = |response: Value| response.get("result").unwrap_or_else(|| panic!("{response}")).clone();
         responses.into_iter().map(result).collect()

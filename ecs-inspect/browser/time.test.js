@@ -85,7 +85,10 @@ test("a change of an entity that was not followed names only suspects", async (t
 
 test("history shows its cost, and can be switched off and on", async (t) => {
   const { page, game } = await open(t, browser, "--opaque");
-  await becomes(() => field(page, "Cost of history").textContent(), /s a tickNot counted: Almanac[\d.,]+ [KM]iB of 128 MiB/);
+  await becomes(
+    () => field(page, "Cost of history").textContent(),
+    /s a tickNot counted: Almanac[\d.,]+ [KM]iB of 128 MiB/,
+  );
   await page.getByRole("switch").click();
   await page.getByText("History is off").waitFor();
   await becomes(async () => (await game.call("inspect.status")).history.bytes, 0);

@@ -226,7 +226,7 @@ impl SqlLimits {
         } else if statement.column_count() == 0 {
             return Ok(Err(SqlError::Invalid { message: "there is no `SELECT` in the text".into() }));
         }
-        let columns = Vec::from_iter(statement.column_names().into_iter().map(String::from));
+        let columns = Vec::from_iter(statement.column_names().map(String::from));
         let (mut found, mut rows, mut bytes) = (statement.query([])?, Vec::new(), 0);
         while let Some(row) = found.next()? {
             if rows.len() == self.rows {

@@ -159,7 +159,9 @@ pub struct Outline {
 /// Each table once, by its shortest name.
 pub fn outline(world: &EntityManager) -> Vec<Outline> {
     let mut listed = HashSet::new();
-    let first_names = tables(world).into_iter().filter(|(_, source)| listed.insert(source.info()));
+    let first_names = tables(world)
+        .into_iter()
+        .filter(|(_, source)| listed.insert(source.info().map(|info| info.type_id())));
     first_names
         .map(|(name, source)| {
             let layout = Layout::new(world, source);
