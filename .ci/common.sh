@@ -38,6 +38,6 @@ use_minimum_rust() {
 # Installs a Debian package if the command that it provides is missing: need COMMAND PACKAGE.
 need() {
     command -v "$1" >/dev/null && return
-    show apt-get update -qq
-    show apt-get install -qq --yes "$2"
+    # Two checks may run at once, and apt refuses a second caller.
+    show flock .ci/common.sh sh -c 'apt-get update -qq && apt-get install -qq --yes "$0"' "$2"
 }

@@ -96,7 +96,7 @@ impl<T> Describe<T> {
 pub struct Field<'a, T: ?Sized>(pub &'a mut T);
 
 impl<'a, T: 'static> Field<'a, T> {
-    /// The value that [`EntityMap::apply`] passes.
+    /// The value that `EntityMap::apply` passes.
     pub fn of(value: ValueMut<'a>) -> Self {
         Self(value.downcast().expect("a type is given its own values"))
     }
