@@ -66,6 +66,20 @@ pub enum AppError {
     },
     /// The fixed step is zero.
     ZeroFixedStep,
+    /// A step ran twice for [`check_determinism`](super::App::check_determinism), with different results.
+    #[cfg(feature = "serde")]
+    #[non_exhaustive]
+    Nondeterministic {
+        /// How many steps came before it.
+        step: u64,
+        /// The first system after which the runs differ, or after whose commands they do.
+        system: String,
+        /// The parts of the [digest](crate::Digest) that differ at that point.
+        types: Vec<String>,
+        /// The differences at that point, with the first run on the left. A value that shares memory with its
+        /// clone, as an `Arc<Mutex<T>>` does, shows only in `types`.
+        differences: Vec<crate::Difference>,
+    },
 }
 
 impl fmt::Display for AppError {
@@ -101,6 +115,20 @@ impl fmt::Display for AppError {
             Self::NonSendRefused { reason } => write!(f, "a value could not be inserted: {reason}"),
             Self::ZeroFixedStep => {
                 f.write_str("the fixed step is zero; give `set_fixed_step` a longer duration")
+            }
+            #[cfg(feature = "serde")]
+            Self::Nondeterministic { step, system, types, differences } => {
+                const SHOWN: usize = 4;
+                write!(f, "step {step} is not deterministic: two runs of it first differ after `{system}`")?;
+                if differences.is_empty() {
+                    let types = types.join("`, `");
+                    return write!(f, ", in `{types}`; a value that shares memory with its clone is not rolled back");
+                }
+                differences.iter().take(SHOWN).try_for_each(|difference| write!(f, "\n  {difference}"))?;
+                match differences.len().saturating_sub(SHOWN) {
+                    0 => Ok(()),
+                    more => write!(f, "\n  and {more} more"),
+                }
             }
         }
     }

@@ -139,7 +139,16 @@ impl App {
         if self.step_driver.is_some() { self.drive_step(report) } else { self.run_step(report) }
     }
 
+    #[inline]
     fn run_step(&mut self, report: &mut Report) -> Result<()> {
+        #[cfg(feature = "serde")]
+        if let Some(check) = &self.determinism {
+            return (check.run_step)(self, check.witness.clone(), report);
+        }
+        self.run_step_once(report)
+    }
+
+    pub(super) fn run_step_once(&mut self, report: &mut Report) -> Result<()> {
         self.world.age_events(Boundary::StepStart);
         for position in 0..self.layout.step.len() {
             let steps = self.time_mut().steps;

@@ -6,6 +6,8 @@
 mod clock;
 mod conditions;
 mod describe;
+#[cfg(feature = "serde")]
+mod determinism;
 mod driver;
 mod error;
 mod frame;
@@ -79,6 +81,8 @@ pub struct App {
     plugins: Vec<PluginId>,
     drivers: Vec<Box<dyn Driver>>,
     step_driver: Option<Box<dyn Driver>>,
+    #[cfg(feature = "serde")]
+    determinism: Option<determinism::Check>,
     settings: Settings,
     clock: Clock,
     /// The first mistake of a setter that no later call can correct.
@@ -114,6 +118,8 @@ impl App {
             plugins: Vec::new(),
             drivers: Vec::new(),
             step_driver: None,
+            #[cfg(feature = "serde")]
+            determinism: None,
             settings,
             clock: Clock::new(),
             mistake: None,

@@ -158,7 +158,7 @@ impl EntityManager {
                 return Err(Error::HookLimit { component: origin.into(), by_observer });
             }
             budget -= generation.len();
-            generation.apply(world.value, &mut |error| {
+            generation.apply(world.value, false, &mut |error| {
                 if let CommandError::Failed(failure) = error {
                     failed.get_or_insert(failure);
                 }

@@ -7,20 +7,29 @@ use super::EntityManager;
 use crate::access::{Access, Mode, Target};
 use crate::types::ComponentInfo;
 
-/// What has just run: a system, or queued commands.
+/// What has just run: a system, or the commands that one has queued.
 #[derive(Clone, Copy)]
 pub struct Ran<'a> {
     pub(crate) name: &'a str,
     pub(crate) access: &'static Access,
+    pub(crate) queued_by: Option<&'static str>,
 }
 
 impl Ran<'_> {
-    pub(crate) const COMMANDS: Self = Self { name: "(commands)", access: &Access::ManagerMut };
+    pub(crate) fn commands_of(system: &'static str) -> Self {
+        Self { name: "(commands)", access: &Access::ManagerMut, queued_by: Some(system) }
+    }
 
     /// The system's name, or `(commands)`.
     #[must_use]
     pub fn name(&self) -> &str {
         self.name
+    }
+
+    /// For commands, the system that queued them.
+    #[must_use]
+    pub fn queued_by(&self) -> Option<&str> {
+        self.queued_by
     }
 
     /// Whether it can have changed, added or removed a value of this type.

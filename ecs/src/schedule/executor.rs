@@ -158,7 +158,7 @@ impl<'a> Executor<'a> {
                 && !(was_frozen && step.stops_when_frozen)
                 && step.condition.is_none_or(|condition| self.steps[condition].passed())
             {
-                self.trace(Ran { name: &step.label.name, access: step.access() });
+                self.trace(Ran { name: &step.label.name, access: step.access(), queued_by: None });
             }
         }
     }
@@ -190,7 +190,7 @@ impl<'a> Executor<'a> {
     fn apply_commands(&mut self, position: usize) {
         let stopwatch = (!self.timings.is_empty()).then(Stopwatch::start);
         let _in_tick = self.world.in_tick.hold();
-        self.pending.queue.apply(self.world, &mut |error| match error {
+        self.pending.queue.apply(self.world, self.world.tracer.is_some(), &mut |error| match error {
             CommandError::Rejected(failure) => self.entries.get_or_insert_default().rejected.push(failure),
             CommandError::Failed(failure) => {
                 self.entries.get_or_insert_default().failures.push((position, failure))
@@ -199,7 +199,6 @@ impl<'a> Executor<'a> {
         if let (Some(commands), Some(stopwatch)) = (self.timings.last_mut(), stopwatch) {
             commands.record(stopwatch.elapsed());
         }
-        self.trace(Ran::COMMANDS);
     }
 
     /// Records the events that systems missed. A `nested` tick leaves those of the outer tick's systems.

@@ -9,7 +9,7 @@ use alloc::collections::BTreeSet;
 use crate::entity::Entity;
 use crate::erased::ValueList;
 use crate::error::{Error, Failure, Result};
-use crate::manager::EntityManager;
+use crate::manager::{EntityManager, Ran};
 use crate::storage::bundle::Bundle;
 use crate::support::{ScopeGuard, SyncWrapper};
 
@@ -171,8 +171,20 @@ impl CommandQueue {
         entity_at(4).into_iter().for_each(|entity| world.state.storage.prefetch_row(entity));
     }
 
-    /// Applies every command, and leaves the queue empty; after a panic too.
-    pub(crate) fn apply(&mut self, world: &mut EntityManager, report: &mut dyn FnMut(CommandError)) {
+    /// Calls the tracer if the command before `next` is the last in a row from its system.
+    #[cold]
+    fn trace(&self, next: usize, world: &EntityManager) {
+        let origin = *self.commands.tag(next - 1).origin;
+        if let Some(tracer) = &world.tracer
+            && (next == self.len() || *self.commands.tag(next).origin != origin)
+        {
+            tracer.after(Ran::commands_of(origin), world);
+        }
+    }
+
+    /// Applies every command, and leaves the queue empty; after a panic too. If `traced`, the manager's tracer is
+    /// called after those of each system.
+    pub(crate) fn apply(&mut self, world: &mut EntityManager, traced: bool, report: &mut dyn FnMut(CommandError)) {
         self.commit_ids(world);
         // A command may restore or replace the manager. The ids promised before are then void.
         let (epoch, mut void) = (world.epoch, BTreeSet::new());
@@ -195,7 +207,7 @@ impl CommandQueue {
             let result = match entity {
                 Some(entity) if is_void => Err(Error::NoSuchEntity { entity }),
                 _ => {
-                    let end = if world.epoch == epoch { queue.len() } else { *next };
+                    let end = if world.epoch == epoch && !traced { queue.len() } else { *next };
                     (head.apply)(&mut queue.commands, next, end, world)
                 }
             };
@@ -216,6 +228,9 @@ impl CommandQueue {
                 } else {
                     CommandError::Failed(failure)
                 });
+            }
+            if traced {
+                queue.trace(*next, world);
             }
         }
     }
