@@ -29,6 +29,7 @@ pub use crate::types::InstanceName;
 pub use crate::types::registry::Registration;
 pub use crate::types::{Cast, ComponentInfo, Detect, InfoSource, NotDetected};
 pub use crate::types::{Field, NotPlain, OpaqueField, Plain};
+pub use crate::types::{FieldOf, Freeze, OwningField, UnknownField};
 pub use crate::types::{Kind, PendingComponents, Rules, Subject};
 
 /// Fails the build unless `subject` may be named by `requires` or `excludes`.

@@ -13,7 +13,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Fields, Generics, Member, parse_quote};
 
-use super::{deref, remap, saving};
+use super::{deref, freeze, remap, saving};
 use crate::parse::described::{Kind, Options};
 use crate::tokens::{Errors, FreshNames, Place, replace_self, source_text};
 
@@ -262,6 +262,7 @@ impl Described<'_> {
         record.extend(self.settings(unit));
         if matches!(self.kind, Kind::Component | Kind::Relation) {
             record.extend(remap::setting(self.input, &quote!(#this), &quote!(#private)));
+            record.extend(freeze::setting(self.input, &quote!(#this), &quote!(#private)));
         }
         if !options.from.is_empty() {
             let user_trait = self.user_trait();

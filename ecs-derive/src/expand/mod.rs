@@ -9,6 +9,7 @@ pub mod described;
 pub mod group;
 pub mod phase;
 pub mod remap;
+mod freeze;
 mod saving;
 pub mod set;
 pub mod states;

@@ -58,9 +58,9 @@ pub fn setting(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -
     }
 }
 
-/// A block that remaps each field of `__value` that may hold an id, if there is one.
-fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -> Option<TokenStream> {
-    let variants: Vec<(TokenStream, &[Attribute], &Fields)> = match &input.data {
+/// The path, attributes and fields of a struct, or of each variant of an enum.
+pub fn variants<'a>(input: &'a DeriveInput, this: &TokenStream) -> Vec<(TokenStream, &'a [Attribute], &'a Fields)> {
+    match &input.data {
         Data::Struct(data) => vec![(this.clone(), &input.attrs, &data.fields)],
         Data::Enum(data) => (data.variants.iter())
             .map(|syn::Variant { ident, attrs, fields, .. }| {
@@ -70,10 +70,14 @@ fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) ->
             })
             .collect(),
         Data::Union(_) => Vec::new(),
-    };
+    }
+}
+
+/// A block that remaps each field of `__value` that may hold an id, if there is one.
+fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -> Option<TokenStream> {
     let (value, map, field) = (local("__value"), local("__map"), local("__field"));
     let mut statements = TokenStream::new();
-    for (variant, attributes, fields) in variants {
+    for (variant, attributes, fields) in variants(input, this) {
         // Among several fields, the attribute does not say which is the unused one.
         if fields.len() == 1 && is_unused(attributes) {
             continue;
@@ -102,18 +106,18 @@ fn each_field(input: &DeriveInput, this: &TokenStream, private: &TokenStream) ->
 }
 
 /// Whether there is an `#[expect(dead_code)]`, which borrowing the field here would turn into a warning.
-fn is_unused(attributes: &[Attribute]) -> bool {
+pub fn is_unused(attributes: &[Attribute]) -> bool {
     let mut expectations = attributes.iter().filter(|attribute| attribute.path().is_ident("expect"));
     expectations.any(|lints| lints.to_token_stream().to_string().contains("dead_code"))
 }
 
-fn is_packed(input: &DeriveInput) -> bool {
+pub fn is_packed(input: &DeriveInput) -> bool {
     let mut layouts = input.attrs.iter().filter(|attribute| attribute.path().is_ident("repr"));
     layouts.any(|layout| layout.to_token_stream().to_string().contains("packed"))
 }
 
-/// Whether a type plainly holds no id. Most fields are such, and then cost the compiler nothing.
-fn is_plain(ty: &Type) -> bool {
+/// Whether a type plainly holds no id, and cannot change through `&`. Most fields are such, and then cost the compiler nothing.
+pub fn is_plain(ty: &Type) -> bool {
     const PLAIN: &[&str] = &[
         "bool", "char", "f32", "f64", "i8", "i16", "i32", "i64", "i128", "isize", "u8", "u16", "u32", "u64",
         "u128", "usize", "String",

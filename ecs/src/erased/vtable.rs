@@ -139,7 +139,7 @@ impl Vtable {
     }
 
     #[inline]
-    pub(crate) fn is_copy(&self) -> bool {
+    pub(crate) const fn is_copy(&self) -> bool {
         matches!(self.cloning, Cloning::Bytes)
     }
 

@@ -17,7 +17,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::entity::Entity;
 use crate::erased::ValueRef;
-use crate::storage::set_growing;
+use crate::storage::{Version, VersionCell, set_growing};
 use crate::support::{drain_past_panics, vec_bytes};
 use crate::types::{ByType, ComponentInfo, slot_for};
 
@@ -47,6 +47,8 @@ pub struct Buckets {
     to_sweep: Vec<BucketId>,
     /// Bucket numbers that can be reused.
     unused: Vec<BucketId>,
+    /// That of the entire index, whose values change only when a bucket is opened or closed.
+    version: VersionCell,
 }
 
 impl Buckets {
@@ -63,6 +65,7 @@ impl Buckets {
 
     /// Moves an entity into a bucket, or with `None` out of the index.
     pub(crate) fn assign(&mut self, entity: Entity, bucket: Option<BucketId>) {
+        self.version.touch();
         if let Some(&Some(old)) = self.bucket_of.get(entity.index() as usize) {
             let members = &mut self.members[old.0 as usize];
             if let Members::Many(set) = members
@@ -94,6 +97,7 @@ impl Buckets {
 
     /// Creates an empty bucket. The next sweep removes it unless it gains an entity.
     fn open(&mut self) -> BucketId {
+        self.version.touch();
         let bucket = self.unused.pop().unwrap_or(BucketId(self.members.len() as u32));
         set_growing(&mut self.members, bucket.0 as usize, Members::None, Members::Unused);
         self.to_sweep.push(bucket);
@@ -102,6 +106,7 @@ impl Buckets {
 
     fn next_empty(&mut self) -> Option<BucketId> {
         core::iter::from_fn(|| self.to_sweep.pop())
+            .inspect(|_| self.version.touch())
             .find(|id| matches!(self.members[id.0 as usize], Members::None))
     }
 
@@ -113,6 +118,7 @@ impl Buckets {
     /// Numbers the buckets that have a value from 0, and gives back the room of the others. Returns
     /// the new number for each old one.
     fn compact(&mut self) -> Vec<Option<BucketId>> {
+        self.version.touch();
         let mut next = (0..).map(BucketId);
         let is_used = |members: &Members| !matches!(members, Members::Unused);
         let numbers =
@@ -148,6 +154,8 @@ pub trait Index: Any + Send + Sync {
     fn find_erased(&self, value: ValueRef<'_>) -> Vec<Entity>;
     /// About how many bytes it has allocated.
     fn heap_bytes(&self) -> usize;
+    /// Changes whenever the index does.
+    fn version(&self) -> Version;
     /// Clones the index.
     fn clone_box(&self) -> Box<dyn Index>;
 }
@@ -249,6 +257,10 @@ impl<T: Hash + Eq + Clone + Send + Sync + 'static> Index for HashIndex<T> {
         self.buckets.heap_bytes(size_of::<T>())
     }
 
+    fn version(&self) -> Version {
+        self.buckets.version.get()
+    }
+
     fn clone_box(&self) -> Box<dyn Index> {
         Box::new(self.clone())
     }
@@ -320,6 +332,7 @@ impl<T: Ord + Clone + Send + Sync + 'static> Index for OrderedIndex<T> {
 
     fn shrink_to_fit(&mut self) {
         // An inconsistent `Ord` can hide a key from the sweep that closed its bucket.
+        self.buckets.version.touch();
         self.keys.retain(|_, bucket| self.values[bucket.0 as usize].is_some());
         let numbers = self.buckets.compact();
         retain_numbered(&mut self.values, &numbers);
@@ -334,6 +347,10 @@ impl<T: Ord + Clone + Send + Sync + 'static> Index for OrderedIndex<T> {
 
     fn heap_bytes(&self) -> usize {
         self.buckets.heap_bytes(size_of::<T>())
+    }
+
+    fn version(&self) -> Version {
+        self.buckets.version.get()
     }
 
     fn clone_box(&self) -> Box<dyn Index> {

@@ -1,7 +1,7 @@
 //! Making one manager equal to another. A snapshot and a restore are this, in opposite directions.
 //!
 //! Everything is cloned on the side first, so a `Clone` that panics leaves the target as it was.
-//! What was replaced is dropped last.
+//! What was replaced is dropped last. An index or a relation whose version shows it to be equal stays.
 
 use alloc::boxed::Box;
 use alloc::vec::Vec;
@@ -23,9 +23,11 @@ type Info = &'static ComponentInfo;
 /// Clones of every part of a manager's state but its storage, which is copied in place. Once they are
 /// swapped in, it holds what they replaced.
 struct ClonedParts {
-    /// Those of the components that are not transient.
+    /// Those of the components that are not transient, where they differ.
     indexes: Vec<(Info, Box<dyn Index>)>,
+    /// Where the target has equal links already, an empty stand-in.
     links: AllLinks,
+    equal_links: Vec<Info>,
     resources: Resources,
     events: Queues,
     removals: Queues,
@@ -61,10 +63,22 @@ impl ClonedParts {
         let indexed = target.indexes.types().iter().filter(|info| !info.is_transient());
         let indexes = indexed.filter_map(|&info| {
             let NewIndex(new) = info.new_index.get()?;
-            Some((info, indexes.get(info.id()).map_or_else(new, |index| index.clone_box())))
+            let [from, own] = [indexes, &target.indexes].map(|all| all.get(info.id()));
+            let is_equal = from.map(|index| index.version()) == own.map(|index| index.version());
+            (!is_equal || !info.is_freeze()).then(|| (info, from.map_or_else(new, |index| index.clone_box())))
         });
+        let mut equal_links = Vec::new();
+        let links = links.try_map(|info, links| {
+            let own = target.links.get(info.id()).map(|own| own.graph().version.get());
+            if own == Some(links.graph().version.get()) && info.is_freeze() {
+                equal_links.push(info);
+                return Ok(links.empty());
+            }
+            links.try_clone().ok_or_else(|| not_cloneable(info))
+        })?;
         Ok(Self {
-            links: links.try_map(|info, links| links.try_clone().ok_or_else(|| not_cloneable(info)))?,
+            links,
+            equal_links,
             resources: resources.try_map(|info, slot| {
                 let value = slot.value.as_ref().filter(|_| !info.is_transient());
                 let value =
@@ -94,6 +108,12 @@ impl ClonedParts {
         } = target;
         for (info, index) in &mut self.indexes {
             indexes.get_mut(info.id()).into_iter().for_each(|own| swap(own, index));
+        }
+        for info in &self.equal_links {
+            if let Some((own, stand_in)) = links.get_mut(info.id()).zip(self.links.get_mut(info.id())) {
+                own.graph_mut().drop_caches();
+                swap(own, stand_in);
+            }
         }
         swap(links, &mut self.links);
         resources.for_each_mut(|info, slot| {

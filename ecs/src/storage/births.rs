@@ -57,10 +57,23 @@ impl Births {
         self.by_slot.get(entity.index() as usize).copied().flatten().unwrap_or(self.first)
     }
 
-    /// Takes over the births of `source`, and starts a new branch.
+    /// Starts a new branch of the history of `source`. The births of its entities are copied separately.
     pub fn branch_from(&mut self, source: &Self) {
         (self.first, self.current) = (source.first, Some(Branch::new()));
+    }
+
+    pub fn copy_all(&mut self, source: &Self) {
         self.by_slot.clone_from(&source.by_slot);
+    }
+
+    /// For a copy in which the other live entities are equal already. The entry of a vacant slot is never read.
+    pub fn copy_some(&mut self, source: &Self, entities: &[Entity]) {
+        self.by_slot.resize(source.by_slot.len(), None);
+        for index in entities.iter().map(|entity| entity.index() as usize) {
+            if let Some(&branch) = source.by_slot.get(index) {
+                self.by_slot[index] = branch;
+            }
+        }
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -302,16 +302,38 @@ impl Entities {
 
     /// Copies `source`. `tables` gives our number for each of its tables, unless they agree.
     pub(super) fn copy_from(&mut self, source: &Self, tables: Option<&[TableId]>) {
-        self.moves.give_up();
+        self.copy_allocator(source);
         self.slots.clone_from(&source.slots);
-        self.free.clone_from(&source.free);
-        self.births.branch_from(&source.births);
-        (self.live, self.tag, self.minus_tag) = (source.live, source.tag, source.minus_tag);
+        self.births.copy_all(&source.births);
         let Some(tables) = tables else { return };
         for (slot, index) in self.slots.iter_mut().zip(0..).filter(|(slot, _)| **slot != 0) {
             let table = unpack(*slot, index).table;
             *slot ^= u64::from(table.0 ^ tables[table.index()].0) << ROW_BITS;
         }
+    }
+
+    /// Empties the slots of a table whose rows are about to be replaced. `copy_rows_from` must follow.
+    pub(super) fn forget_rows(&mut self, entities: &[Entity]) {
+        entities.iter().for_each(|entity| self.slots[entity.index() as usize] = 0);
+    }
+
+    /// Copies `source`, given the new rows of the forgotten tables. The others are equal on both sides.
+    pub(super) fn copy_rows_from<'a>(&mut self, source: &Self, tables: impl Iterator<Item = (TableId, &'a [Entity])>) {
+        self.copy_allocator(source);
+        self.slots.resize(source.slots.len(), 0);
+        for (table, entities) in tables {
+            for (row, &entity) in entities.iter().enumerate() {
+                self.slots[entity.index() as usize] = pack(entity, Location { table, row });
+            }
+            self.births.copy_some(&source.births, entities);
+        }
+    }
+
+    fn copy_allocator(&mut self, source: &Self) {
+        self.moves.give_up();
+        self.free.clone_from(&source.free);
+        self.births.branch_from(&source.births);
+        (self.live, self.tag, self.minus_tag) = (source.live, source.tag, source.minus_tag);
     }
 
     pub(super) fn shrink_to_fit(&mut self) {

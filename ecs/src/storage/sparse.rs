@@ -6,7 +6,7 @@ use super::{Changes, Flags, Table, set_growing};
 use crate::entity::Entity;
 use crate::types::ComponentInfo;
 
-const ABSENT: u32 = u32::MAX;
+pub(super) const ABSENT: u32 = u32::MAX;
 
 /// `rows[e.index()]` is the row of `e` in `dense`, which has exactly one column.
 pub struct SparseSet {

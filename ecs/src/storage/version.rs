@@ -1,4 +1,4 @@
-//! Telling cheaply whether a column or a list of rows was written.
+//! Telling cheaply whether a column, a list of rows, a relation or an index was written.
 //!
 //! A writer only stores a zero. The first reader after that draws a number that nothing else in the
 //! process has had. A copy takes the number of its source, so equal versions mean equal contents,
@@ -7,7 +7,7 @@
 //! Adding, removing or moving a row changes only the version of the rows. So two columns are known to
 //! be equal only if their own versions and those of their rows are both equal.
 //!
-//! A value that changes through `&` is not seen.
+//! A value that changes through `&` is not seen, so ask `ComponentInfo::is_freeze` too.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::Relaxed;
@@ -50,6 +50,13 @@ impl VersionCell {
     /// For contents that are being copied from those with `version`. Returns whether they had it already.
     pub(super) fn replace(&mut self, version: Version) -> bool {
         core::mem::replace(self.0.get_mut(), version.0) == version.0
+    }
+}
+
+/// For a copy of the contents.
+impl Clone for VersionCell {
+    fn clone(&self) -> Self {
+        Self(self.get().0.into())
     }
 }
 

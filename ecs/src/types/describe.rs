@@ -6,7 +6,7 @@ use core::panic::Location;
 use core::sync::atomic::AtomicU32;
 
 use super::info::{Definition, Extension};
-use super::{Cast, ComponentInfo, Subject, TypeIndex};
+use super::{Cast, ComponentInfo, Freeze, Subject, TypeIndex};
 use crate::erased::{Cloner, Debugger, Vtable};
 use crate::support::LinkedCopy;
 
@@ -41,6 +41,7 @@ pub const fn describe<T: Send + Sync + 'static>(
         unique: false,
         keep: None,
         expires: false,
+        freeze: Freeze::No,
         casts: &[],
         remap: None,
         on_add: Extension::NONE,

@@ -32,6 +32,12 @@ impl<T: RemapEntities + 'static> Detect<T> {
     pub const __REMAP: Option<Remapper> = Some(|value, map| Field::<T>::of(value).0.remap_entities(map));
 }
 
+#[expect(drop_bounds, reason = "it asks for an impl of the type's own")]
+impl<T: Drop> Detect<T> {
+    /// `T` has an impl of `Drop`.
+    pub const __DROP: bool = true;
+}
+
 /// The results for a type that lacks the trait.
 pub trait NotDetected<T> {
     /// `T` is not `Copy`.
@@ -40,6 +46,8 @@ pub trait NotDetected<T> {
     const CLONE: Cloner<T> = Cloner::NONE;
     /// `T` is not `Debug`.
     const DEBUG: Debugger<T> = Debugger::NONE;
+    /// `T` has no impl of `Drop`, though a field may.
+    const __DROP: bool = false;
     /// `T` lacks `RemapEntities`.
     const __REMAP: Option<Remapper> = None;
 }

@@ -7,7 +7,7 @@ use core::panic::{RefUnwindSafe, UnwindSafe};
 use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::Relaxed;
 
-use super::{Cast, EntityMap, Kind, PushDefault, Subject, TypeIndex};
+use super::{Cast, EntityMap, Freeze, Kind, PushDefault, Subject, TypeIndex};
 use crate::erased::{ValueMut, Vtable};
 use crate::support::LinkedCopy;
 
@@ -66,6 +66,7 @@ pub struct ComponentInfo {
     pub(crate) keep: Option<u32>,
     /// Whether its events are dropped after a frame and a fixed step.
     pub(crate) expires: bool,
+    pub(super) freeze: Freeze,
     pub(crate) casts: &'static [Cast],
     /// `None` if no field can hold an id.
     pub(super) remap: Option<fn(ValueMut<'_>, &mut EntityMap)>,

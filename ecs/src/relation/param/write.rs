@@ -30,6 +30,7 @@ impl<R: Relation> RelationsMut<'_, R> {
     /// [`Error::MissingRelation`].
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Result<&mut R> {
         let value = self.0.and_then(|links| {
+            links.graph.version.touch();
             // SAFETY: the analysis gives this parameter the values to itself, and the result borrows it mutably.
             unsafe { links.values.get_unchecked_mut()[links.graph.find(source, target)?].as_mut() }
         });
@@ -52,6 +53,7 @@ impl<R: Relation> RelationsMut<'_, R> {
         direction: Direction,
     ) -> impl Iterator<Item = (Entity, &mut R)> {
         or_empty(self.0.map(|links| {
+            links.graph.version.touch();
             // SAFETY: the analysis gives this parameter the values to itself, and the result borrows it mutably.
             let values = unsafe { links.values.get_unchecked_mut() }.as_mut_ptr();
             links.graph.neighbours(entity, direction).filter_map(move |(edge, other)| {

@@ -12,7 +12,7 @@ use hashbrown::{HashMap, HashSet};
 use super::above::Memos;
 use super::resolved::Resolved;
 use crate::entity::Entity;
-use crate::storage::{ChangeTick, Entities, set_growing};
+use crate::storage::{ChangeTick, Entities, VersionCell, set_growing};
 use crate::support::{prefetch, vec_bytes};
 use crate::types::{LinkRules, Subject};
 
@@ -64,6 +64,8 @@ pub struct Graph {
     made: u64,
     /// For a tracked relation, by entity index: whose targets last changed, and when.
     relinked: Option<Vec<(Entity, ChangeTick)>>,
+    /// That of all the above, and of the values of the links.
+    pub version: VersionCell,
     pub(super) caches: Caches,
 }
 
@@ -90,6 +92,7 @@ impl Graph {
             pairs: HashMap::new(),
             made: 0,
             relinked: relation.tracked.then(Vec::new),
+            version: VersionCell::default(),
             caches: Caches::default(),
         }
     }
@@ -166,6 +169,7 @@ impl Graph {
 
     #[inline]
     fn note_relinked(&mut self, source: Entity, now: ChangeTick) {
+        self.version.touch();
         if let Some(marks) = &mut self.relinked {
             set_growing(marks, source.index() as usize, (source, now), NEVER_RELINKED);
         }
@@ -176,9 +180,16 @@ impl Graph {
 
     /// For an id that may be handed out again, as that of a spawn which is undone.
     pub(super) fn forget_relinked(&mut self, entity: Entity) {
-        if let Some(mark) = self.relinked.as_mut().and_then(|marks| marks.get_mut(entity.index() as usize)) {
-            *mark = NEVER_RELINKED;
+        if let Some(mark) = self.relinked.as_mut().and_then(|marks| marks.get_mut(entity.index() as usize))
+            && core::mem::replace(mark, NEVER_RELINKED) != NEVER_RELINKED
+        {
+            self.version.touch();
         }
+    }
+
+    /// For a graph that stays while the rows of its entities are replaced.
+    pub fn drop_caches(&mut self) {
+        self.caches = Caches::default();
     }
 
     /// No linked entity has an index as high as this. It changes seldom, and [`Memos`] is then emptied.
@@ -326,6 +337,7 @@ impl Graph {
     /// Makes `source` number `index` among the sources of `target`, or the last. The relation is `single`,
     /// and the two are linked. The links swap ages, so that a save keeps their order.
     pub fn move_among_sources(&mut self, source: Entity, target: Entity, index: usize) {
+        self.version.touch();
         let mut list = Vec::from_iter(self.neighbours(target, Direction::ToSources).map(|(id, _)| id as u32));
         let ages = Vec::from_iter(list.iter().map(|&id| self.edges[id as usize].age));
         let own = self.first(source, Direction::ToTargets);

@@ -28,7 +28,8 @@ use crate::types::{ByType, ComponentInfo, EntityMap, slot_for};
 /// The links of `R`. An edge is in use exactly if it has a value.
 pub struct Links<R> {
     pub(super) graph: Graph,
-    /// By edge. `RelationsMut` writes them while the manager is shared.
+    /// By edge. `RelationsMut` writes them while the manager is shared. Whoever writes one
+    /// touches the version of the graph.
     pub(super) values: SyncCell<Vec<Option<R>>>,
     loops: LoopCheck,
     info: &'static ComponentInfo,
@@ -46,6 +47,7 @@ impl<R> Links<R> {
     /// Links two live entities, and returns the value of the link that this replaces.
     pub fn relate(&mut self, from: Entity, value: R, to: Entity, now: ChangeTick) -> Result<Option<R>> {
         if let Some(edge) = self.graph.find(from, to) {
+            self.graph.version.touch();
             return Ok(self.values.get_mut()[edge].replace(value));
         }
         let replaced = self.check_new(from, to)?;
@@ -95,6 +97,7 @@ impl<R> Links<R> {
     }
 
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
+        self.graph.version.touch();
         self.values.get_mut()[self.graph.find(source, target)?].as_mut()
     }
 
@@ -135,6 +138,8 @@ pub trait AnyLinks: Any + Send + Sync {
     fn clone_links(&mut self, originals: &[Entity], map: &mut EntityMap, now: ChangeTick) -> Result<()>;
     /// Gives back the memory of the links that are gone.
     fn shrink_to_fit(&mut self);
+    /// The same relation with no links.
+    fn empty(&self) -> Box<dyn AnyLinks>;
     /// `None` if there is a value and it cannot be cloned.
     fn try_clone(&self) -> Option<Box<dyn AnyLinks>>;
 }
@@ -195,6 +200,10 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
         }
         self.graph.finish_rebuilding(old.graph);
         self.values.get_mut().shrink_to_fit();
+    }
+
+    fn empty(&self) -> Box<dyn AnyLinks> {
+        Box::new(Self::new(self.info))
     }
 
     fn try_clone(&self) -> Option<Box<dyn AnyLinks>> {

@@ -13,7 +13,7 @@ use crate::persist::save::outline::{Entry, Outline};
 use crate::storage::{Table, Version};
 use crate::types::Kind;
 
-/// The versions of a list of rows and of one of its columns; for the rows themselves, the second is `NONE`.
+/// The versions of a list of rows and of one of its columns; for rows or links, the second is `NONE`.
 type Key = [Version; 2];
 
 /// What a manager keeps from one digest to the next.
@@ -81,7 +81,7 @@ impl Memory {
 
     fn component(&mut self, outline: &Outline<'_>, entry: &Entry, words: &mut Words) -> SaveResult {
         for (table, values, version) in outline.world.state.storage.columns(entry.info.id()) {
-            let key = entry.info.vtable.is_copy().then(|| [table.rows_version(), version]);
+            let key = entry.info.is_freeze().then(|| [table.rows_version(), version]);
             let owner = |row| table.entities().get(row).copied();
             words.add(self.rows(table)?).add(self.hash(key, |hasher| hasher.values(entry, [values], owner))?);
         }
@@ -89,7 +89,9 @@ impl Memory {
     }
 
     fn relation(&mut self, outline: &Outline<'_>, entry: &Entry, words: &mut Words) -> SaveResult {
-        words.add(self.hash(None, |hasher| {
+        let links = outline.world.state.links.get(entry.info.id()).filter(|_| entry.info.is_freeze());
+        let key = links.map(|links| [links.graph().version.get(), Version::NONE]);
+        words.add(self.hash(key, |hasher| {
             let links = outline.links(entry);
             let ends = hasher.ids(&Vec::from_iter(links.iter().flat_map(|link| link.0)));
             let values = links.iter().map(|link| link.1.into());
