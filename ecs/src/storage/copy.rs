@@ -22,7 +22,7 @@ pub(super) struct CopyBuffers {
     /// The memory of the columns that the last copy displaced.
     spare: Vec<Buffer>,
     /// One for each column that [`needs_clone`], in the order of the tables and then the sets.
-    columns: Vec<Prepared>,
+    pub columns: Vec<Prepared>,
     /// For each of our tables, the source's, unless that has no rows.
     sources: Vec<Option<TableId>>,
     /// For each of the source's tables that has rows, ours.
@@ -32,7 +32,7 @@ pub(super) struct CopyBuffers {
 }
 
 /// What the first phase has done for a column that is not `Copy`.
-enum Prepared {
+pub(super) enum Prepared {
     Cloned(Cloned),
     /// It is equal already. This is its spare memory, kept for a copy in which it is not.
     Equal(Buffer),

@@ -16,7 +16,9 @@ use super::{ComponentInfo, Describe};
 /// What a derive has found out about the fields of a type.
 #[derive(Clone, Copy)]
 pub enum Freeze {
+    /// One may change through `&`, unless the type is `Copy`.
     No,
+    /// None can.
     Yes,
     /// The types of some fields are left to method resolution, which a constant cannot use.
     Ask(fn() -> bool),

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::outline::Outline;
-use super::{binary, save_error};
+use super::{Digest, binary, save_error};
 use crate::component::Name;
 use crate::entity::Entity;
 use crate::error::Result;
@@ -42,7 +42,7 @@ impl Difference {
         self.target
     }
 
-    /// The name of the component, relation or resource, or [`Digest::ENTITIES`](crate::Digest::ENTITIES).
+    /// The name of the component, relation or resource, or [`Digest::ENTITIES`].
     #[must_use]
     pub fn type_name(&self) -> &'static str {
         self.type_name
@@ -74,15 +74,19 @@ impl fmt::Display for Difference {
             write!(f, "entity {entity}")?;
             self.label.iter().try_for_each(|label| write!(f, " {:?}", label.as_str()))?;
             self.target.iter().try_for_each(|target| write!(f, " to {target}"))?;
-            f.write_str(", ")?;
         }
+        let place = match self.entity {
+            Some(_) if self.type_name == Digest::ENTITIES => ["", ""],
+            Some(_) => [", ", self.type_name],
+            None => ["", self.type_name],
+        };
         let separator = match self.field.chars().next() {
             None | Some('[') => "",
             Some('(') => " ",
             Some(_) => ".",
         };
         let [left, right] = [self.left(), self.right()].map(|value| value.unwrap_or("(absent)"));
-        write!(f, "{}{separator}{}: {left} != {right}", self.type_name, self.field)
+        write!(f, "{}{separator}{}: {left} != {right}", place.concat(), self.field)
     }
 }
 
