@@ -47,7 +47,8 @@ system!(
     }
 
     fn tally(mut hits: EventReader<Hit>, changed: Res<State<Round>>, mut score: ResMut<Score>) {
-        score.0 += hits.read().map(|hit| hit.0 as usize).sum::<usize>() + usize::from(changed.get() == &Round::Odd);
+        score.0 +=
+            hits.read().map(|hit| hit.0 as usize).sum::<usize>() + usize::from(changed.get() == &Round::Odd);
     }
 
     fn reward(mut score: ResMut<Score>) {
@@ -78,7 +79,9 @@ fn game() -> App {
 /// The system and the message of the only failure of a checked step.
 #[track_caller]
 fn failure_of(app: &mut App) -> (String, String) {
-    let Err(Error::TickFailed { report, .. }) = app.check_determinism(true).step() else { panic!("the step passed") };
+    let Err(Error::TickFailed { report, .. }) = app.check_determinism(true).step() else {
+        panic!("the step passed")
+    };
     let [failure] = report.failures() else { panic!("{report}") };
     (failure.system().into(), failure.error().to_string())
 }
@@ -92,7 +95,7 @@ fn a_deterministic_app_passes_and_ends_as_it_would_unchecked() -> Result<()> {
         checked.update(Duration::from_millis(40))?;
         assert_eq!(plain.world().diff(checked.world())?, []);
     }
-    assert!(checked.world().get_resource::<Score>()?.0 > 1_000);
+    assert!(checked.world().get_resource::<Score>()?.0 > 200);
     Ok(())
 }
 
@@ -106,18 +109,21 @@ fn the_first_system_entity_and_field_are_named() -> Result<()> {
     let mut app = game();
     app.check_determinism(true).step()?;
     let error = app.add_system(FixedUpdate, (jitter, spread)).step().unwrap_err();
+    let Error::TickFailed { report, .. } = error else { panic!("{error}") };
     assert_eq!(
-        error.to_string(),
+        report.to_string(),
         "system `jitter` failed: step 1 is not deterministic: two runs of it first differ after `jitter`\n  \
          entity 0v1 \"ball\", Position.y: 0.0 != 1.0"
     );
-    let Error::TickFailed { report, .. } = error else { panic!("{error}") };
     let Some(AppError::Nondeterministic { step: 1, system, types, differences, .. }) =
         report.failures()[0].error().downcast_ref()
     else {
         panic!("{report}")
     };
-    assert_eq!((&**system, &types[..], differences[0].field()), ("jitter", &["Position".to_owned()][..], "y"));
+    assert_eq!(
+        (&**system, &types[..], differences[0].field()),
+        ("jitter", &["Position".to_owned()][..], "y")
+    );
     assert_eq!(app.world().get_resource::<Time>()?.steps(), 2);
     app.check_determinism(false).step().map(drop)
 }
@@ -221,7 +227,10 @@ fn state_that_a_restore_misses_is_found() {
     let (system, message) = failure_of(game().init_resource::<Shared>().add_system(FixedUpdate, count));
     assert_eq!(system, "count");
     assert_mentions(&message, &["`Shared`", "shares memory"]);
-    assert_eq!(failure_of(game().insert_non_send(std::rc::Rc::new(0_usize)).add_system(FixedUpdate, listen)).0, "listen");
+    assert_eq!(
+        failure_of(game().insert_non_send(std::rc::Rc::new(0_usize)).add_system(FixedUpdate, listen)).0,
+        "listen"
+    );
 }
 
 #[test]

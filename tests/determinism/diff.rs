@@ -30,7 +30,10 @@ fn a_difference_has_its_entity_type_field_and_values() -> Result<()> {
     let before = world.snapshot()?;
     world.get_component_mut::<Position>(hero)?.y = f32::NAN;
     let [only] = &before.world().diff(&world)?[..] else { panic!("one field was changed") };
-    assert_eq!((only.entity(), only.target(), only.type_name(), only.field()), (Some(hero), None, "Position", "y"));
+    assert_eq!(
+        (only.entity(), only.target(), only.type_name(), only.field()),
+        (Some(hero), None, "Position", "y")
+    );
     assert_eq!([only.left(), only.right()], [Some("-2.0"), Some("NaN")]);
     assert_eq!(only.to_string(), r#"entity 0v1 "hero", Position.y: -2.0 != NaN"#);
     Ok(())
@@ -38,13 +41,23 @@ fn a_difference_has_its_entity_type_field_and_values() -> Result<()> {
 
 #[test]
 fn components_links_and_resources_are_compared() {
-    assert_eq!(after(|world, [_, orc, _]| world.add_component(orc, Health(3))), ["entity 1v1, Health.0: 4 != 3"]);
     assert_eq!(
-        after(|world, [_, orc, _]| world.remove_components::<(Position, Enemy)>(orc)),
-        ["entity 1v1, Enemy: Enemy != (absent)", "entity 1v1, Position: Position { x: 0.0, y: 0.0 } != (absent)"]
+        after(|world, [_, orc, _]| world.add_component(orc, Health(3))),
+        ["entity 1v1, Health.0: 4 != 3"]
     );
     assert_eq!(
-        after(|world, [hero, orc, troll]| world.relate(orc, Owes(6), hero).and(world.relate(orc, Owes(1), troll))),
+        after(|world, [_, orc, _]| world.remove_components::<(Position, Enemy)>(orc)),
+        [
+            "entity 1v1, Enemy: Enemy != (absent)",
+            "entity 1v1, Position: Position { x: 0.0, y: 0.0 } != (absent)"
+        ]
+    );
+    assert_eq!(
+        after(|world, [hero, orc, troll]| world.relate(orc, Owes(6), hero).and(world.relate(
+            orc,
+            Owes(1),
+            troll
+        ))),
         ["entity 1v1 to 0v1, Owes.0: 5 != 6", "entity 1v1 to 2v1, Owes: (absent) != Owes(1)"]
     );
     assert_eq!(after(|world, _| Ok(world.insert_resource(Score(4)))), ["Score.0: 3 != 4"]);
@@ -55,7 +68,11 @@ fn components_links_and_resources_are_compared() {
 fn an_entity_on_one_side_is_listed_with_its_components() {
     assert_eq!(
         after(|world, _| world.spawn(Health(1))),
-        ["entity 3v1: (absent) != alive", "entity 3v1, Health: (absent) != Health(1)", "(entities) (slots): 3 != 4"]
+        [
+            "entity 3v1: (absent) != alive",
+            "entity 3v1, Health: (absent) != Health(1)",
+            "(entities) (slots): 3 != 4"
+        ]
     );
 }
 
@@ -66,11 +83,17 @@ fn orders_and_the_next_ids_are_compared() {
         ["(entities) (order): 1v1 != 2v1"]
     );
     assert_eq!(
-        after(|world, [_, orc, _]| world.remove_component::<Burning>(orc).and(world.add_component(orc, Burning(2)))),
+        after(|world, [_, orc, _]| world
+            .remove_component::<Burning>(orc)
+            .and(world.add_component(orc, Burning(2)))),
         ["Burning (order): 1v1 != 2v1"]
     );
     assert_eq!(
-        after(|world, [hero, orc, _]| world.unrelate::<Owes>(orc, hero).and(world.relate(orc, Owes(5), hero))),
+        after(|world, [hero, orc, _]| world.unrelate::<Owes>(orc, hero).and(world.relate(
+            orc,
+            Owes(5),
+            hero
+        ))),
         ["Owes (order): 1v1 to 0v1 != 2v1 to 0v1"]
     );
     assert_eq!(
@@ -98,7 +121,11 @@ fn a_path_leads_into_lists_maps_and_variants() -> Result<()> {
 
     let ((mut ours, [hero, orc, _]), (mut theirs, _)) = (scene()?, scene()?);
     let items = vec![Item::Coins { count: 1 }, Item::Key(hero)];
-    ours.insert_resource(Bag { items, prices: [("axe".into(), 0.1), ("bow".into(), 0.0)].into(), owner: None });
+    ours.insert_resource(Bag {
+        items,
+        prices: [("axe".into(), 0.1), ("bow".into(), 0.0)].into(),
+        owner: None,
+    });
     let items = vec![Item::Coins { count: 2 }, Item::Coins { count: 3 }, Item::Key(orc)];
     theirs.insert_resource(Bag { items, prices: [("bow".into(), -0.0)].into(), owner: Some(hero) });
     assert_eq!(

@@ -89,7 +89,7 @@ fn the_value_is_pinned() -> Result<()> {
     let (mut world, _) = scene()?;
     world.spawn_batch(shapes())?;
     let digest = world.digest()?;
-    assert_eq!(digest.to_string(), "PINNED");
+    assert_eq!(digest.to_string(), "efb9d196ea3dcc78");
     assert_eq!(format!("{:016x}", digest.value()), digest.to_string());
     Ok(())
 }
@@ -109,10 +109,12 @@ fn values_that_a_checksum_tells_apart_have_different_digests_and_a_difference() 
 
 #[test]
 fn each_row_of_a_long_column_counts() -> Result<()> {
-    let column = || shapes().into_iter().filter(|shape| !matches!(shape, Shape::Lists(_))).cycle().take(2_100);
+    let column =
+        || shapes().into_iter().filter(|shape| !matches!(shape, Shape::Lists(_))).cycle().take(2_100);
     let mut seen = BTreeSet::from([holding(column()).digest()?.value()]);
     for row in [0, 1, 1_023, 1_024, 1_025, 2_047, 2_048, 2_099] {
-        let changed = column().enumerate().map(|(at, shape)| if at == row { Shape::Real(9.0) } else { shape });
+        let changed =
+            column().enumerate().map(|(at, shape)| if at == row { Shape::Real(9.0) } else { shape });
         assert!(seen.insert(holding(changed).digest()?.value()), "row {row}");
     }
     Ok(())
@@ -140,7 +142,10 @@ fn the_parts_that_differ_are_named() -> Result<()> {
         (|world, [hero, orc, _]| world.relate(orc, ChildOf, hero).map(drop), &["ChildOf"]),
         (|world, _| world.get_resource_mut::<Score>().map(|score| score.0 += 1), &["Score"]),
         (|world, _| world.create_entity().map(drop), &[Digest::ENTITIES]),
-        (|world, _| world.create_entity().and_then(|new| world.kill_entity(new)).map(drop), &[Digest::ENTITIES]),
+        (
+            |world, _| world.create_entity().and_then(|new| world.kill_entity(new)).map(drop),
+            &[Digest::ENTITIES],
+        ),
         (
             |world, [_, orc, _]| world.remove_component::<Enemy>(orc).map(drop),
             &[Digest::ENTITIES, "Enemy", "Health", "Position"],

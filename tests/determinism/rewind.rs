@@ -28,7 +28,11 @@ fn create(&Body(handle): &Body, hook: &mut Hook) {
 }
 
 fn destroy(&Body(handle): &Body, hook: &mut Hook) {
-    let entry = format!("hook {handle} {:?} {:?}", hook.cause(), hook.world().get_component::<Health>(hook.entity()).ok());
+    let entry = format!(
+        "hook {handle} {:?} {:?}",
+        hook.cause(),
+        hook.world().get_component::<Health>(hook.entity()).ok()
+    );
     hook.commands().queue(move |world| {
         world.get_resource_mut::<Score>()?.0 -= 1;
         let physics = world.get_resource_mut::<Physics>()?;
@@ -131,7 +135,8 @@ fn a_rewind_by_the_command_of_a_hook_releases_too() -> Result<()> {
     world.insert_resource(Kept(snapshot));
     world.spawn(Body(2))?;
     let trap = world.spawn(Trap(|hook| {
-        hook.commands().queue(|world| world.with_resource(|world, kept: &mut Kept| world.rewind(&kept.0))?.map(drop));
+        hook.commands()
+            .queue(|world| world.with_resource(|world, kept: &mut Kept| world.rewind(&kept.0))?.map(drop));
     }))?;
     world.kill_entity(trap)?;
     assert_eq!((bodies(&world), world.len()), (vec![1], 1));
@@ -158,7 +163,9 @@ fn a_refused_rewind_fires_no_hook() -> Result<()> {
     let (mut world, _, snapshot) = start()?;
     world.spawn(Trap(|_| blow_up()))?;
     assert_fails!(world.rewind(&EntityManager::with_tag(1).snapshot()?), Error::WrongManager { .. });
-    world.with_resource(|world, _: &mut Score| assert_fails!(world.rewind(&snapshot), Error::ResourceLent { .. }))?;
+    world.with_resource(|world, _: &mut Score| {
+        assert_fails!(world.rewind(&snapshot), Error::ResourceLent { .. })
+    })?;
     world.freeze();
     assert_fails!(world.rewind(&snapshot), Error::Frozen);
     world.unfreeze();

@@ -100,7 +100,12 @@ fn play(steps: Vec<(usize, usize, usize)>) -> Result<()> {
 
 #[test]
 fn partial_copies_equal_full_ones_in_any_history() {
-    let config = Config { cases: size(16, 1) as u32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: size(16, 1) as u32,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let steps = prop::collection::vec((0..EDITS.len() + 7, 0..60_usize, 0..60_usize), 0..size(150, 30));
     let outcome = TestRunner::new(config).run(&steps, |steps| Ok(play(steps)?));
     outcome.unwrap_or_else(|failure| panic!("{failure}"));

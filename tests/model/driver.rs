@@ -317,6 +317,8 @@ impl Driver {
             Step::Watch => compare::news(&mut self.watcher, world, &mut self.model),
             Step::Snapshot { reuse } => self.take_snapshot(reuse),
             Step::Restore => self.restore(),
+            Step::Rewind => self.rewind(),
+            Step::Compare => self.compare_with_snapshot(),
             Step::Fork => self.go_on_with(self.world.try_clone().unwrap()),
             Step::Transplant(ref shapes) => self.transplant(shapes),
             Step::Save(format) => self.write_save(format),

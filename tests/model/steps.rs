@@ -89,6 +89,9 @@ pub enum Step {
         reuse: bool,
     },
     Restore,
+    Rewind,
+    /// Takes a digest, and a diff against the snapshot.
+    Compare,
     /// Goes on with a clone of the manager.
     Fork,
     /// Goes on with a manager that spawned these bundles, and then restored a snapshot of this one.
@@ -185,7 +188,9 @@ fn step() -> impl Strategy<Value = Step> {
         1 => VALUE.prop_map(Step::Send),
         12 => Just(Step::Watch),
         3 => any::<bool>().prop_map(|reuse| Step::Snapshot { reuse }),
-        3 => Just(Step::Restore),
+        2 => Just(Step::Restore),
+        2 => Just(Step::Rewind),
+        3 => Just(Step::Compare),
         1 => Just(Step::Fork),
         3 => prop_oneof![Just(Format::Json), Just(Format::Binary)].prop_map(Step::Save),
         1 => Just(Step::Load),

@@ -34,6 +34,7 @@ wrappers! {
     #[derive(Component)] Base;
     #[derive(Component)] #[component(on_add = hook, on_remove = hook)] Hooked;
     #[derive(Component)] #[component(transient)] Glow;
+    #[derive(Component)] #[component(transient, index, on_remove = release)] Handle;
     #[derive(Relation)] #[relation(single, cascade)] Part;
     #[derive(Resource)] Score;
     #[derive(Event)] Ping;
@@ -61,6 +62,14 @@ fn hook(hooked: &Hooked, hook: &mut Hook) {
         0 => hook.commands().spawn(B(v(0))),
         number => hook.commands().spawn(Hooked(v(number - 1))),
     };
+    enter(Call::Hook);
+}
+
+/// For a number above 0 it spawns another, which a rewind must release too.
+fn release(handle: &Handle, hook: &mut Hook) {
+    if let Some(number) = handle.0.get().checked_sub(1) {
+        hook.commands().spawn(Handle(v(number)));
+    }
     enter(Call::Hook);
 }
 
@@ -257,6 +266,8 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.save(&mut s.saves[0], Format::Json)),
     (AllOrNothing, |s| _ = s.world.save(&mut s.saves[1], Format::Binary)),
     (AllOrNothing, |s| _ = s.world.checksum()),
+    (AllOrNothing, |s| _ = s.world.digest()),
+    (AllOrNothing, |s| _ = s.world.diff(s.snapshot.world())),
     // Refused: the values of `Sorted` are taken.
     (AllOrNothing, |s| _ = s.world.merge(&s.saves[1][..])),
     (AllOrNothing, |s| _ = s.world.kill_all::<With<Sorted>>()),
@@ -344,5 +355,7 @@ pub const SCENARIO: &[Step] = &[
     (AllOrNothing, |s| _ = s.world.snapshot_into(&mut s.snapshot)),
     (InParts, |s| s.on(2, EntityManager::kill_entity)),
     (AllOrNothing, |s| _ = s.world.restore(&s.snapshot)),
+    (InParts, |s| _ = s.world.spawn((Handle(v(1)), Glow(v(29))))),
+    (InParts, |s| _ = s.world.rewind(&s.snapshot)),
     (InParts, |s| _ = s.world.kill_all::<With<B>>()),
 ];

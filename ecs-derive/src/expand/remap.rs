@@ -59,7 +59,10 @@ pub fn setting(input: &DeriveInput, this: &TokenStream, private: &TokenStream) -
 }
 
 /// The path, attributes and fields of a struct, or of each variant of an enum.
-pub fn variants<'a>(input: &'a DeriveInput, this: &TokenStream) -> Vec<(TokenStream, &'a [Attribute], &'a Fields)> {
+pub fn variants<'a>(
+    input: &'a DeriveInput,
+    this: &TokenStream,
+) -> Vec<(TokenStream, &'a [Attribute], &'a Fields)> {
     match &input.data {
         Data::Struct(data) => vec![(this.clone(), &input.attrs, &data.fields)],
         Data::Enum(data) => (data.variants.iter())

@@ -122,7 +122,10 @@ impl fmt::Display for AppError {
                 write!(f, "step {step} is not deterministic: two runs of it first differ after `{system}`")?;
                 if differences.is_empty() {
                     let types = types.join("`, `");
-                    return write!(f, ", in `{types}`; a value that shares memory with its clone is not rolled back");
+                    return write!(
+                        f,
+                        ", in `{types}`; a value that shares memory with its clone is not rolled back"
+                    );
                 }
                 differences.iter().take(SHOWN).try_for_each(|difference| write!(f, "\n  {difference}"))?;
                 match differences.len().saturating_sub(SHOWN) {

@@ -101,13 +101,16 @@ impl Storage {
         spare.reverse();
         for (index, (table, from)) in self.tables.iter().zip(&*sources).enumerate() {
             let same_values = |id| {
-                from.is_some_and(|from| self.versions(id)[index].get() == source.versions(id)[from.index()].get())
+                from.is_some_and(|from| {
+                    self.versions(id)[index].get() == source.versions(id)[from.index()].get()
+                })
             };
             table.clone_columns(from.map(|id| &source.tables[id.index()]), same_values, spare, columns)?;
         }
         for info in self.sparse.iter().filter(|info| !info.is_transient()) {
             let from = source.set(info.id()).map(|set| &set.dense);
-            let same_values = from.is_some() && self.versions(info.id())[0].get() == source.versions(info.id())[0].get();
+            let same_values =
+                from.is_some() && self.versions(info.id())[0].get() == source.versions(info.id())[0].get();
             let Some(set) = &mut self.stores[info.id().index()].set else { continue };
             let rows = from.map_or(0, Table::len);
             if rows > set.dense.capacity() {
@@ -126,7 +129,10 @@ impl Storage {
         assert_eq!(buffers.sources.len(), self.tables.len());
         let is_scattered = self.list_differing(source, buffers) * SCATTER_COST < source.entities.slot_count();
         if is_scattered {
-            buffers.differing.iter().for_each(|id| self.entities.forget_rows(self.tables[id.index()].entities()));
+            buffers
+                .differing
+                .iter()
+                .for_each(|id| self.entities.forget_rows(self.tables[id.index()].entities()));
         }
         let mut cloned = buffers.columns.iter_mut();
         for (id, &from) in (0..).map(TableId).zip(&buffers.sources) {
@@ -157,7 +163,11 @@ impl Storage {
     }
 
     /// Lists the tables whose rows differ from the source's. Returns how many rows they have, on both sides.
-    fn list_differing(&self, source: &Self, CopyBuffers { sources, differing, .. }: &mut CopyBuffers) -> usize {
+    fn list_differing(
+        &self,
+        source: &Self,
+        CopyBuffers { sources, differing, .. }: &mut CopyBuffers,
+    ) -> usize {
         differing.clear();
         let mut rows = 0;
         for (id, (table, from)) in (0..).map(TableId).zip(self.tables.iter().zip(&*sources)) {
@@ -227,7 +237,9 @@ impl Table {
                 let buffer = buffer.ok_or(Error::Capacity { what: "a copy of the manager" })?;
                 let values = source.map_or(column, |source| &source.columns[position]).data.as_ptr();
                 // SAFETY: the source column holds `rows` values of this type, which fit the buffer.
-                into.push(Prepared::Cloned(unsafe { Cloned::new(&column.info.vtable, values, rows, buffer) }));
+                into.push(Prepared::Cloned(unsafe {
+                    Cloned::new(&column.info.vtable, values, rows, buffer)
+                }));
             }
         }
         Ok(())

@@ -318,7 +318,11 @@ impl Entities {
     }
 
     /// Copies `source`, given the new rows of the forgotten tables. The others are equal on both sides.
-    pub(super) fn copy_rows_from<'a>(&mut self, source: &Self, tables: impl Iterator<Item = (TableId, &'a [Entity])>) {
+    pub(super) fn copy_rows_from<'a>(
+        &mut self,
+        source: &Self,
+        tables: impl Iterator<Item = (TableId, &'a [Entity])>,
+    ) {
         self.copy_allocator(source);
         self.slots.resize(source.slots.len(), 0);
         for (table, entities) in tables {

@@ -1,9 +1,9 @@
 //! The steps that copy the manager: snapshots, clones and saves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use ecs::Format;
 use ecs::prelude::*;
+use ecs::{Digest, Format};
 
 use super::{Driver, Kept};
 use crate::calls::SHAPES;
@@ -33,6 +33,51 @@ impl Driver {
         }
         self.agree(found, |model| model.restore(&kept.1));
         self.snapshot = Some(kept);
+    }
+
+    pub(super) fn rewind(&mut self) {
+        let Some(kept) = self.snapshot.take() else { return };
+        let found = self.world.rewind(&kept.0);
+        let found = found
+            .map(|rewound| [rewound.vanished(), rewound.revived()].map(|ids| compare::sorted(ids.to_vec())));
+        self.agree(found, |model| {
+            let lists = [[&*model, &kept.1], [&kept.1, &*model]].map(|[own, other]| {
+                let is_shared = |id| other.entities.contains_key(id) && own.issued[id] == other.issued[id];
+                own.entities.keys().filter(|id| !is_shared(id)).copied().collect()
+            });
+            model.restore(&kept.1).map(|()| lists)
+        });
+        self.snapshot = Some(kept);
+    }
+
+    pub(super) fn compare_with_snapshot(&self) {
+        let (world, mut bytes) = (&self.world, Vec::new());
+        let digest = world.digest().unwrap();
+        world.save(&mut bytes, Format::Binary).unwrap();
+        assert_eq!(
+            digest,
+            EntityManager::load(&bytes[..]).unwrap().digest().unwrap(),
+            "no stale hash is used"
+        );
+
+        let Some(Kept(snapshot, old, _)) = &self.snapshot else { return };
+        let past = snapshot.world();
+        let (differences, parts) = (world.diff(past).unwrap(), digest.differing(&past.digest().unwrap()));
+        let is_equal = world.checksum().unwrap() == past.checksum().unwrap();
+        assert_eq!([differences.is_empty(), parts.is_empty()], [is_equal; 2]);
+        assert!(differences.iter().all(|difference| parts.iter().any(|part| part == difference.type_name())));
+
+        let of_components = differences.iter().filter(|found| found.target().is_none());
+        let found =
+            BTreeSet::from_iter(of_components.filter_map(|found| Some((found.entity()?, found.type_name()))));
+        let [now, then] = [&self.model, old].map(|model| {
+            let values = model.entities.iter().flat_map(|(&id, held)| {
+                let saved = held.iter().filter(|(name, _)| !UNSAVED.contains(name));
+                saved.map(move |(&name, held)| (id, name, held.value)).chain([(id, Digest::ENTITIES, 0)])
+            });
+            BTreeSet::from_iter(values)
+        });
+        assert_eq!(found, now.symmetric_difference(&then).map(|&(id, name, _)| (id, name)).collect());
     }
 
     pub(super) fn transplant(&mut self, shapes: &[usize]) {

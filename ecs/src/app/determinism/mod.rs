@@ -102,7 +102,8 @@ fn add_failure(report: &mut Report, system: &str, error: Error) {
         }
     }
 
-    let outcome = Schedule::new().add_system(Failing(system.to_string(), Some(error))).run(&mut EntityManager::new());
+    let outcome =
+        Schedule::new().add_system(Failing(system.to_string(), Some(error))).run(&mut EntityManager::new());
     if let Err(Error::TickFailed { report: own }) = outcome {
         report.append(*own);
     }

@@ -76,18 +76,24 @@ impl Witness {
         world.rewind(&record.snapshots[0])?;
         // A value that shares memory with its clone is not rolled back. Whoever wrote it first is to blame.
         let types = world.digest()?.differing(&record.digests[0]);
-        let wrote = |state: usize| record.digests[state].differing(&record.digests[0]).iter().any(|name| types.contains(name));
+        let wrote = |state: usize| {
+            record.digests[state].differing(&record.digests[0]).iter().any(|name| types.contains(name))
+        };
         if !types.is_empty() {
             let writer = record.actors.iter().find(|actor| wrote(actor.1));
             let system = writer.map_or(BETWEEN, |actor| &actor.0.system).into();
-            record.finding = Some(Finding { system, types, differences: record.snapshots[0].world().diff(world)? });
+            record.finding =
+                Some(Finding { system, types, differences: record.snapshots[0].world().diff(world)? });
         }
         Ok(())
     }
 
     /// A state that cannot be copied or hashed is passed over. If that lasts, [`end`](Self::end) says so.
     pub fn after(&self, pass: Pass, ran: Ran<'_>, world: &EntityManager) {
-        let actor = Actor { system: ran.queued_by().unwrap_or(ran.name()).into(), by_commands: ran.queued_by().is_some() };
+        let actor = Actor {
+            system: ran.queued_by().unwrap_or(ran.name()).into(),
+            by_commands: ran.queued_by().is_some(),
+        };
         _ = self.lock().see(pass, actor, world);
     }
 
@@ -131,7 +137,9 @@ impl Record {
         let mut left_out = None;
         if let Some(skipped) = self.actors[self.passed..].iter().position(|other| other.0 == actor) {
             let before = self.expected();
-            left_out = (self.passed..self.passed + skipped).find(|&at| self.actors[at].1 != before).map(|at| (at, before));
+            left_out = (self.passed..self.passed + skipped)
+                .find(|&at| self.actors[at].1 != before)
+                .map(|at| (at, before));
             self.passed += skipped + 1;
         }
         let expected = self.expected();
@@ -142,7 +150,8 @@ impl Record {
             let (Actor { system, .. }, after) = &self.actors[at];
             let differences = self.snapshots[*after].world().diff(self.snapshots[before].world())?;
             let types = self.digests[*after].differing(&self.digests[before]);
-            (self.finding, self.is_provisional) = (Some(Finding { system: system.clone(), types, differences }), false);
+            (self.finding, self.is_provisional) =
+                (Some(Finding { system: system.clone(), types, differences }), false);
         } else {
             let only_ids = types == [Digest::ENTITIES];
             if self.finding.is_none() || self.is_provisional && actor.by_commands && !only_ids {

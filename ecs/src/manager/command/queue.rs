@@ -184,7 +184,12 @@ impl CommandQueue {
 
     /// Applies every command, and leaves the queue empty; after a panic too. If `traced`, the manager's tracer is
     /// called after those of each system.
-    pub(crate) fn apply(&mut self, world: &mut EntityManager, traced: bool, report: &mut dyn FnMut(CommandError)) {
+    pub(crate) fn apply(
+        &mut self,
+        world: &mut EntityManager,
+        traced: bool,
+        report: &mut dyn FnMut(CommandError),
+    ) {
         self.commit_ids(world);
         // A command may restore or replace the manager. The ids promised before are then void.
         let (epoch, mut void) = (world.epoch, BTreeSet::new());
