@@ -27,6 +27,14 @@ mod compile_errors {}
 mod components {}
 
 #[cfg(doctest)]
+#[doc = include_str!("delta-format.md")]
+mod delta_format {}
+
+#[cfg(doctest)]
+#[doc = include_str!("deltas.md")]
+mod deltas {}
+
+#[cfg(doctest)]
 #[doc = include_str!("entities.md")]
 mod entities {}
 

@@ -85,11 +85,17 @@ pub use manager::{
     BoxedComponent, Cause, Commands, ComponentMut, ComponentRef, EntityManager, Hook, MetaEntity,
     MetaEntityRef, ObserverId, ParCommands,
 };
+#[cfg(feature = "serde")]
+pub use persist::delta::{Delta, Mirror};
 pub use persist::rewind::Rewound;
+#[cfg(feature = "serde")]
+pub use persist::save::SavedPart;
 #[cfg(feature = "serde")]
 pub use persist::save::{Difference, Digest};
 #[cfg(feature = "serde")]
 pub use persist::save::{Format, IdMap, Loader, Saver};
+#[cfg(feature = "serde")]
+pub use persist::selection::Selection;
 pub use persist::snapshot::Snapshot;
 pub use query::{
     Added, Changed, Has, Mut, Or, Query, QueryData, QueryFilter, QueryItem, QueryIter, QueryMut, QueryRef,

@@ -2,6 +2,7 @@
 
 pub mod bundles;
 mod copies;
+mod deltas;
 mod fusion;
 pub mod joins;
 pub mod near;
@@ -193,6 +194,8 @@ impl Driver {
             Step::Commands(ref edits) => self.queue(edits, cast),
             Step::Bundle(pair, ref call) => self.bundle_call(pair, call, &cast),
             Step::ByName(ref call) => self.by_name(call, &cast),
+            Step::Mirror(is_filtered) => self.mirror(is_filtered),
+            Step::SavePart(format) => self.save_part(format),
             Step::Create => {
                 let found = world.create_entity();
                 self.agree_on_spawn(found.map(|id| vec![id]), &[], 0..1);
@@ -322,7 +325,7 @@ impl Driver {
             Step::Fork => self.go_on_with(self.world.try_clone().unwrap()),
             Step::Transplant(ref shapes) => self.transplant(shapes),
             Step::Save(format) => self.write_save(format),
-            Step::Load | Step::LoadFrom | Step::Merge => {
+            Step::Load | Step::LoadFrom | Step::Merge | Step::MergeFrom => {
                 let Some(kept) = self.save.take() else { return };
                 self.read_save(step, &kept);
                 self.save = Some(kept);

@@ -101,6 +101,11 @@ pub enum Step {
     Load,
     LoadFrom,
     Merge,
+    /// Moves a manager that was loaded from the last save into this one.
+    MergeFrom,
+    SavePart(Format),
+    /// Sends deltas to a mirror, perhaps of some entities only.
+    Mirror(bool),
 }
 
 /// Mostly the same few entities, so that steps meet.
@@ -196,6 +201,9 @@ fn step() -> impl Strategy<Value = Step> {
         1 => Just(Step::Load),
         1 => Just(Step::LoadFrom),
         2 => Just(Step::Merge),
+        1 => Just(Step::MergeFrom),
+        1 => prop_oneof![Just(Format::Json), Just(Format::Binary)].prop_map(Step::SavePart),
+        3 => any::<bool>().prop_map(Step::Mirror),
         1 => vec(shape(), 0..4).prop_map(Step::Transplant),
     ]
 }

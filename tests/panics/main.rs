@@ -2,6 +2,7 @@
 //! call of one kind of user code, then in the second, and so on to the last.
 
 mod fused;
+mod mirroring;
 mod reaching;
 mod scenario;
 mod tiled;
@@ -10,13 +11,13 @@ mod value;
 use ecs::prelude::*;
 
 use crate::scenario::Extent::AllOrNothing;
-use crate::scenario::{Grid, Hashed, LEVEL, SCENARIO, Scene, Sorted};
+use crate::scenario::{Grid, Hashed, LEVEL, SCENARIO, Scene, Sorted, Step};
 use crate::value::{Call, LIES, assert_all_dropped, panics, v};
 
-fn panic_in_every(call: Call) {
+fn panic_in_every(call: Call, scenario: &[Step]) {
     let mut scene = Scene::new();
     let mut undisturbed = vec![scene.state()];
-    for (_, step) in SCENARIO {
+    for (_, step) in scenario {
         step(&mut scene);
         undisturbed.push(scene.state());
     }
@@ -25,7 +26,7 @@ fn panic_in_every(call: Call) {
     for n in (0..).step_by(if cfg!(miri) { 97 } else { 1 }) {
         let (mut scene, mut fuse) = (Scene::new(), Some((call, n)));
         let mut case = format!("{call:?} {n}, in the last drop");
-        for (index, &(extent, step)) in SCENARIO.iter().enumerate() {
+        for (index, &(extent, step)) in scenario.iter().enumerate() {
             if !panics(&mut fuse, || step(&mut scene)) {
                 continue;
             }
@@ -51,7 +52,7 @@ macro_rules! tests {
     ($($name:ident: $call:ident,)*) => {$(
         #[test]
         fn $name() {
-            panic_in_every(Call::$call);
+            panic_in_every(Call::$call, SCENARIO);
         }
     )*};
 }
@@ -69,6 +70,14 @@ tests! {
     panic_in_a_hook_leaves_the_manager_whole: Hook,
     panic_in_an_observer_leaves_the_manager_whole: Observer,
     panic_in_a_body_leaves_the_manager_whole: Body,
+}
+
+#[test]
+fn panic_in_a_delta_or_a_move_leaves_the_manager_and_the_mirror_whole() {
+    use Call::*;
+    for call in [Drop, Clone, Default, Hash, Ord, Serialize, Deserialize, Hook, Observer] {
+        panic_in_every(call, mirroring::MIRRORING);
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::fused::run_fused;
+use crate::mirroring::Remote;
 use crate::reaching::{crowd, inherit};
 use crate::tiled::run_tiled;
 use crate::value::{Call, Value, enter, v};
@@ -42,7 +43,7 @@ wrappers! {
 
 /// Its keys are absent from the level below, so a load or a merge reads it several times.
 #[derive(Component, Clone, Debug, Serialize, Deserialize)]
-struct Grudges(BTreeMap<Entity, Value>);
+pub struct Grudges(pub BTreeMap<Entity, Value>);
 
 pub const LEVEL: &str =
     r#"{"entities": [{"components": {"A": 1, "Grudges": {"5v1": 2, "4000000000v1": 3}}}]}"#;
@@ -163,6 +164,7 @@ pub struct Scene {
     schedule: Schedule,
     /// In JSON, and in binary.
     saves: [Vec<u8>; 2],
+    pub remote: Remote,
 }
 
 impl Scene {
@@ -174,6 +176,7 @@ impl Scene {
             snapshot: Snapshot::default(),
             schedule,
             saves: Default::default(),
+            remote: Remote::default(),
         }
     }
 
@@ -201,6 +204,11 @@ impl Scene {
     fn add_batch<T: Bundle>(&mut self, new: fn(u32) -> T) {
         let entities = BTreeSet::from_iter(self.world.entities());
         _ = self.world.add_batch(entities.into_iter().zip(numbers(0..3).map(new)));
+    }
+
+    pub fn add_observers(&mut self) {
+        let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];
+        observers.into_iter().for_each(|observer| _ = self.world.observe(observer).unwrap());
     }
 
     /// Every value, as text.
@@ -342,10 +350,7 @@ pub const SCENARIO: &[Step] = &[
     (InParts, |s| run_fused(&mut s.world)),
     (AllOrNothing, |s| _ = s.world.set_tracer(None)),
     (InParts, |s| _ = s.world.clear()),
-    (AllOrNothing, |s| {
-        let observers = [on_add(), on_remove(), on_relate(), on_unrelate(), on_knock()];
-        observers.into_iter().for_each(|observer| _ = s.world.observe(observer).unwrap());
-    }),
+    (AllOrNothing, Scene::add_observers),
     (InParts, |s| _ = s.world.spawn_batch(numbers(0..3).map(|n| B(v(n))))),
     (InParts, |s| _ = s.world.spawn(B(v(19)))),
     (InParts, |s| s.on(0, |world, e| world.add_components(e, (B(v(20)), Loose(v(20)))))),

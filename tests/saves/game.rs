@@ -48,7 +48,7 @@ impl From<HealthV1> for Health {
 }
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[component(serde)]
+#[component(serde, clone)]
 pub struct Tagged<T>(pub T);
 
 #[derive(Component, Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -11,6 +11,7 @@ mod game;
 mod instance_names;
 mod limits;
 mod merging;
+mod parts;
 mod refactoring;
 mod round_trip;
 mod terrain;

@@ -101,6 +101,19 @@ impl<Tag> ValueList<Tag> {
         other.clear();
     }
 
+    /// Moves the value at `index` to the end of `other`, unless it was taken.
+    #[cfg(feature = "serde")]
+    #[inline]
+    pub fn move_to(&mut self, index: usize, other: &mut Self)
+    where
+        Tag: Copy,
+    {
+        if let Some((value, vtable)) = self.take_raw(index) {
+            // SAFETY: the value was just taken from another list.
+            unsafe { other.push_raw(value, vtable, self.entries[index].tag) }
+        }
+    }
+
     /// Moves the values for whose tag `leaves` holds to the end of `other`, and removes their entries.
     pub fn move_where(&mut self, leaves: impl Fn(&Tag) -> bool, other: &mut ValueList<()>) {
         for index in 0..self.len() {

@@ -1,7 +1,7 @@
 //! Values of one erased type, first in and first out: a load keeps values here until it has
 //! validated the save.
 
-use super::{Buffer, Owned, Vtable};
+use super::{Buffer, Owned, ValueRef, Vtable};
 
 /// A queue of values of one type. The rows `taken..len` of the buffer are live.
 pub struct ValueQueue {
@@ -51,6 +51,12 @@ impl ValueQueue {
         unsafe { self.buffer.as_ptr().cast::<T>().add(self.len).write(value) };
         self.len += 1;
         Some(())
+    }
+
+    /// The oldest value.
+    pub(crate) fn peek(&self) -> Option<ValueRef<'_>> {
+        // SAFETY: the row `taken` is live unless the queue is empty, and the result borrows the queue.
+        (!self.is_empty()).then(|| unsafe { ValueRef::new(self.at(self.taken), self.vtable) })
     }
 
     /// Passes ownership of the oldest `count` values to the caller, who must move them out before the

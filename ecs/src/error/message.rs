@@ -186,6 +186,13 @@ impl fmt::Display for Error {
             Self::Save { error } => super::save::describe("save", error, f),
             #[cfg(feature = "serde")]
             Self::Load { error } => super::save::describe("load", error, f),
+            #[cfg(feature = "serde")]
+            Self::Delta { error } => super::save::describe("use the delta", error, f),
+            #[cfg(feature = "serde")]
+            Self::UnknownBase => f.write_str(
+                "the delta starts from a state that this mirror was not recently in; the sender can start \
+                 again from `Snapshot::default()`",
+            ),
             Self::InvalidData { message } => f.write_str(message),
             Self::AlreadyRunning { system } => write!(f, "system `{system}` cannot run inside itself"),
             Self::ScheduleCycle { systems } => {

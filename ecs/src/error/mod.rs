@@ -259,7 +259,7 @@ pub enum Error {
         /// Whether the entire manager was being copied, which leaves out what is `transient`.
         for_snapshot: bool,
     },
-    /// `clone_tree` found a type that holds ids where it cannot reach them.
+    /// `clone_tree` or `merge_from` found a type that holds ids where it cannot reach them.
     #[non_exhaustive]
     NotRemappable {
         /// The type's name.
@@ -285,6 +285,16 @@ pub enum Error {
         /// Why, and where.
         error: Box<SaveError>,
     },
+    /// A [`Delta`](crate::Delta) is damaged, is past a limit, or does not fit the manager.
+    #[cfg(feature = "serde")]
+    #[non_exhaustive]
+    Delta {
+        /// Why, and where. An entity has the id that the sender knows it by.
+        error: Box<SaveError>,
+    },
+    /// A [`Delta`](crate::Delta) starts from a state that the mirror was never in, or has forgotten.
+    #[cfg(feature = "serde")]
+    UnknownBase,
     /// The cause of a failed save or load: data that is malformed, or past a limit.
     #[non_exhaustive]
     InvalidData {
@@ -360,7 +370,7 @@ impl Error {
         match self {
             Self::Other { error } => error.downcast_ref(),
             #[cfg(feature = "serde")]
-            Self::Save { error } | Self::Load { error } => error.cause.downcast_ref(),
+            Self::Save { error } | Self::Load { error } | Self::Delta { error } => error.cause.downcast_ref(),
             _ => None,
         }
     }
@@ -379,7 +389,7 @@ impl core::error::Error for Error {
             Self::Other { error } => error.source(),
             Self::HookFailed { error, .. } | Self::ObserverFailed { error, .. } => error.source(),
             #[cfg(feature = "serde")]
-            Self::Save { error } | Self::Load { error } => error.cause.source(),
+            Self::Save { error } | Self::Load { error } | Self::Delta { error } => error.cause.source(),
             _ => None,
         }
     }

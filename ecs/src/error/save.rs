@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::Error;
 use crate::entity::Entity;
 
-/// The details of [`Error::Save`] and [`Error::Load`]: the cause, and what is known of its location.
+/// The details of [`Error::Save`], [`Error::Load`] and [`Error::Delta`]: the cause, and what is known of its location.
 pub struct SaveError {
     pub(crate) file: Option<PathBuf>,
     /// The offset in the text or the bytes. The loader turns it into `place` when reading has stopped.

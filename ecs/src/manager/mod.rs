@@ -19,6 +19,8 @@ mod sort;
 mod state;
 mod system_state;
 mod tracer;
+#[cfg(feature = "serde")]
+mod transaction;
 
 use alloc::boxed::Box;
 use alloc::format;
@@ -40,6 +42,8 @@ pub(crate) use sort::assert_sortable;
 pub(crate) use state::ManagerState;
 pub(crate) use system_state::{InProgressGuard, StateKey, SystemStates};
 pub use tracer::{Ran, Tracer};
+#[cfg(feature = "serde")]
+pub(crate) use transaction::{Refusal, Transaction};
 
 use crate::entity::Entity;
 use crate::error::{Error, Result};

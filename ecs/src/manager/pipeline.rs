@@ -171,7 +171,14 @@ impl EntityManager {
         })
     }
 
-    fn run_hook(&mut self, queue: &mut CommandQueue, entity: Entity, info: Info, adding: bool, cause: Cause) {
+    pub(super) fn run_hook(
+        &mut self,
+        queue: &mut CommandQueue,
+        entity: Entity,
+        info: Info,
+        adding: bool,
+        cause: Cause,
+    ) {
         let hook = if adding { info.on_add } else { info.on_remove }.get::<HookFn>();
         if let Some(hook) = hook
             && let Some(value) = self.state.storage.value(entity, info.id())
@@ -319,7 +326,7 @@ impl EntityManager {
         }
     }
 
-    fn note_removal(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
+    pub(super) fn note_removal(&mut self, entity: Entity, info: Info, touched: &mut Touched) {
         self.unindex(entity, info, touched);
         if info.is_tracked() {
             self.state.removals.queue_mut(info).send(entity);
@@ -328,7 +335,14 @@ impl EntityManager {
 
     /// Kills `scratch.to_kill`, which are alive and distinct, and whoever depends on them.
     pub(crate) fn kill_with_dependants(&mut self, scratch: &mut Scratch) {
-        self.add_dependants(scratch);
+        self.add_dependants(scratch, |_| false);
+        self.announce_kills(scratch);
+        self.kill_announced(scratch);
+    }
+
+    /// Fires the observers and hooks of what `scratch.to_kill` are about to lose.
+    #[inline]
+    pub(super) fn announce_kills(&mut self, scratch: &mut Scratch) {
         let watched = self.state.storage.all_flags().intersects(Flags::WATCHED);
         if self.observers.has_any(TriggerKind::Unrelate) {
             self.notify_lost_links(scratch);
@@ -341,6 +355,11 @@ impl EntityManager {
                 self.run_hook(&mut scratch.reactions.commands, entity, info, false, Cause::Killed)
             });
         }
+    }
+
+    #[inline]
+    pub(super) fn kill_announced(&mut self, scratch: &mut Scratch) {
+        let watched = self.state.storage.all_flags().intersects(Flags::WATCHED);
         for &entity in &scratch.to_kill {
             if watched {
                 self.list_watched(entity, &mut scratch.listed);
@@ -374,8 +393,12 @@ impl EntityManager {
         scratch.marks = dying;
     }
 
-    /// Extends the entities to kill along cascading relations, breadth first.
-    fn add_dependants(&self, Scratch { to_kill, marks, .. }: &mut Scratch) {
+    /// Extends the entities to kill along cascading relations, breadth first, but not to those that are `spared`.
+    pub(super) fn add_dependants(
+        &self,
+        Scratch { to_kill, marks, .. }: &mut Scratch,
+        spared: impl Fn(Entity) -> bool,
+    ) {
         let graphs = self.state.links.iter().map(|(_, links)| links.graph());
         let cascading = graphs.filter(|graph| graph.rules.cascade && !graph.is_empty());
         if cascading.clone().next().is_none() {
@@ -391,7 +414,10 @@ impl EntityManager {
         while let Some(&entity) = to_kill.get(next) {
             for graph in cascading.clone() {
                 to_kill.extend(
-                    graph.neighbours(entity, Direction::ToSources).map(|link| link.1).filter(|&e| mark(e)),
+                    graph
+                        .neighbours(entity, Direction::ToSources)
+                        .map(|link| link.1)
+                        .filter(|&e| !spared(e) && mark(e)),
                 );
             }
             next += 1;

@@ -3,8 +3,14 @@
 mod clone_tree;
 mod copy;
 #[cfg(feature = "serde")]
+pub(crate) mod delta;
+#[cfg(feature = "serde")]
+mod merge_from;
+#[cfg(feature = "serde")]
 mod replace;
 pub(crate) mod rewind;
 #[cfg(feature = "serde")]
 pub(crate) mod save;
+#[cfg(feature = "serde")]
+pub(crate) mod selection;
 pub(crate) mod snapshot;

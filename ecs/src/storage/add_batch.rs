@@ -18,6 +18,9 @@ pub struct BatchRoom {
     entities: usize,
     /// By table: how many entities will move into it.
     arrivals: Vec<usize>,
+    /// By type index: how many entities will join its sparse set.
+    #[cfg(feature = "serde")]
+    set_arrivals: Vec<usize>,
 }
 
 impl BatchRoom {
@@ -26,6 +29,15 @@ impl BatchRoom {
         self.arrivals.resize(self.arrivals.len().max(table.index() + 1), 0);
         self.arrivals[table.index()] += count;
         self.arrivals[table.index()]
+    }
+
+    /// The same for a sparse set.
+    #[cfg(feature = "serde")]
+    fn arrive_in_set(&mut self, info: Info, count: usize) -> usize {
+        let index = info.id().index();
+        self.set_arrivals.resize(self.set_arrivals.len().max(index + 1), 0);
+        self.set_arrivals[index] += count;
+        self.set_arrivals[index]
     }
 }
 
@@ -67,6 +79,38 @@ impl Storage {
         room.entities += 1;
         let to = self.reserve_beside(from, components, room.entities)?;
         self.reserve_rows(to, room.arrive(to, usize::from(to != from)))
+    }
+
+    /// Makes room for one more entity of a batch, new or alive, to lose the registered components `leaving`
+    /// and then gain `arriving`.
+    #[cfg(feature = "serde")]
+    pub fn reserve_edit_in_batch(
+        &mut self,
+        room: &mut BatchRoom,
+        entity: Entity,
+        leaving: &[Info],
+        arriving: impl Iterator<Item = Info> + Clone,
+    ) -> Result<()> {
+        let from = self.entities.locate(entity).map(|at| at.table);
+        let between = self.table_beside(from.unwrap_or(TableId::EMPTY), leaving.iter().copied(), false)?;
+        for info in arriving.clone().filter(|info| info.is_sparse()) {
+            let count = room.arrive_in_set(info, usize::from(!self.has(entity, info.id())));
+            // Replacing a value needs a spare row too.
+            self.reserve_beside(TableId::EMPTY, [info].into_iter(), count + 1)?;
+        }
+        let to = self.table_beside(between, arriving, true)?;
+        if Some(between) != from {
+            // It only passes through, so the row serves the next entity too.
+            self.reserve_rows(between, room.arrive(between, 0) + 1)?;
+        }
+        // One that leaves and comes back counts as an arrival, which only leaves a row unused.
+        self.reserve_rows(to, room.arrive(to, usize::from(Some(to) != from || to != between)))
+    }
+
+    /// Makes sure that `count` more ids can be handed out.
+    #[cfg(feature = "serde")]
+    pub fn reserve_ids(&mut self, count: usize) -> Result<()> {
+        self.entities.reserve(count)
     }
 
     /// The fast path for a batch of distinct live entities, which it drains. Returns `false`, having

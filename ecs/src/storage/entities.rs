@@ -136,6 +136,12 @@ impl Entities {
         other.locate(entity).is_some() && self.births.branch_of(entity) == other.births.branch_of(entity)
     }
 
+    /// The branch in which a live entity was born.
+    #[cfg(feature = "serde")]
+    pub fn branch_of(&self, entity: Entity) -> super::Branch {
+        self.births.branch_of(entity)
+    }
+
     /// Why `entity` could not be located.
     #[inline]
     pub fn not_found(&self, entity: Entity) -> Error {

@@ -45,6 +45,8 @@ use alloc::vec::Vec;
 use core::any::TypeId;
 
 pub use add_batch::BatchRoom;
+#[cfg(feature = "serde")]
+pub use births::Branch;
 pub use changes::{ChangeLog, Changes, WriteStamp};
 pub use clock::ChangeTick;
 pub use clone_row::LastTables;

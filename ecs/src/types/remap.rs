@@ -32,6 +32,9 @@ pub struct EntityMap {
     /// The worst opaque field of the value that is being remapped.
     opaque: Option<Opaque>,
     through_serde: Option<ThroughSerde>,
+    /// For a move to another manager, where any other id would name a stranger: the dead id that each has got.
+    #[cfg(feature = "serde")]
+    dead: Option<crate::support::Lock<BTreeMap<Entity, Entity>>>,
 }
 
 /// Remaps a value by writing and reading it. Returns `false` if the type lacks serde's traits.
@@ -48,15 +51,62 @@ enum Opaque {
 impl EntityMap {
     pub(crate) fn new(mut pairs: Vec<(Entity, Entity)>, through_serde: Option<ThroughSerde>) -> Self {
         pairs.sort_unstable_by_key(|pair| pair.0.to_bits());
-        Self { pairs, opaque: None, through_serde }
+        Self {
+            pairs,
+            opaque: None,
+            through_serde,
+            #[cfg(feature = "serde")]
+            dead: None,
+        }
     }
 
-    /// The id of the copy of `entity`, or `entity` itself if it is not being cloned.
+    /// A map that turns every other id into a dead one of its own.
+    #[cfg(feature = "serde")]
+    pub(crate) fn closed(pairs: Vec<(Entity, Entity)>, through_serde: ThroughSerde) -> Self {
+        Self {
+            dead: Some(crate::support::Lock::new(BTreeMap::new())),
+            ..Self::new(pairs, Some(through_serde))
+        }
+    }
+
+    /// The id of the copy of `entity`, or `entity` itself if it is not being cloned. In a `merge_from`
+    /// it is the new id, or else a dead one.
     #[inline]
     #[must_use]
     pub fn get(&self, entity: Entity) -> Entity {
         let found = self.pairs.binary_search_by_key(&entity.to_bits(), |pair| pair.0.to_bits());
+        #[cfg(feature = "serde")]
+        if let (Err(_), Some(dead)) = (found, &self.dead)
+            && entity != Entity::DEAD
+        {
+            return dead.with(|dead| {
+                let next = Entity::distinct_dead(dead.len());
+                *dead.entry(entity).or_insert(next)
+            });
+        }
         found.map_or(entity, |at| self.pairs[at].1)
+    }
+
+    /// As [`apply`](Self::apply), for a map whose new ids may be old ones too. No id may then be remapped
+    /// both by field and through serde, so a dry run first finds out which way the value needs.
+    #[cfg(feature = "serde")]
+    pub(crate) fn apply_closed(
+        &mut self,
+        info: &'static ComponentInfo,
+        mut value: ValueMut<'_>,
+    ) -> Result<()> {
+        let Some(remap) = info.remap else { return Ok(()) };
+        let mut dry_run = Self::new(Vec::new(), None);
+        remap(value.reborrow(), &mut dry_run);
+        if let (Some(opaque), Some(through_serde)) = (dry_run.opaque, self.through_serde) {
+            if through_serde(info, value.reborrow(), self)? {
+                return Ok(());
+            } else if opaque == Opaque::NamesEntity {
+                return Err(Error::NotRemappable { name: info.name() });
+            }
+        }
+        remap(value, self);
+        Ok(())
     }
 
     /// Remaps the ids in a value of the type `info`.

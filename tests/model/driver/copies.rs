@@ -106,8 +106,11 @@ impl Driver {
         Kept((bytes, checksum), saved, order): &Kept<(Vec<u8>, u64)>,
     ) {
         match step {
-            Step::Merge => {
-                let found = self.world.merge(&bytes[..]);
+            Step::Merge | Step::MergeFrom => {
+                let found = match step {
+                    Step::Merge => self.world.merge(&bytes[..]),
+                    _ => self.world.merge_from(EntityManager::load(&bytes[..]).unwrap()),
+                };
                 let ids = BTreeMap::from_iter(found.iter().flat_map(|ids| ids.iter()));
                 return self.agree(found.map(drop), |model| model.merge(saved, |old| ids[&old]));
             }

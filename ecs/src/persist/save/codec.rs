@@ -65,7 +65,7 @@ impl Decoder {
     }
 
     #[inline]
-    pub(super) fn json(
+    pub(in crate::persist) fn json(
         &self,
         source: Strict<'_, &mut JsonDeserializer<'_>>,
         queue: &mut ValueQueue,
@@ -77,7 +77,7 @@ impl Decoder {
     }
 
     #[inline]
-    pub(super) fn binary(
+    pub(in crate::persist) fn binary(
         &self,
         source: Strict<'_, &mut BinaryDeserializer<'_>>,
         queue: &mut ValueQueue,
@@ -88,7 +88,11 @@ impl Decoder {
         }
     }
 
-    pub(super) fn any(&self, source: AnySource<'_, '_>, queue: &mut ValueQueue) -> erased_serde::Result<()> {
+    pub(in crate::persist) fn any(
+        &self,
+        source: AnySource<'_, '_>,
+        queue: &mut ValueQueue,
+    ) -> erased_serde::Result<()> {
         match self.0 {
             Decoding::Serde { any, .. } => any(source, queue),
             Decoding::Unit(make) => decode_unit(source, make, queue),
@@ -99,14 +103,14 @@ impl Decoder {
 /// Writes and reads the current version of a type.
 #[derive(Clone, Copy)]
 pub struct Codec {
-    pub(super) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), EncodeError>,
+    pub(in crate::persist) encode: fn(ValueRef<'_>, &mut Encoder) -> Result<(), EncodeError>,
     /// The value, for any other serializer.
-    pub(super) erase: fn(ValueRef<'_>) -> &dyn erased_serde::Serialize,
-    pub(super) decoder: Decoder,
+    pub(in crate::persist) erase: fn(ValueRef<'_>) -> &dyn erased_serde::Serialize,
+    pub(in crate::persist) decoder: Decoder,
     /// `None` for a unit struct without serde's traits, which has nothing to compare.
     pub(super) fingerprint: Option<fn(ValueRef<'_>) -> Fingerprint>,
     /// `None` for the same, which has nothing to hash.
-    pub(super) pack: Option<PackFn>,
+    pub(in crate::persist) pack: Option<PackFn>,
 }
 
 impl Codec {
@@ -154,7 +158,7 @@ type LinkVisitor<'a, 'w> = &'a mut dyn FnMut([Entity; 2], ValueRef<'w>);
 
 /// The steps that need the type, by its kind.
 #[derive(Clone, Copy)]
-pub(super) enum Typed {
+pub(in crate::persist) enum Typed {
     Component {
         give: fn(&mut ValueQueue, &mut PendingComponents),
     },
@@ -171,10 +175,10 @@ pub(super) enum Typed {
 
 /// Everything about saving one type.
 pub struct Saving {
-    pub(super) codec: Option<Codec>,
-    pub(super) version: u32,
-    pub(super) older: Older,
-    pub(super) typed: Typed,
+    pub(in crate::persist) codec: Option<Codec>,
+    pub(in crate::persist) version: u32,
+    pub(in crate::persist) older: Older,
+    pub(in crate::persist) typed: Typed,
 }
 
 type Older = &'static [(u32, Decoder)];
@@ -204,7 +208,7 @@ impl Saving {
     }
 
     /// `None` for an event.
-    pub(super) fn of(info: &ComponentInfo) -> Option<&'static Self> {
+    pub(in crate::persist) fn of(info: &ComponentInfo) -> Option<&'static Self> {
         info.saving.get()
     }
 }

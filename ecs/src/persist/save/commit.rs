@@ -27,6 +27,13 @@ fn take_entity(
     }
 }
 
+/// Gives a manager the store of a relation. Returns `None` if `info` is no relation.
+pub fn register_relation(world: &mut EntityManager, info: Info) -> Option<()> {
+    let Typed::Relation { append, .. } = Saving::of(info)?.typed else { return None };
+    append(world, &[], &mut ValueQueue::new(&info.vtable));
+    Some(())
+}
+
 fn is_in_saves(info: Info) -> bool {
     info.is_saved() && Saving::of(info).is_some_and(|saving| saving.codec.is_some())
 }
@@ -149,11 +156,7 @@ impl EntityManager {
             .types()
             .iter()
             .for_each(|info| _ = self.state.resources.get_or_insert(info, Slot::default));
-        for info in other.state.links.types() {
-            if let Some(Saving { typed: Typed::Relation { append, .. }, .. }) = Saving::of(info) {
-                append(self, &[], &mut ValueQueue::new(&info.vtable));
-            }
-        }
+        other.state.links.types().iter().for_each(|info| _ = register_relation(self, info));
     }
 
     /// Takes the contents of a manager that [`StagedSave::build`] made, but keeps the resources

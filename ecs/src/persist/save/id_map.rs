@@ -20,7 +20,7 @@ pub struct IdMap {
 }
 
 impl IdMap {
-    pub(super) fn new(old: &[Option<Entity>], entities: Vec<Entity>) -> Self {
+    pub(in crate::persist) fn new(old: &[Option<Entity>], entities: Vec<Entity>) -> Self {
         let mut pairs: Vec<_> =
             old.iter().zip(&entities).filter_map(|(&old, &new)| Some((old?, new))).collect();
         pairs.sort_unstable();

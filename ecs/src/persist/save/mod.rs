@@ -12,25 +12,26 @@
 mod absent;
 mod binary;
 mod built_in;
-mod codec;
+pub(super) mod codec;
 mod commit;
 mod compound;
 mod diff;
 mod digest;
-mod encoder;
-mod error;
+pub(super) mod encoder;
+pub(super) mod error;
 mod file;
 mod fingerprint;
-mod id_map;
+pub(super) mod id_map;
 mod json;
 mod json_number;
 mod loader;
-mod outline;
-mod output;
+pub(super) mod outline;
+pub(super) mod output;
+mod part;
 mod remap;
 mod saver;
-mod staging;
-mod strict;
+pub(super) mod staging;
+pub(super) mod strict;
 mod validate;
 mod value;
 
@@ -39,12 +40,14 @@ use std::io::{Read, Write};
 use std::path::Path;
 
 pub use codec::{Codec, Decoder, NoSerde, Saving};
+pub(super) use commit::register_relation;
 pub use diff::Difference;
 pub use digest::Digest;
 use error::BoxedSaveError;
 pub use id_map::IdMap;
 pub use loader::Loader;
 use outline::Outline;
+pub use part::SavedPart;
 pub(super) use remap::remap_through_serde;
 pub use saver::Saver;
 use serde::Deserializer;
@@ -67,7 +70,7 @@ pub enum Format {
     Binary,
 }
 
-fn save_error(error: BoxedSaveError) -> Error {
+pub(super) fn save_error(error: BoxedSaveError) -> Error {
     Error::Save { error }
 }
 
@@ -115,16 +118,6 @@ impl EntityManager {
     /// As for [`save`](Self::save).
     pub fn save_file(&self, path: impl AsRef<Path>) -> Result<()> {
         Saver::new().save_file(self, path)
-    }
-
-    fn encode(&self, format: Format) -> Result<Vec<u8>> {
-        let outline = Outline::new(self)?;
-        outline.check_names().map_err(save_error)?;
-        match format {
-            Format::Json => json::write(&outline),
-            Format::Binary => binary::write(&outline),
-        }
-        .map_err(save_error)
     }
 
     /// A hash of what a save would hold: equal for equal state, in every process and on every

@@ -10,6 +10,7 @@ use crate::entity::Entity;
 use crate::erased::ValueRef;
 use crate::error::{Error, Result};
 use crate::manager::EntityManager;
+use crate::persist::selection::{Members, Selection};
 use crate::storage::{SparseSet, Table};
 use crate::types::Kind;
 
@@ -62,18 +63,39 @@ pub struct Outline<'w> {
     pub world: &'w EntityManager,
     /// Components, then relations, then resources, each in name order.
     pub types: Vec<Entry>,
+    pub members: Members,
 }
 
 impl<'w> Outline<'w> {
     pub fn new(world: &'w EntityManager) -> Result<Self> {
         world.check_saved_resources_present()?;
-        let held = |info: &Info| world.state.storage.tables_with(info.id()).any(|table| table.len() > 0);
+        Self::of(world, Members::ALL, &|info| info.is_saved())
+    }
+
+    pub fn of_part(world: &'w EntityManager, selection: &Selection<'_>) -> Result<Self> {
+        let mut resources = world.state.resources.iter();
+        if let Some((info, _)) = resources.find(|(info, slot)| slot.lent && selection.has_type(info)) {
+            return Err(Error::ResourceLent { resource: info.name() });
+        }
+        Self::of(world, selection.members(world), &|info| selection.has_type(info))
+    }
+
+    fn of(world: &'w EntityManager, members: Members, is_wanted: &dyn Fn(Info) -> bool) -> Result<Self> {
+        let held = |info: &Info| {
+            world
+                .state
+                .storage
+                .tables_with(info.id())
+                .flat_map(Table::entities)
+                .any(|&entity| members.has(entity))
+        };
         let components = world.state.storage.components().iter().copied().filter(held);
-        let relations =
-            world.state.links.iter().filter(|links| !links.1.graph().is_empty()).map(|links| links.0);
+        let relations = world.state.links.iter().filter_map(|(info, links)| {
+            links.graph().edges().any(|(_, ends)| ends.iter().all(|&end| members.has(end))).then_some(info)
+        });
         let resources = world.state.resources.iter().filter(|slot| slot.1.value.is_some()).map(|slot| slot.0);
         let mut types = Vec::<Entry>::new();
-        for info in components.chain(relations).chain(resources).filter(|info| info.is_saved()) {
+        for info in components.chain(relations).chain(resources).filter(|info| is_wanted(info)) {
             let saving = Saving::of(info);
             let Some((saving, codec)) = saving.zip(saving.and_then(|saving| saving.codec.as_ref())) else {
                 return Err(Error::NotSaveable { name: info.name() });
@@ -86,7 +108,12 @@ impl<'w> Outline<'w> {
             });
             types.push(Entry { info, key, saving, codec });
         }
-        Ok(Self { world, types })
+        Ok(Self { world, types, members })
+    }
+
+    /// The ids to hand out next. A part has none: it retires every slot but those of its entities.
+    pub fn free_ids(&self) -> &'w [Entity] {
+        if self.members.is_all() { self.world.state.storage.entities().free() } else { &[] }
     }
 
     /// Fails unless a load would find each type again.
@@ -114,35 +141,46 @@ impl<'w> Outline<'w> {
     pub fn for_each_run(&self, mut visit: impl FnMut(&TableRun<'_, 'w>) -> SaveResult) -> SaveResult {
         let sets: Vec<_> = self.sets().collect();
         let components = &self.types[..self.of_kind(Kind::Component).count()];
-        let position = |info| components.partition_point(|entry| entry.info.order(info).is_lt());
+        let position = |info| components.binary_search_by(|entry| entry.info.order(info)).ok();
         let mut columns = Vec::new();
         for table in self.world.state.storage.ordered_tables().filter(|table| table.len() > 0) {
-            let own =
-                table.components().enumerate().map(|(at, info)| (position(info), ValuePlace::Column(at)));
+            let own = table
+                .components()
+                .enumerate()
+                .filter_map(|(at, info)| Some((position(info)?, ValuePlace::Column(at))));
             let own: Vec<_> = own.collect();
             let alike = |&a: &Entity, &b: &Entity| {
-                sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
+                self.members.has(a) == self.members.has(b)
+                    && sets.iter().all(|(_, set)| set.position(a).is_some() == set.position(b).is_some())
             };
             let mut start = 0;
             for entities in table.entities().chunk_by(alike) {
+                let rows = start..start + entities.len();
+                start = rows.end;
+                if !self.members.has(entities[0]) {
+                    continue;
+                }
                 let sparse = sets.iter().filter(|(_, set)| set.position(entities[0]).is_some());
                 columns.clone_from(&own);
                 columns.extend(sparse.map(|&(at, set)| (at, ValuePlace::Set(set))));
                 columns.sort_unstable_by_key(|column| column.0);
-                visit(&TableRun { table, rows: start..start + entities.len(), columns: &columns })?;
-                start += entities.len();
+                visit(&TableRun { table, rows, columns: &columns })?;
             }
         }
         Ok(())
     }
 
-    /// The sparse sets whose order is not that of the entities.
+    /// The sparse sets whose order is not that of the entities. A part has none.
     pub fn orders(&self) -> Vec<(usize, &'w [Entity])> {
         let differs = |(_, set): &(usize, &SparseSet)| {
             let owners = self.world.entities().filter(|&entity| set.position(entity).is_some());
             !owners.eq(set.dense().entities().iter().copied())
         };
-        self.sets().filter(differs).map(|(at, set)| (at, set.dense().entities())).collect()
+        self.sets()
+            .filter(|_| self.members.is_all())
+            .filter(differs)
+            .map(|(at, set)| (at, set.dense().entities()))
+            .collect()
     }
 
     /// The links of a relation, oldest first.
@@ -151,6 +189,7 @@ impl<'w> Outline<'w> {
         if let Typed::Relation { list, .. } = entry.saving.typed {
             list(self.world, &mut |ends, value| links.push((ends, value)));
         }
+        links.retain(|(ends, _)| ends.iter().all(|&end| self.members.has(end)));
         links
     }
 

@@ -44,8 +44,12 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(outline: &'a Outline<'_>, purpose: Purpose) -> Self {
-        let proven = outline.types.iter().map(|_| Proven::default()).collect();
-        Self { encoder: Encoder::new(purpose), types: &outline.types, proven }
+        Self::of_types(&outline.types, purpose)
+    }
+
+    pub fn of_types(types: &'a [Entry], purpose: Purpose) -> Self {
+        let proven = types.iter().map(|_| Proven::default()).collect();
+        Self { encoder: Encoder::new(purpose), types, proven }
     }
 
     #[inline]

@@ -7,9 +7,11 @@ use std::io::Write;
 use std::path::Path;
 
 use super::error::{self, SaveResult, invalid};
-use super::{Format, Loader, file, in_file, save_error};
+use super::outline::Outline;
+use super::{Format, Loader, SavedPart, binary, file, in_file, json, save_error};
 use crate::error::Result;
 use crate::manager::EntityManager;
+use crate::persist::selection::Selection;
 
 /// Saves with other limits than the default ones. The manager's own calls are those of `Saver::new()`.
 ///
@@ -60,9 +62,8 @@ impl Saver {
     ///
     /// # Errors
     /// As there.
-    pub fn save(&self, world: &EntityManager, mut writer: impl Write, format: Format) -> Result<()> {
-        let bytes = self.encode(world, format)?;
-        writer.write_all(&bytes).and_then(|()| writer.flush()).map_err(|error| save_error(error::io(error)))
+    pub fn save(&self, world: &EntityManager, writer: impl Write, format: Format) -> Result<()> {
+        write_all(writer, &self.encode(&Outline::new(world)?, world.len(), format)?)
     }
 
     /// As [`EntityManager::save_file`].
@@ -70,17 +71,58 @@ impl Saver {
     /// # Errors
     /// As there.
     pub fn save_file(&self, world: &EntityManager, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
-        self.encode(world, if is_json { Format::Json } else { Format::Binary })
-            .and_then(|bytes| file::replace(path, &bytes).map_err(|error| save_error(error::io(error))))
-            .map_err(|error| in_file(error, path))
+        to_file(path.as_ref(), |format| Ok((self.encode(&Outline::new(world)?, world.len(), format)?, ())))
     }
 
-    fn encode(&self, world: &EntityManager, format: Format) -> Result<Vec<u8>> {
-        let bytes = world.encode(format)?;
-        let ids = world.state.storage.entities();
-        let id_gap = ids.slot_count() - ids.len() - ids.free().len();
+    /// As [`EntityManager::save_part`]. The slots of the entities outside the part count towards
+    /// [`max_id_gap`](Self::max_id_gap).
+    ///
+    /// # Errors
+    /// As there.
+    pub fn save_part(
+        &self,
+        world: &EntityManager,
+        selection: &Selection<'_>,
+        writer: impl Write,
+        format: Format,
+    ) -> Result<SavedPart> {
+        let (bytes, part) = self.encode_part(world, selection, format)?;
+        write_all(writer, &bytes).map(|()| part)
+    }
+
+    /// As [`EntityManager::save_part_file`].
+    ///
+    /// # Errors
+    /// As there.
+    pub fn save_part_file(
+        &self,
+        world: &EntityManager,
+        selection: &Selection<'_>,
+        path: impl AsRef<Path>,
+    ) -> Result<SavedPart> {
+        to_file(path.as_ref(), |format| self.encode_part(world, selection, format))
+    }
+
+    fn encode_part(
+        &self,
+        world: &EntityManager,
+        selection: &Selection<'_>,
+        format: Format,
+    ) -> Result<(Vec<u8>, SavedPart)> {
+        let outline = Outline::of_part(world, selection)?;
+        let part = SavedPart::new(&outline, selection).map_err(save_error)?;
+        Ok((self.encode(&outline, part.entities().len(), format)?, part))
+    }
+
+    fn encode(&self, outline: &Outline<'_>, entities: usize, format: Format) -> Result<Vec<u8>> {
+        outline.check_names().map_err(save_error)?;
+        let bytes = match format {
+            Format::Json => json::write(outline),
+            Format::Binary => binary::write(outline),
+        }
+        .map_err(save_error)?;
+        let id_gap =
+            outline.world.state.storage.entities().slot_count() - entities - outline.free_ids().len();
         self.check_limits(bytes.len() as u64, id_gap).map_err(save_error)?;
         Ok(bytes)
     }
@@ -102,6 +144,19 @@ impl Saver {
             .collect();
         if advice.is_empty() { Ok(()) } else { invalid(advice.join("; also, ")) }
     }
+}
+
+fn write_all(mut writer: impl Write, bytes: &[u8]) -> Result<()> {
+    writer.write_all(bytes).and_then(|()| writer.flush()).map_err(|error| save_error(error::io(error)))
+}
+
+/// Replaces a file with the bytes that `encode` makes, in the format that its extension asks for.
+fn to_file<T>(path: &Path, encode: impl FnOnce(Format) -> Result<(Vec<u8>, T)>) -> Result<T> {
+    let is_json = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let written = encode(if is_json { Format::Json } else { Format::Binary }).and_then(|(bytes, rest)| {
+        file::replace(path, &bytes).map(|()| rest).map_err(|error| save_error(error::io(error)))
+    });
+    written.map_err(|error| in_file(error, path))
 }
 
 #[cfg(test)]

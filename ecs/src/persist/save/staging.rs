@@ -132,8 +132,9 @@ fn unknown<T>(kind: Kind, key: &str, suggestion: Option<&str>) -> SaveResult<T> 
     ))
 }
 
-/// Picks the decoder for the version that was `saved`.
-fn decoder(
+/// Picks the decoder for the version that was `saved`. `holder` is what errors call the data.
+pub fn decoder(
+    holder: &str,
     saving: &'static Saving,
     current: &'static Decoder,
     saved: Option<u32>,
@@ -143,10 +144,10 @@ fn decoder(
     match saving.older.iter().find(|older| older.0 == saved) {
         Some(older) => Ok(&older.1),
         None if saved > own => {
-            invalid(format!("the save has version {saved}, newer than this program's {own}"))
+            invalid(format!("the {holder} has version {saved}, newer than this program's {own}"))
         }
         None => invalid(format!(
-            "the save has version {saved} and this program {own}; add the option `from({saved} = OldType)`"
+            "the {holder} has version {saved} and this program {own}; add the option `from({saved} = OldType)`"
         )),
     }
 }
@@ -191,7 +192,7 @@ impl<'w> StagingArea<'w> {
         let Some(saving @ Saving { codec: Some(codec), .. }) = Saving::of(info) else {
             return Err(Error::NotSaveable { name: info.name() }).for_type(key);
         };
-        let decoder = decoder(saving, &codec.decoder, version).for_type(key)?;
+        let decoder = decoder("save", saving, &codec.decoder, version).for_type(key)?;
         self.contents.columns.push(StagedColumn { info, decoder, typed: saving.typed });
         self.contents.values.push(ValueQueue::new(&info.vtable));
         Ok(Some(self.contents.columns.len() - 1))

@@ -1,7 +1,7 @@
 //! The checks that span a save: its ids, and the rules of its relations. All take linear time.
 
+use alloc::format;
 use alloc::vec::Vec;
-use alloc::{format, vec};
 
 use hashbrown::HashSet;
 
@@ -9,6 +9,7 @@ use super::error::{ErrorContext, SaveResult, invalid};
 use super::staging::{LinkList, StagedSave};
 use crate::entity::Entity;
 use crate::error::Error;
+use crate::relation::store::edge_in_loop;
 
 const UNUSED: u32 = u32::MAX;
 const FREE: u32 = u32::MAX - 1;
@@ -131,32 +132,4 @@ impl SavedIds {
         let [source, target] = list.ends[link];
         about(link, Err(Error::RelationCycle { source, relation: info.name(), target }.into()))
     }
-}
-
-/// Returns an edge that is part of a cycle, if there is one. The search is depth first and does not
-/// recurse, so a long chain cannot overflow the stack.
-fn edge_in_loop(nodes: usize, edges: &[[usize; 2]]) -> Option<usize> {
-    const END: usize = usize::MAX;
-    // The edges of each node that are still to follow, as linked lists.
-    let (mut first, mut next) = (vec![END; nodes], vec![END; edges.len()]);
-    for (edge, &[source, _]) in edges.iter().enumerate().rev() {
-        next[edge] = core::mem::replace(&mut first[source], edge);
-    }
-    let (mut on_path, mut path) = (vec![false; nodes], Vec::new());
-    for &[start, _] in edges {
-        path.push(start);
-        while let Some(&node) = path.last() {
-            let edge = first[node];
-            on_path[node] = edge != END;
-            if edge == END {
-                path.pop();
-            } else if on_path[edges[edge][1]] {
-                return Some(edge);
-            } else {
-                first[node] = next[edge];
-                path.push(edges[edge][1]);
-            }
-        }
-    }
-    None
 }

@@ -250,7 +250,7 @@ impl Graph {
     }
 
     /// The same, oldest first.
-    pub(super) fn edges_by_age(&self) -> Vec<(usize, [Entity; 2])> {
+    pub fn edges_by_age(&self) -> Vec<(usize, [Entity; 2])> {
         let mut edges = Vec::from_iter(self.edges());
         edges.sort_unstable_by_key(|&(id, _)| self.edges[id].age);
         edges
@@ -332,6 +332,22 @@ impl Graph {
         }
         self.edges[id].age = UNUSED;
         self.unused.push(id as u32);
+    }
+
+    /// Orders the edges in use: an older one has a lower number.
+    #[cfg(feature = "serde")]
+    pub fn age(&self, edge: usize) -> u64 {
+        self.edges[edge].age
+    }
+
+    /// Makes an edge that is in use the youngest, and so the last in both of its lists.
+    #[cfg(feature = "serde")]
+    pub fn make_youngest(&mut self, id: usize) {
+        // Nobody's targets change, so the marks stay as they are. The edge gets its own number again.
+        let (relinked, ends) = (self.relinked.take(), self.edges[id].ends);
+        self.unlink(id, ChangeTick::NEVER);
+        self.link(ends, ChangeTick::NEVER);
+        self.relinked = relinked;
     }
 
     /// Makes `source` number `index` among the sources of `target`, or the last. The relation is `single`,

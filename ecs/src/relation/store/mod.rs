@@ -2,6 +2,8 @@
 #![deny(unsafe_code)]
 
 mod above;
+#[cfg(feature = "serde")]
+mod cycles;
 mod graph;
 mod loops;
 mod resolved;
@@ -14,11 +16,15 @@ use core::any::Any;
 use core::panic::RefUnwindSafe;
 
 pub use above::{Climbs, Search};
+#[cfg(feature = "serde")]
+pub use cycles::edge_in_loop;
 pub use graph::{Direction, Graph};
 use loops::LoopCheck;
 pub use target_rows::TargetRows;
 
 use crate::entity::Entity;
+#[cfg(feature = "serde")]
+use crate::erased::Owned;
 use crate::erased::{ValueList, ValueMut, ValueRef};
 use crate::error::{Error, Result};
 use crate::storage::ChangeTick;
@@ -130,6 +136,10 @@ pub trait AnyLinks: Any + Send + Sync {
     fn value(&self, edge: usize) -> Option<ValueRef<'_>>;
     /// Removes an edge that is in use. A value that needs dropping goes into `displaced`.
     fn discard(&mut self, edge: usize, now: ChangeTick, displaced: &mut ValueList<()>);
+    /// Stores the value of a link between live entities, or with `None` removes the link. Returns the
+    /// value that it had. The caller has checked the relation's rules.
+    #[cfg(feature = "serde")]
+    fn exchange(&mut self, ends: [Entity; 2], value: Option<Owned>, now: ChangeTick) -> Option<Owned>;
     /// About how many bytes it has allocated.
     fn heap_bytes(&self) -> usize;
     /// Removes every link of an entity. Values that need dropping go into `displaced`.
@@ -163,6 +173,20 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
         if let Some(value) = self.remove(edge, now).filter(|_| core::mem::needs_drop::<R>()) {
             displaced.push(value, ());
         }
+    }
+
+    #[cfg(feature = "serde")]
+    fn exchange(&mut self, ends: [Entity; 2], value: Option<Owned>, now: ChangeTick) -> Option<Owned> {
+        let value = value.map(|value| value.downcast().ok().expect("a relation is given its own values"));
+        let old = match (self.graph.find(ends[0], ends[1]), value) {
+            (Some(edge), Some(value)) => self.values.get_mut()[edge].replace(value),
+            (Some(edge), None) => self.remove(edge, now),
+            (None, value) => {
+                self.append(ends, value?, now);
+                None
+            }
+        };
+        old.map(|old| Owned::new(old, &self.info.vtable))
     }
 
     fn heap_bytes(&self) -> usize {

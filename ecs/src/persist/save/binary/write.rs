@@ -81,7 +81,7 @@ impl BinaryWriter<'_> {
         self.list(3)?;
         self.number(allocator.tag().into());
         self.number(allocator.slot_count());
-        self.ids(allocator.free())?;
+        self.ids(outline.free_ids())?;
 
         self.counted(Marker::Array32, |writer| writer.runs(outline))?;
 

@@ -110,7 +110,7 @@ fn save(outline: &Outline<'_>, output: &mut Output<'_>) -> SaveResult {
     encoder.put(", \"slots\": ");
     encoder.json(&allocator.slot_count());
     encoder.put(", \"free\": ");
-    ids(encoder, allocator.free());
+    ids(encoder, outline.free_ids());
     encoder.put("}");
     save.close(encoder);
     encoder.put("\n");
