@@ -2,6 +2,7 @@
 
 #[cfg(feature = "bevy")]
 mod bevy_ggrs;
+mod delta;
 mod digest;
 mod harness;
 mod resimulate;
@@ -10,8 +11,12 @@ mod snapshot;
 
 type Group = (&'static str, fn() -> ecs::Result<()>);
 
-const GROUPS: &[Group] =
-    &[("digest", digest::run), ("snapshot", snapshot::run), ("resimulate", resimulate::run)];
+const GROUPS: &[Group] = &[
+    ("digest", digest::run),
+    ("snapshot", snapshot::run),
+    ("resimulate", resimulate::run),
+    ("delta", delta::run),
+];
 
 fn main() -> Result<(), ecs::BoxError> {
     let wanted = Vec::from_iter(std::env::args().skip(1));
