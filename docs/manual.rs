@@ -1,6 +1,6 @@
 //! The manual as doctests: `cargo test` compiles every Rust block of these pages.
 //!
-//! `ecs-inspect` compiles its own page, so that the tests of `ecs` need not build SQLite.
+//! `ecs-ggrs` and `ecs-inspect` compile their own pages, so that the tests of `ecs` need not build GGRS or SQLite.
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -68,7 +68,8 @@ impl Page {
 
 #[test]
 fn every_page_is_a_doctest() {
-    let included = read("docs/manual.rs") + &read("ecs-inspect/src/lib.rs").replace("../../docs/", "");
+    let add_ons = read("ecs-ggrs/src/lib.rs") + &read("ecs-inspect/src/lib.rs");
+    let included = read("docs/manual.rs") + &add_ons.replace("../../docs/", "");
     for name in topics().into_iter().chain(["../README.md".into()]) {
         assert!(included.contains(&format!("include_str!(\"{name}\")")), "docs/manual.rs leaves out {name}");
     }
