@@ -44,6 +44,10 @@ struct Velocity {
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
 struct Health(u32);
 
+/// Only the last twentieth of the entities have it.
+#[derive(Component)]
+struct Latecomer;
+
 #[derive(Resource)]
 #[resource(transient)]
 struct Stopwatch(Duration);
@@ -85,7 +89,8 @@ impl Game {
         for n in 0..entities {
             let body = (Position { x: n as f32, y: 0.0 }, Velocity { x: 0.5, y: 0.25 });
             let name = (all_named || n % 100 == 0).then(|| Name::new(format!("unit {n}")));
-            world.spawn((body, name, (n % 100 == 0).then_some(Health(0)))).unwrap();
+            let late = (n >= entities - entities / 20).then_some(Latecomer);
+            world.spawn((body, name, (n % 100 == 0).then_some(Health(0)), late)).unwrap();
         }
         world.insert_resource(Stopwatch(Duration::ZERO));
         let mut schedule = Schedule::new();
@@ -144,6 +149,7 @@ impl Client {
     fn complete(&mut self, method: &str, mut params: Value, field: &str, wanted: usize) -> usize {
         let mut found = 0;
         loop {
+            params["limit"] = (wanted - found).into();
             let result = self.ask(&[(method, params.clone())]).remove(0);
             found += result[field].as_array().unwrap().len();
             if found >= wanted || result["next"].is_null() {
@@ -161,7 +167,7 @@ fn median(mut times: Vec<Duration>) -> Duration {
 
 fn unwatched() {
     println!("No page, and no history\n{:>10} {:>12} {:>12}", "entities", "frame", "inspector");
-    for (entities, batch) in [(100, 2_000), (1_000, 1_000), (10_000, 200), (1_000_000, 2)] {
+    for (entities, batch) in [(100, 2_000), (10_000, 200), (100_000, 20), (1_000_000, 4)] {
         let Game { server, world, .. } = &mut Game::new(entities, false, 0);
         // Without the stopwatch, whose system calls would lengthen a short frame.
         let schedule = &mut Schedule::new();
@@ -172,8 +178,10 @@ fn unwatched() {
             (thread_time() - began).as_secs_f64() * 1e6 / f64::from(batch)
         };
         let pair = |_| {
-            let plain = time(&mut || _ = schedule.run(world).unwrap());
-            [plain, time(&mut || _ = server.run(schedule, world).unwrap()) - plain]
+            let before = time(&mut || _ = schedule.run(world).unwrap());
+            let served = time(&mut || _ = server.run(schedule, world).unwrap());
+            let plain = (before + time(&mut || _ = schedule.run(world).unwrap())) / 2.0;
+            [plain, served - plain]
         };
         let mut pairs = Vec::from_iter((0..201).map(pair));
         let [frame, added] = [0, 1].map(|part| {
@@ -201,17 +209,16 @@ fn watched() {
             replies
         });
         let mean = costs.iter().sum::<Duration>() / costs.len() as u32;
-        let (high, worst) = (costs[costs.len() * 99 / 100 - 1], costs[costs.len() - 1]);
+        let (high, worst) = (costs[(costs.len() - 1) * 99 / 100], costs[costs.len() - 1]);
         println!("{name:<28} {:>9.0?} {mean:>9.0?} {high:>9.0?} {worst:>9.0?}", median(replies));
     };
     for (name, params, rows) in [
         ("a page of 100 entities", json!({ "from": 700_000, "roots": true }), 100),
         ("those with a component", json!({ "from": 700_000, "with": ["Health"] }), 100),
+        ("those that came last", json!({ "with": ["Latecomer"] }), 100),
         ("search by id", json!({ "search": "999999v1" }), 1),
         ("search through every name", json!({ "search": "unit 999999" }), 1),
     ] {
-        let mut params = params;
-        params["limit"] = 100.into();
         measure(name, &|client| {
             assert_eq!(client.complete("inspect.entities", params.clone(), "rows", 100), rows)
         });

@@ -128,9 +128,9 @@ function control(subject, path, value) {
 }
 
 /** A row for a value, and the rows of its parts. @param {Subject} subject @param {string[]} path @param {Json} value @returns {Child} */
-function rows(subject, path, value) {
+function rows(subject, path, value, depth = 0) {
   const [key, inner, name] = [keyOf(subject, path), parts(value), path.at(-1) ?? "value"];
-  const style = { "--depth": String(Math.max(0, path.length - 1)) };
+  const style = { "--depth": String(depth) };
   if (inner.length === 0) {
     const target = typeof value === "string" && isId(value) && value;
     return h(
@@ -147,8 +147,9 @@ function rows(subject, path, value) {
       errorNote(errors.get(key)),
     );
   }
-  const below = () => inner.map(([step, part]) => rows(subject, [...path, step], part));
-  if (path.length === 0 && !Array.isArray(value)) return below();
+  const isBare = path.length === 0 && !Array.isArray(value);
+  const below = () => inner.map(([step, part]) => rows(subject, [...path, step], part, isBare ? 0 : depth + 1));
+  if (isBare) return below();
   const isOpen = inner.length <= MOST_OPEN !== toggled.has(key);
   const summary = Array.isArray(value) ? `[${inner.length}]` : isOpen ? "" : `{${inner.length}}`;
   const opener = button([icon("right"), name], () => toggle(key), { class: "label opener", "aria-expanded": isOpen });

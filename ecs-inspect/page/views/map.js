@@ -53,6 +53,7 @@ function likelyAxes(choices) {
   const pairs = choices.slice(1).map((second, position) => [choices[position], second]);
   const ofOneType = pairs.filter(([x, y]) => x.type === y.type);
   const [x, y] = ofOneType.find(([x]) => /pos|transl|transform|place|loc/i.test(x.label)) ??
+    ofOneType.find(([x]) => /\.[x0]$/.test(x.label)) ??
     ofOneType[0] ??
     pairs[0] ?? [choices[0], choices[0]];
   return { x: x.field, y: y.field };

@@ -16,8 +16,10 @@ const LONGEST_PAGE: usize = 200;
 const LONGEST_VALUE: usize = 8 << 10;
 /// How many links of one relation, in one direction, are listed.
 const LISTED_LINKS: usize = 50;
-/// Up to so many candidates, sorting them is quicker than going through every entity.
+/// So many candidates can be tested and sorted in one request.
 const FEW: usize = 4_000;
+/// Where tables decide a filter, the first few can be picked from so many. That is quicker than testing every entity.
+const MANY: usize = 100_000;
 
 fn name_of(world: &EntityManager, entity: Entity) -> Option<&Name> {
     world.get_component(entity).ok()
@@ -34,6 +36,23 @@ fn contains(name: &str, part: &str) -> bool {
     } else {
         name.to_lowercase().contains(part)
     }
+}
+
+/// At least the [`FEW`] lowest of those from the index `from` on, in order; and where to go on if that is not all.
+fn lowest(entities: impl Iterator<Item = Entity>, from: u32) -> (Vec<Entity>, Option<u32>) {
+    let (mut kept, mut end) = (Vec::new(), u32::MAX);
+    entities.for_each(|entity| {
+        if (from..end).contains(&entity.index()) {
+            kept.push(entity);
+            if kept.len() == 2 * FEW {
+                end = kept.select_nth_unstable_by_key(FEW, |entity| entity.index()).1.index();
+                kept.truncate(FEW);
+            }
+        }
+    });
+    kept.sort_unstable_by_key(|entity| entity.index());
+    kept.dedup();
+    (kept, (end < u32::MAX).then_some(end))
 }
 
 #[derive(Deserialize)]
@@ -91,16 +110,17 @@ pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
     let with_index = |entity: Entity| (entity.index(), entity);
     let named = world.query_by_name([ecs::ComponentInfo::of::<Name>().path()])?.including_disabled();
     let fewest = if !search.is_empty() && named.max_count() < query.max_count() { &named } else { &query };
+    let is_sparse = |name| world.component_info(name).is_ok_and(|info| info.is_sparse());
+    let most = if params.with.iter().chain(params.without.iter()).any(is_sparse) { FEW } else { MANY };
+    let mut after_candidates = None;
     let candidates: Box<dyn Iterator<Item = (u32, Entity)>> = match params.parent {
         Some(Id(parent)) => {
             Box::new((0..).zip(world.sources::<ChildOf>(parent).map(|(child, _)| child)).skip(from as usize))
         }
         None if is_id => Box::new(by_id.into_iter().filter(|entity| entity.index() >= from).map(with_index)),
-        None if fewest.max_count() <= FEW => {
-            let mut few =
-                Vec::from_iter(fewest.entities().chain(by_id).filter(|entity| entity.index() >= from));
-            few.sort_unstable_by_key(|entity| entity.index());
-            few.dedup();
+        None if fewest.max_count() <= most && fewest.max_count() < world.len() => {
+            let few;
+            (few, after_candidates) = lowest(fewest.entities().chain(by_id), from);
             Box::new(few.into_iter().map(with_index))
         }
         None => Box::new(world.entities_from(from).map(with_index)),
@@ -130,7 +150,7 @@ pub fn list(scene: &mut Scene<'_>, params: List) -> Result<Page> {
             has_children: world.sources::<ChildOf>(entity).next().is_some(),
         });
     }
-    Ok(Page { rows, next: None })
+    Ok(Page { rows, next: after_candidates })
 }
 
 #[derive(Serialize)]

@@ -140,3 +140,21 @@ fn map_samples_any_two_numbers() {
     }
     assert_eq!(xs, Vec::from_iter((0..9_000).step_by(3)));
 }
+
+#[test]
+fn filtered_pages_list_each_match_once_however_the_table_is_ordered() {
+    let mut game = Plain::new(inspector());
+    let all = game.world.spawn_batch((0..20_000).map(|_| Position { x: 0.0, y: 0.0 })).unwrap();
+    game.world.add_batch(all[1_000..].iter().rev().map(|&entity| (entity, Speed(1.0)))).unwrap();
+    // All but every thousandth have a parent.
+    for (position, &entity) in all.iter().enumerate().filter(|(position, _)| position % 1_000 > 0) {
+        game.world.relate(entity, ChildOf, all[position - position % 1_000]).unwrap();
+    }
+    let (mut listed, mut from) = (Vec::new(), json!(0));
+    while !from.is_null() {
+        let mut page = game.call("inspect.entities", json!({ "with": [SPEED], "roots": true, "from": from }));
+        listed.extend(page["rows"].as_array().unwrap().iter().map(|row| row["entity"].clone()));
+        from = page["next"].take();
+    }
+    assert_eq!(json!(listed), json!(Vec::from_iter(all[1_000..].iter().step_by(1_000))));
+}
