@@ -166,3 +166,27 @@ fn two_mirrors_share_a_manager_and_a_client_can_send_on() -> Result<()> {
     Pair { sender: pair.client, ..Pair::new() }.sync();
     Ok(())
 }
+
+#[test]
+fn a_mirror_in_a_resource_rolls_back_with_its_manager_on_any_thread() -> Result<()> {
+    #[derive(Resource, Clone)]
+    struct Server(Mirror);
+
+    let mut pair = Pair { mirror: Mirror::new().max_history(0), ..Pair::new() };
+    let orc = pair.sender.spawn((Burning(1), Wall))?;
+    pair.sync();
+    pair.client.insert_resource(Server(pair.mirror.clone()));
+    let early = pair.client.snapshot()?;
+    pair.sender.remove_component::<Wall>(orc)?;
+    pair.sender.spawn(Follows(orc))?;
+    let (delta, client) = (pair.delta()?, &mut pair.client);
+    for _ in 0..2 {
+        client.restore(&early)?;
+        let apply = || client.with_resource(|world, server: &mut Server| server.0.apply(world, &delta));
+        assert!(std::thread::scope(|scope| scope.spawn(apply).join().unwrap())??);
+    }
+    pair.mirror = pair.client.remove_resource::<Server>().unwrap().0;
+    pair.assert_agrees();
+    assert_eq!(pair.client.len(), 5);
+    Ok(())
+}

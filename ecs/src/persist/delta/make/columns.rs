@@ -7,6 +7,8 @@ use alloc::vec::Vec;
 use core::num::Wrapping;
 use core::ops::Range;
 
+use hashbrown::HashMap;
+
 use super::blocks::{BLOCK, bits, rows_in};
 use super::sums::{ColumnKey, Sum, entity_hash, mix, recall, remember, type_seed, value_hash};
 use super::{Maker, View, encode};
@@ -15,7 +17,7 @@ use crate::erased::ValueSlice;
 use crate::persist::delta::patch::REMOVED;
 use crate::persist::delta::wire::{put, put_slot};
 use crate::persist::save::error::{ErrorContext, SaveResult};
-use crate::persist::save::outline::Entry;
+use crate::persist::save::outline::{Entry, Outline};
 use crate::storage::{Table, Version};
 
 /// A column of a table that has rows.
@@ -29,10 +31,24 @@ struct Column<'w> {
 
 impl<'w> Column<'w> {
     fn new(view: View<'w>, table: &'w Table, values: Option<ValueSlice<'w>>, version: Version) -> Self {
-        let members = table.entities().iter().copied().filter(|&entity| view.members.has(entity));
-        let selected = (!view.members.is_all()).then(|| members.map(entity_hash).sum());
-        Self { table, values, key: ColumnKey { rows: table.rows_version(), values: version, selected } }
+        let rows = table.rows_version();
+        Self {
+            table,
+            values,
+            key: ColumnKey { rows, values: version, selected: view.selected.get(&rows).copied() },
+        }
     }
+}
+
+/// Returns [`View::selected`].
+pub(super) fn sum_selected(Outline { world, members, .. }: &Outline<'_>) -> HashMap<Version, Sum> {
+    let storage = &world.state.storage;
+    let sets = storage.sparse_components().iter().filter_map(|info| Some(storage.set(info.id())?.dense()));
+    let tables = storage.ordered_tables().chain(sets).filter(|table| table.len() > 0 && !members.is_all());
+    let sum = |table: &Table| {
+        table.entities().iter().copied().filter(|&entity| members.has(entity)).map(entity_hash).sum()
+    };
+    tables.map(|table| (table.rows_version(), sum(table))).collect()
 }
 
 /// Pairs the columns of like tables. Both lists are in iteration order.

@@ -13,6 +13,7 @@ use alloc::vec::Vec;
 use core::num::Wrapping;
 use core::ops::Range;
 
+use hashbrown::HashMap;
 use sums::{Sum, type_seed, value_hash};
 
 use super::patch::{Differ, REMOVED};
@@ -27,6 +28,7 @@ use crate::persist::save::outline::{Entry, Outline};
 use crate::persist::save::output::Output;
 use crate::persist::save::{save_error, staging};
 use crate::persist::selection::{Members, Selection};
+use crate::storage::Version;
 use crate::types::Kind;
 
 /// The selected entities of one of the two managers.
@@ -34,6 +36,8 @@ use crate::types::Kind;
 struct View<'w> {
     world: &'w EntityManager,
     members: &'w Members,
+    /// If there is a filter: the sum of the hashes of the selected entities, by the version of each list of rows.
+    selected: &'w HashMap<Version, Sum>,
 }
 
 impl View<'_> {
@@ -71,8 +75,13 @@ pub fn compare(
     let mut types = Vec::from_iter(old.types.drain(..).chain(new.types.drain(..)));
     types.sort_by(|a, b| kind_number(a).cmp(&kind_number(b)).then_with(|| a.info.order(b.info)));
     types.dedup_by_key(|entry| entry.info);
+    let (outlines, selected) = ([&old, &new], [&old, &new].map(columns::sum_selected));
     let mut maker = Maker {
-        views: [&old, &new].map(|outline| View { world: outline.world, members: &outline.members }),
+        views: [0, 1].map(|side| View {
+            world: outlines[side].world,
+            members: &outlines[side].members,
+            selected: &selected[side],
+        }),
         types: &types,
         sums: [Wrapping(0); 2],
         encoder: Encoder::new(Purpose::Binary),

@@ -73,13 +73,17 @@ pub fn advance(
     advance.check_leftovers()
 }
 
+#[inline]
+fn record_in(replica: &Replica, slot: u32) -> SaveResult<&Record> {
+    replica
+        .entities
+        .get(slot)
+        .map_or_else(|| invalid(format!("it names slot {slot}, which has no entity")), Ok)
+}
+
 impl Advance<'_> {
     fn id(&self, slot: u32) -> SaveResult<Entity> {
-        let record = self.replica.entities.get(&slot);
-        record.map_or_else(
-            || invalid(format!("it names slot {slot}, which has no entity")),
-            |record| Ok(record.id),
-        )
+        record_in(self.replica, slot).map(|record| record.id)
     }
 
     fn current_type(&self) -> (Info, u32) {
@@ -93,7 +97,7 @@ impl Advance<'_> {
                 self.replica.set_entity(slot, None, self.undo);
             }
             Item::Came(id) => {
-                if self.replica.entities.contains_key(&id.index()) {
+                if self.replica.entities.get(id.index()).is_some() {
                     return invalid("it arrives in a slot that has an entity").for_entity(id);
                 }
                 self.replica.set_entity(id.index(), Some(Record { id, components: Vec::new() }), self.undo);
@@ -107,8 +111,8 @@ impl Advance<'_> {
                 self.types.push((info, version));
             }
             Item::Component(slot, change) => {
-                let (id, current @ (info, _)) = (self.id(slot)?, self.current_type());
-                let old = self.replica.entities[&slot].get(info);
+                let (record, current @ (info, _)) = (record_in(self.replica, slot)?, self.current_type());
+                let (id, old) = (record.id, record.get(info));
                 let value = changed(current, old, change, &mut self.patched).for_entity(id)?;
                 if value.is_none() {
                     self.removed.push((id, info));

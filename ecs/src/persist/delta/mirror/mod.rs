@@ -8,6 +8,7 @@ mod advance;
 mod ids;
 mod plan;
 mod replica;
+mod slots;
 mod values;
 
 use alloc::collections::VecDeque;

@@ -61,14 +61,14 @@ impl Planner<'_> {
         let mut stale = Vec::from_iter(renamed.flat_map(|remote| self.ids.places_naming(remote)));
         stale.sort_unstable();
         if self.doubt >= Doubt::Values {
-            slots.extend(self.replica.entities.keys());
+            slots.extend(self.replica.entities.values().map(|record| record.id.index()));
         }
         let components = stale.iter().filter(|place| place.info.kind() == Kind::Component);
         slots.extend(components.map(|place| place.ends[0].index()));
         slots.sort_unstable();
         slots.dedup();
         let removed = self.removed_components();
-        for record in slots.iter().filter_map(|slot| self.replica.entities.get(slot)) {
+        for record in slots.iter().filter_map(|slot| self.replica.entities.get(*slot)) {
             self.plan_entity(record, &stale, &removed).for_entity(record.id)?;
         }
         self.plan_others(&stale, &revived)?;
@@ -97,7 +97,7 @@ impl Planner<'_> {
         let changes = &mut self.plan.ids;
         changes.lost.extend(killed);
         for slot in slots {
-            let now = self.replica.entities.get(slot).map(|record| record.id);
+            let now = self.replica.entities.get(*slot).map(|record| record.id);
             let before = self.undos[0].entities.get(slot).map_or(now, |old| old.as_ref().map(|old| old.id));
             let kept = before.filter(|before| killed.binary_search(before).is_err());
             if let Some(gone) = kept.filter(|_| before != now) {
@@ -182,7 +182,7 @@ impl Planner<'_> {
         // Each type's links go from the oldest on, which is the order that new ones are to get.
         let mut places =
             Vec::from_iter(places.into_iter().map(|place| (place, self.replica.others.get(&place))));
-        places.sort_by_key(|&(place, aged)| {
+        places.sort_unstable_by_key(|&(place, aged)| {
             (Place { ends: [Entity::DEAD; 2], ..place }, aged.map(|aged| aged.age), place.ends)
         });
         places.dedup_by_key(|&mut (place, _)| place);

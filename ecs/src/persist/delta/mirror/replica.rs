@@ -11,6 +11,7 @@ use core::ops::RangeInclusive;
 
 use hashbrown::HashMap;
 
+use super::slots::Slots;
 use crate::entity::Entity;
 use crate::persist::delta::Info;
 
@@ -104,9 +105,12 @@ pub struct Place {
 }
 
 impl Ord for Place {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        let types = self.info.kind().cmp(&other.info.kind()).then_with(|| self.info.order(other.info));
-        types.then_with(|| self.ends.cmp(&other.ends))
+        if self.info == other.info {
+            return self.ends.cmp(&other.ends);
+        }
+        self.info.kind().cmp(&other.info.kind()).then_with(|| self.info.order(other.info))
     }
 }
 
@@ -141,7 +145,7 @@ pub type AgedEnds = (u64, [Entity; 2]);
 /// What each changed place held before its first change.
 #[derive(Clone, Default)]
 pub struct Undo {
-    pub entities: HashMap<u32, Option<Record>>,
+    pub entities: BTreeMap<u32, Option<Record>>,
     pub others: BTreeMap<Place, Option<Aged>>,
 }
 
@@ -170,8 +174,7 @@ impl Undo {
 
 #[derive(Clone, Default)]
 pub struct Replica {
-    /// By slot.
-    pub entities: HashMap<u32, Record>,
+    pub entities: Slots<Record>,
     /// Links and resources.
     pub others: BTreeMap<Place, Aged>,
     /// For each relation, its links from the oldest on.
@@ -184,7 +187,7 @@ pub struct Replica {
 
 impl Replica {
     pub fn record(&self, id: Entity) -> Option<&Record> {
-        self.entities.get(&id.index()).filter(|record| record.id == id)
+        self.entities.get(id.index()).filter(|record| record.id == id)
     }
 
     pub fn is_linked(&self, id: Entity) -> bool {
@@ -193,24 +196,28 @@ impl Replica {
 
     pub fn set_entity(&mut self, slot: u32, record: Option<Record>, undo: &mut Undo) {
         self.cost += entity_cost(record.as_ref());
-        let old = match record {
-            Some(record) => self.entities.insert(slot, record),
-            None => self.entities.remove(&slot),
-        };
+        let old = self.entities.replace(slot, record);
         self.cost -= entity_cost(old.as_ref());
         undo.entities.entry(slot).or_insert(old);
     }
 
     /// Sets or removes a component of an entity that exists.
     pub fn set_component(&mut self, slot: u32, info: Info, value: Option<Value>, undo: &mut Undo) {
-        let record = self.entities.get_mut(&slot).expect("the entity is checked first");
+        let record = self.entities.get_mut(slot).expect("the entity is checked first");
         undo.entities.entry(slot).or_insert_with(|| Some(record.clone()));
         self.cost += value.as_ref().map_or(0, Value::cost);
-        let old = record.components.iter().position(|value| value.info == info);
-        self.cost -= old.map_or(0, |old| record.components.swap_remove(old).cost());
-        // A `Vec` would make room for four, and an entity seldom changes its components.
-        record.components.reserve_exact(value.iter().len());
-        record.components.extend(value);
+        let components = &mut record.components;
+        let old = match (components.iter().position(|value| value.info == info), value) {
+            (Some(old), Some(value)) => Some(core::mem::replace(&mut components[old], value)),
+            (Some(old), None) => Some(components.swap_remove(old)),
+            (None, value) => {
+                // A `Vec` would double, and an entity seldom changes its components.
+                components.reserve_exact(1);
+                components.extend(value);
+                None
+            }
+        };
+        self.cost -= old.as_ref().map_or(0, Value::cost);
     }
 
     pub fn set_other(&mut self, place: Place, aged: Option<Aged>, undo: &mut Undo) {
@@ -249,9 +256,8 @@ impl Replica {
 
     /// Takes out of `undo` what is as it was.
     pub fn prune(&self, undo: &mut Undo) {
-        undo.entities.retain(|slot, old| old.as_ref() != self.entities.get(slot));
+        undo.entities.retain(|slot, old| old.as_ref() != self.entities.get(*slot));
         undo.others.retain(|place, old| old.as_ref() != self.others.get(place));
-        undo.entities.shrink_to_fit();
     }
 
     /// Takes back the changes that `older` has noted.
@@ -263,7 +269,7 @@ impl Replica {
     /// Removes everything. `undo` is empty.
     pub fn clear(&mut self, undo: &mut Undo) {
         let Self { entities, others, .. } = core::mem::take(self);
-        undo.entities.extend(entities.into_iter().map(|(slot, record)| (slot, Some(record))));
-        undo.others.extend(others.into_iter().map(|(place, aged)| (place, Some(aged))));
+        undo.entities = entities.into_values().map(|record| (record.id.index(), Some(record))).collect();
+        undo.others = others.into_iter().map(|(place, aged)| (place, Some(aged))).collect();
     }
 }
