@@ -148,6 +148,8 @@ fn heap_bytes_is_near_what_a_snapshot_allocates() -> Result<()> {
     let mut world = EntityManager::new();
     let all = world.spawn_batch((0..10_000).map(|now| Health { now }))?;
     all.windows(2).step_by(3).try_for_each(|ends| world.relate(ends[0], Owes(1), ends[1]).map(drop))?;
+    // An index with few entities is small, however high their slots are.
+    world.add_component(all[9_999], Name::new("last"))?;
     let mut snapshot = None;
     let allocated = counting::cost(|| world.snapshot().map(|copy| snapshot = Some(copy))).1 as usize;
     let stated = snapshot.unwrap().world().heap_bytes();

@@ -120,7 +120,9 @@ impl Tracer for Follower {
         let (this, start) = (&mut *self.lock(), Instant::now());
         let written = Vec::from_iter(this.types.iter().copied().filter(|info| ran.may_write(info)));
         if !written.is_empty() {
-            let by: Arc<str> = ran.name().into();
+            let by: Arc<str> = ran
+                .queued_by()
+                .map_or_else(|| ran.name().into(), |system| format!("{system} (commands)").into());
             this.trace.writers.extend(written.iter().map(|&info| (info, by.clone())));
             this.compare(world, &by, Some(&written));
         }

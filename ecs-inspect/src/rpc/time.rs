@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use ecs::EntityManager;
 use ecs::reflect::AnyRef;
+use ecs::{EntityManager, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -49,13 +49,22 @@ pub fn pause(scene: &mut Scene<'_>, _: Nothing) -> Result<()> {
 
 /// Goes on from a recorded tick, which forgets those after it, or from the present.
 fn go_on(scene: &mut Scene<'_>, when: When, pace: Pace) -> Result<()> {
+    let mut hooks = Ok(());
     if let Some(moment) = when.moment(scene)?.cloned() {
-        scene.game.world_mut().restore(&moment.snapshot)?;
+        match scene.game.world_mut().rewind(&moment.snapshot) {
+            // These come after the manager has gone back.
+            Err(
+                error @ (Error::HookFailed { .. } | Error::HookLimit { .. } | Error::ObserverFailed { .. }),
+            ) => {
+                hooks = Err(error.into());
+            }
+            rewound => _ = rewound?,
+        }
         scene.session.tick = moment.tick;
         scene.session.history.rewind(moment.tick, scene.game.world());
     }
     scene.session.pace = pace;
-    Ok(())
+    hooks
 }
 
 pub fn step(scene: &mut Scene<'_>, when: When) -> Result<()> {

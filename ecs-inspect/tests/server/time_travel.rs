@@ -163,7 +163,7 @@ fn large_manager_has_suspects_until_an_entity_is_shown() {
     game.call("inspect.entity", json!({ "entity": moving }));
     game.tick();
     let points = timeline(&mut game, moving, 1);
-    assert_eq!(each(&points, "suspects"), json!([["walk", "bounce", "(commands)"], []]));
+    assert_eq!(each(&points, "suspects"), json!([["walk", "bounce", "breed (commands)"], []]));
     assert_eq!(each(&points[1]["changes"], "by"), json!(["walk"]));
     assert_eq!(each(&timeline(&mut game, still, 1), "suspects"), json!([[], []]));
 
@@ -198,4 +198,19 @@ fn games_own_tracer_works_on_and_a_panic_leaves_no_other() {
     game.world.insert_resource(Score { points: 5 });
     game.tick();
     assert_eq!(game.status()["history"]["last"], 3);
+}
+
+#[test]
+fn going_back_releases_the_handles_of_entities_that_vanish() {
+    #[derive(Component)]
+    #[component(transient, on_remove = |handle: &Handle, _: &mut Hook| *handle.0.lock().unwrap() = "released")]
+    struct Handle(Arc<Mutex<&'static str>>);
+
+    let (mut game, ..) = small_game();
+    game.call("inspect.record", json!({ "on": true }));
+    let state = Arc::new(Mutex::new("held"));
+    game.world.spawn(Handle(Arc::clone(&state))).unwrap();
+    game.tick();
+    game.call("inspect.resume", json!({ "tick": 0 }));
+    assert_eq!((game.world.len(), *state.lock().unwrap()), (2, "released"));
 }

@@ -25,6 +25,9 @@ use crate::types::{ByType, ComponentInfo, slot_for};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct BucketId(u32);
 
+/// About how much of an index each of its entities takes.
+pub const BYTES_PER_MEMBER: usize = 24;
+
 /// The entities in a bucket.
 #[derive(Clone)]
 enum Members {
@@ -90,9 +93,10 @@ impl Buckets {
         }
     }
 
-    /// About how many bytes an index with these buckets takes, if its values have the size `key`.
+    /// About how many bytes an index with these buckets takes, if its values have the size `key`. It leaves
+    /// out [`BYTES_PER_MEMBER`].
     fn heap_bytes(&self, key: usize) -> usize {
-        vec_bytes(&self.members) + 2 * self.members.len() * (key + 8) + 4 * vec_bytes(&self.bucket_of)
+        vec_bytes(&self.members) + 2 * self.members.len() * (key + 8) + vec_bytes(&self.bucket_of)
     }
 
     /// Creates an empty bucket. The next sweep removes it unless it gains an entity.
@@ -152,7 +156,7 @@ pub trait Index: Any + Send + Sync {
     fn shrink_to_fit(&mut self);
     /// The entities that have a value of the indexed type, in id order.
     fn find_erased(&self, value: ValueRef<'_>) -> Vec<Entity>;
-    /// About how many bytes it has allocated.
+    /// About how many bytes it has allocated, without [`BYTES_PER_MEMBER`].
     fn heap_bytes(&self) -> usize;
     /// Changes whenever the index does.
     fn version(&self) -> Version;

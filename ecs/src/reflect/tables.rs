@@ -3,6 +3,7 @@
 use core::fmt;
 
 use crate::entity::Entity;
+use crate::index::store::BYTES_PER_MEMBER;
 use crate::manager::{EntityManager, ManagerState};
 use crate::storage::Table;
 use crate::types::ComponentInfo;
@@ -70,9 +71,12 @@ impl EntityManager {
             clock: _,
             hook_commands: _,
         } = &self.state;
+        let members = |table: TableRef<'_>| {
+            table.entities().len() * table.components().filter(|info| info.is_indexed()).count()
+        };
         size_of::<Self>()
             + storage.overhead_bytes()
-            + self.tables().map(|table| table.heap_bytes()).sum::<usize>()
+            + self.tables().map(|table| table.heap_bytes() + members(table) * BYTES_PER_MEMBER).sum::<usize>()
             + indexes.iter().map(|(_, index)| index.heap_bytes()).sum::<usize>()
             + links.iter().map(|(_, links)| links.heap_bytes()).sum::<usize>()
             + resources.iter().map(|(info, _)| info.size()).sum::<usize>()
