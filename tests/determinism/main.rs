@@ -5,6 +5,7 @@ mod check;
 mod common;
 mod diff;
 mod digest;
+mod portable;
 mod rewind;
 mod skipping;
 

@@ -4,6 +4,9 @@
 extern crate alloc;
 
 mod host;
+#[cfg(feature = "std")]
+#[path = "../../../tests/determinism/portable.rs"]
+mod portable;
 
 use core::time::Duration;
 
@@ -30,7 +33,8 @@ system!(
 #[unsafe(no_mangle)]
 pub extern "C" fn by_name() {
     host::check(|| {
-        assert!(ecs::registry::components().map(ComponentInfo::name).eq([
+        let own = ecs::registry::components().filter(|info| !info.module_path().ends_with("portable"));
+        assert!(own.map(ComponentInfo::name).eq([
             "Haunted",
             "Moving",
             "Name",
@@ -106,4 +110,11 @@ pub extern "C" fn saves() {
         }
         Ok(())
     });
+}
+
+/// A run ends in the digest that it has on other platforms.
+#[cfg(feature = "std")]
+#[unsafe(no_mangle)]
+pub extern "C" fn digest() {
+    host::check(portable::a_run_with_rollback_ends_in_the_same_digest_everywhere);
 }
