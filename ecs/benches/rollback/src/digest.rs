@@ -1,6 +1,7 @@
 //! `digest` beside `checksum`.
 
 use ecs::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use crate::harness::{best, row_beside};
 use crate::scene::{self, Awake};
@@ -23,14 +24,38 @@ pub fn run() -> ecs::Result<()> {
     ];
     for (scene, mut world) in [("plain", scene::plain()?), ("mixed", scene::mixed()?)] {
         for (name, change) in changes {
-            let before = world.digest()?;
-            change(&mut world)?;
-            assert_ne!(world.digest()?, before);
-            let prepare = |world: &mut EntityManager| change(world).unwrap();
-            let digest = best(&mut world, prepare, |world| world.digest().unwrap().value());
-            let checksum = best(&mut world, prepare, |world| world.checksum().unwrap());
-            row_beside(&format!("digest_{scene}_{name}"), digest, "checksum", checksum);
+            compare(&format!("digest_{scene}_{name}"), &mut world, change)?;
         }
     }
+    of_one("pair", |at| Pair(at, -at), |pair| pair.0 += 1.0)?;
+    of_one("matrix", |at| Matrix([at; 16]), |matrix| matrix.0[0] += 1.0)
+}
+
+/// A checksum writes no names for these, and so is at its fastest.
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Pair(f32, f32);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Matrix([f32; 16]);
+
+fn of_one<T: Component>(name: &str, new: fn(f32) -> T, write: fn(&mut T)) -> ecs::Result<()> {
+    let mut world = EntityManager::new();
+    world.spawn_batch((0..scene::ENTITIES).map(|number| new(number as f32)))?;
+    compare(&format!("digest_{name}_all_written"), &mut world, |world| {
+        world.query_mut::<&mut T>().map(|query| query.for_each(write))
+    })
+}
+
+fn compare(
+    name: &str,
+    world: &mut EntityManager,
+    change: impl Fn(&mut EntityManager) -> ecs::Result<()>,
+) -> ecs::Result<()> {
+    let before = world.digest()?;
+    change(world)?;
+    assert_ne!(world.digest()?, before);
+    let prepare = |world: &mut EntityManager| change(world).unwrap();
+    let digest = best(world, prepare, |world| world.digest().unwrap().value());
+    row_beside(name, digest, "checksum", best(world, prepare, |world| world.checksum().unwrap()));
     Ok(())
 }

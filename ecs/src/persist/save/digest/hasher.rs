@@ -14,6 +14,7 @@ use crate::persist::save::error::{ErrorContext, SaveResult, invalid};
 use crate::persist::save::outline::Entry;
 
 const BATCH: usize = 1_024;
+const KEPT_BYTES: usize = 1 << 20;
 /// The shape of a value whose data is what the encoder wrote.
 const ENCODED: u64 = 0;
 
@@ -44,6 +45,13 @@ pub struct Hasher {
 }
 
 impl Hasher {
+    /// Frees a buffer that large values have grown.
+    pub fn shrink(&mut self) {
+        if self.data.len() > KEPT_BYTES {
+            self.data = Vec::new();
+        }
+    }
+
     pub fn ids(&mut self, ids: &[Entity]) -> u64 {
         self.batches.0.clear();
         for batch in ids.chunks(BATCH) {

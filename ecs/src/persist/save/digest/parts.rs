@@ -46,6 +46,7 @@ pub fn digest(outline: &Outline<'_>) -> SaveResult<Digest> {
     }
     core::mem::swap(&mut memory.earlier, &mut memory.current);
     memory.current.clear();
+    memory.hasher.shrink();
     kept.with(|kept| *kept = Some(memory));
     Ok(digest)
 }
