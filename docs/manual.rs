@@ -35,6 +35,10 @@ mod delta_format {}
 mod deltas {}
 
 #[cfg(doctest)]
+#[doc = include_str!("determinism.md")]
+mod determinism {}
+
+#[cfg(doctest)]
 #[doc = include_str!("entities.md")]
 mod entities {}
 
