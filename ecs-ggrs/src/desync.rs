@@ -44,7 +44,7 @@ impl Desync {
 
 impl fmt::Display for Desync {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "the games differ after {} steps", self.step)?;
+        write!(f, "the games differ after {} step{}", self.step, if self.step == 1 { "" } else { "s" })?;
         for (index, name) in self.types.iter().enumerate() {
             f.write_str(if index == 0 { ", in `" } else { ", `" })?;
             // A name may come from the peer, and this text may go to a terminal.

@@ -89,11 +89,7 @@ pub use manager::{
 pub use persist::delta::{Delta, Mirror};
 pub use persist::rewind::Rewound;
 #[cfg(feature = "serde")]
-pub use persist::save::SavedPart;
-#[cfg(feature = "serde")]
-pub use persist::save::{Difference, Digest};
-#[cfg(feature = "serde")]
-pub use persist::save::{Format, IdMap, Loader, Saver};
+pub use persist::save::{Crossing, Difference, Digest, Format, IdMap, Loader, SavedPart, Saver};
 #[cfg(feature = "serde")]
 pub use persist::selection::Selection;
 pub use persist::snapshot::Snapshot;

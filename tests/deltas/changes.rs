@@ -201,7 +201,7 @@ fn a_change_through_a_shared_borrow_is_sent_unless_the_snapshot_shares_it() -> R
     pair.sender.get_component::<Hits>(orc)?.0.store(5, Relaxed);
     pair.sync();
     pair.sender.get_component::<Shared>(orc)?.0.store(5, Relaxed);
-    assert!(matches!(pair.send(), Err(Error::UnknownBase)), "the base is no longer what was sent");
+    assert!(matches!(pair.send(), Err(Error::UnknownBase { .. })), "the base is no longer what was sent");
     Ok(())
 }
 

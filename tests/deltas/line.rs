@@ -115,7 +115,7 @@ impl Client {
         for (bytes, expected) in self.deltas.receive(frame) {
             let before = self.world.checksum()?;
             let outcome = match self.mirror.apply(&mut self.world, &Delta::from_bytes(&bytes)?) {
-                Err(Error::UnknownBase) => 2,
+                Err(Error::UnknownBase { .. }) => 2,
                 applied => usize::from(!applied?),
             };
             counts[outcome] += 1;

@@ -190,3 +190,22 @@ fn a_mirror_in_a_resource_rolls_back_with_its_manager_on_any_thread() -> Result<
     assert_eq!(pair.client.len(), 5);
     Ok(())
 }
+
+#[test]
+fn mirrored_value_of_a_link_shows_in_digests_and_rolls_back() -> Result<()> {
+    let mut pair = Pair::new();
+    let [orc, elf] = [pair.sender.spawn(Wall)?, pair.sender.spawn(Wall)?];
+    pair.sender.relate(orc, Likes(1.0), elf)?;
+    pair.sync();
+    let (mut kept, early, digest) = (pair.client.snapshot()?, pair.client.snapshot()?, pair.client.digest()?);
+    pair.sender.get_relation_mut::<Likes>(orc, elf)?.0 = 2.0;
+    pair.sync();
+    assert_eq!(pair.client.digest()?.differing(&digest), ["Likes"]);
+
+    let [orc, elf] = [orc, elf].map(|remote| pair.local(remote));
+    pair.client.snapshot_into(&mut kept)?;
+    assert_eq!(kept.world().get_relation::<Likes>(orc, elf)?, &Likes(2.0));
+    pair.client.restore(&early)?;
+    assert_eq!(pair.client.get_relation::<Likes>(orc, elf)?, &Likes(1.0));
+    Ok(())
+}

@@ -61,7 +61,7 @@ fn an_unknown_or_forgotten_base_changes_nothing_and_an_empty_one_recovers() -> R
     let (local, before) = (pair.local(orc), (pair.client.checksum()?, pair.mirror.latest()));
     for unknown in [1, 3] {
         let error = pair.mirror.apply(&mut pair.client, &pair.sender.delta_since(&states[unknown])?);
-        assert!(matches!(error, Err(Error::UnknownBase)));
+        assert!(matches!(error, Err(Error::UnknownBase { .. })));
         assert_eq!((pair.client.checksum()?, pair.mirror.latest()), before);
     }
     for base in [states.swap_remove(2), Snapshot::default()] {

@@ -45,7 +45,7 @@ pub fn check(bytes: &[u8]) -> bool {
     let before = (world.checksum().unwrap(), mirror.latest(), Vec::from_iter(mirror.iter()));
     let applied = mirror.apply(&mut world, &delta.numbered(100));
     if let Err(error) = &applied {
-        assert!(matches!(error, Error::Delta { .. } | Error::UnknownBase), "{error}");
+        assert!(matches!(error, Error::Delta { .. } | Error::UnknownBase { .. }), "{error}");
         assert_eq!((world.checksum().unwrap(), mirror.latest(), Vec::from_iter(mirror.iter())), before);
     }
     assert_eq!((world.check_invariants(), world.len()), (Ok(()), mirror.len() + 1));

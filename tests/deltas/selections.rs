@@ -91,7 +91,7 @@ fn another_selection_starts_from_the_empty_base() -> Result<()> {
     let orc = pair.sender.spawn((Speed(1.0), Burning(1)))?;
     pair.sync();
     pair.selection = Selection::new().only::<Speed>();
-    assert!(matches!(pair.send(), Err(Error::UnknownBase)));
+    assert!(matches!(pair.send(), Err(Error::UnknownBase { .. })));
     pair.base = Snapshot::default();
     pair.send()?;
     let orc = pair.local(orc);
@@ -122,5 +122,58 @@ fn resources_are_sent_only_when_they_are_named() -> Result<()> {
     pair.sender.remove_resource::<Turn>();
     pair.sync();
     assert!(!pair.client.has_resource::<Turn>());
+    Ok(())
+}
+
+#[test]
+fn defaults_of_types_that_are_not_sent_give_way_to_what_excludes_them() -> Result<()> {
+    #[derive(Component, Default)]
+    struct Nerves;
+    #[derive(Component, Default)]
+    #[component(requires(Nerves))]
+    struct Brain;
+    #[derive(Component)]
+    #[component(requires(Brain))]
+    struct Living;
+    #[derive(Component)]
+    #[component(excludes(Nerves))]
+    struct Corpse;
+
+    for sends_in_between in [false, true] {
+        let mut pair = selecting(Selection::new().except::<(Brain, Nerves)>());
+        let orc = pair.sender.spawn(Living)?;
+        pair.send()?;
+        pair.sender.remove_component::<Living>(orc)?;
+        if sends_in_between {
+            pair.send()?;
+        }
+        assert!(pair.client.has_component::<Brain>(pair.local(orc)));
+        pair.sender.remove_component::<Brain>(orc)?;
+        pair.sender.remove_component::<Nerves>(orc)?;
+        pair.sender.add_component(orc, Corpse)?;
+        pair.sync();
+    }
+    Ok(())
+}
+
+#[test]
+fn filter_on_a_transient_type_is_refused_and_one_on_an_unsaved_type_works() -> Result<()> {
+    #[derive(Component)]
+    #[component(transient)]
+    struct OffScreen;
+    #[derive(Component)]
+    #[component(no_save)]
+    struct Secret;
+
+    let mut pair = selecting(Selection::new().filter::<Or<(With<Wall>, Without<OffScreen>)>>());
+    let seen = pair.sender.spawn(Wall)?;
+    pair.sender.spawn((OffScreen, Secret))?;
+    let message = pair.delta().unwrap_err().to_string();
+    assert!(message.contains("`OffScreen`") && message.contains("mark it `no_save`"), "{message}");
+
+    pair.selection = Selection::new().filter::<Without<Secret>>();
+    pair.send()?;
+    assert!(pair.delta()?.is_empty());
+    assert_eq!(mirrored(&pair.client, &pair.mirror), sent(&pair.sender, |entity| entity == seen));
     Ok(())
 }

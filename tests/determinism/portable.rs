@@ -57,7 +57,8 @@ system!(
     fn launch(ships: Query<Entity, With<Engine>>, mut harbour: ResMut<Harbour>, mut commands: Commands) {
         for _ in 0..6 {
             let (fuel, home) = (3 + harbour.draw(30), ships.iter().nth(harbour.draw(40)));
-            let engine = Engine { gear: fuel as u8 % 4, fuel, thrust: 1.0 / fuel as f64, heading: 9 - fuel as isize };
+            let engine =
+                Engine { gear: fuel as u8 % 4, fuel, thrust: 1.0 / fuel as f64, heading: 9 - fuel as isize };
             let cargo = match harbour.draw(3) {
                 0 => Cargo::Empty,
                 1 => Cargo::Crates(vec![fuel; fuel % 4]),

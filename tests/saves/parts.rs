@@ -35,8 +35,11 @@ fn a_level_streams_out_and_in_and_what_crosses_its_edge_is_listed() -> ecs::Resu
         let mut bytes = Vec::new();
         let part = world.save_part(&Selection::new().filter::<With<InCave>>(), &mut bytes, format)?;
         assert_eq!(BTreeSet::from_iter(part.entities()), [&cave, &bat, &egg].into());
-        assert_eq!(part.cut_links(), [(hero, "Likes", cave), (bat, "Likes", hero)]);
-        assert_eq!((part.outside_ids(), part.is_self_contained()), (&[(bat, "Plan", hero)][..], false));
+        let parts = |crossing: &ecs::Crossing| (crossing.source(), crossing.info().name(), crossing.target());
+        let [cut, outside] =
+            [part.cut_links(), part.outside_ids()].map(|list| Vec::from_iter(list.iter().map(parts)));
+        assert_eq!(cut, [(Some(hero), "Likes", cave), (Some(bat), "Likes", hero)]);
+        assert_eq!((outside, part.is_self_contained()), (vec![(Some(bat), "Plan", hero)], false));
 
         let mut level = load(&bytes)?;
         assert_eq!((level.len(), level.has_resource::<Turn>()), (3, false));

@@ -38,7 +38,15 @@ fn both_peers_learn_the_step_and_the_types_once() {
 }
 
 #[test]
-fn so_they_do_on_a_bad_line() {
+fn peers_that_start_from_different_states_differ_at_once() {
+    let mut party = Party::pair();
+    party.apps[1].world_mut().insert_resource(Total(5));
+    party.connect().confirm(20);
+    assert_eq!(desyncs(&party.events[0])[0].1.to_string(), "the games differ after 1 step, in `Total`");
+}
+
+#[test]
+fn both_learn_the_types_on_a_bad_line() {
     for seed in 0..8 {
         let mut party = Party::pair();
         party.apps[0].add_system(FixedUpdate, miscount);

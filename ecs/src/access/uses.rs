@@ -61,6 +61,18 @@ impl Access {
         }
     }
 
+    /// Whether a query term or join in it names this type.
+    #[cfg(feature = "serde")]
+    pub(crate) fn names(&self, id: crate::types::TypeIndex) -> bool {
+        match *self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.names(id)),
+            Self::Optional(inner) => inner.names(id),
+            Self::Term(_, subject) => subject.index() == id,
+            Self::Join(_, relation, inner) => relation.index() == id || inner.names(id),
+            Self::Entity | super::once_per_run!() => false,
+        }
+    }
+
     /// Calls `visit` for each resource without which the system cannot run.
     pub(crate) fn for_each_required_resource(&self, visit: &mut dyn FnMut(&'static Subject)) {
         match *self {

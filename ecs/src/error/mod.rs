@@ -294,6 +294,7 @@ pub enum Error {
     },
     /// A [`Delta`](crate::Delta) starts from a state that the mirror was never in, or has forgotten.
     #[cfg(feature = "serde")]
+    #[non_exhaustive]
     UnknownBase,
     /// The cause of a failed save or load: data that is malformed, or past a limit.
     #[non_exhaustive]

@@ -5,6 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
+use crate::access::Access;
 use crate::component::Disabled;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
@@ -16,6 +17,11 @@ use crate::types::{ComponentInfo, Kind};
 
 type Info = &'static ComponentInfo;
 type Test<'a> = Box<dyn Fn(&EntityManager, Entity) -> bool + Send + Sync + 'a>;
+
+struct Filter {
+    access: &'static Access,
+    apply: fn(&EntityManager, &mut Members),
+}
 
 /// A part of a manager, for [`delta_of`](EntityManager::delta_of) and
 /// [`save_part`](EntityManager::save_part). It needs the `serde` feature.
@@ -42,7 +48,7 @@ pub struct Selection<'a> {
     only: Option<Vec<Info>>,
     except: Vec<Info>,
     resources: Vec<Info>,
-    filters: Vec<fn(&EntityManager, &mut Members)>,
+    filters: Vec<Filter>,
     tests: Vec<Test<'a>>,
 }
 
@@ -53,19 +59,20 @@ impl<'a> Selection<'a> {
     }
 
     /// Keeps only the entities that pass `F` too. Unlike a query it keeps disabled ones, unless `F` has
-    /// `Without<Disabled>`.
+    /// `Without<Disabled>`. A delta refuses an `F` that names a `transient` type, since its base has none.
     pub fn filter<F: QueryFilter>(mut self) -> Self {
-        self.filters.push(|world, members| {
+        let apply = |world: &EntityManager, members: &mut Members| {
             let passing = world.query::<(Entity, Has<Disabled>)>().filter::<F>();
             members.retain(world, passing.iter().map(|(entity, _)| entity));
-        });
+        };
+        self.filters.push(Filter { access: F::ACCESS, apply });
         self
     }
 
     /// Keeps only the entities for which `test` holds too.
     ///
     /// A delta also calls it on its base, to learn what the mirror has. So it should decide by the manager
-    /// that it is given, and by nothing that changes outside it.
+    /// that it is given, and by nothing that changes outside it or is `transient`.
     pub fn filter_by(mut self, test: impl Fn(&EntityManager, Entity) -> bool + Send + Sync + 'a) -> Self {
         self.tests.push(Box::new(test));
         self
@@ -111,9 +118,16 @@ impl<'a> Selection<'a> {
         is_named && info.is_saved() && !self.except.contains(&info)
     }
 
+    /// A type of this manager that a filter names, and that no snapshot has.
+    pub(super) fn transient_in_filter(&self, world: &EntityManager) -> Option<Info> {
+        let types = world.state.storage.components().iter().chain(world.state.links.types());
+        let is_named = |info: &Info| self.filters.iter().any(|filter| filter.access.names(info.id()));
+        types.copied().filter(|info| info.is_transient()).find(is_named)
+    }
+
     pub(super) fn members(&self, world: &EntityManager) -> Members {
         let mut members = Members::ALL;
-        self.filters.iter().for_each(|filter| filter(world, &mut members));
+        self.filters.iter().for_each(|filter| (filter.apply)(world, &mut members));
         if !self.tests.is_empty() {
             let passes =
                 |&entity: &Entity| members.has(entity) && self.tests.iter().all(|test| test(world, entity));

@@ -109,6 +109,7 @@ impl ComponentColumns {
     /// # Safety
     /// As for [`find`](Self::find).
     #[inline(always)]
+    #[expect(clippy::question_mark, reason = "`?` instantiates more code for each component")]
     unsafe fn find_for<T: Component>(self, at: EntityRow, is_write: bool) -> Option<NonNull<T>> {
         // SAFETY: these are the columns of `T`, and `row` returns a row inside one.
         unsafe {

@@ -10,7 +10,7 @@ use crate::types::ComponentInfo;
 /// A borrowed component, resource or value of a link.
 ///
 /// `Debug` prints the value, or its name if it has no `Debug`. With the `serde` feature it is `Serialize`,
-/// which fails unless its type [has serde's traits](ComponentInfo::has_serde).
+/// which fails unless its type has serde's traits, as `ComponentInfo::has_serde` tells.
 #[derive(Clone, Copy)]
 pub struct AnyRef<'w> {
     pub(super) info: Info,

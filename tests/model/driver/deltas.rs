@@ -48,7 +48,7 @@ impl Driver {
     pub(super) fn mirror(&mut self, is_filtered: bool) {
         let (selection, empty) = (selection(is_filtered), (Snapshot::default(), Model::default()));
         let (base, past) = self.snapshot.as_ref().map_or((&empty.0, &empty.1), |kept| (&kept.0, &kept.1));
-        let (mut client, mut mirror) = (EntityManager::new(), Mirror::new());
+        let (mut client, mut mirror, mut kept) = (EntityManager::new(), Mirror::new(), Snapshot::default());
         for (sender, base, model) in
             [(base.world(), &empty.0, past), (&self.world, base, &self.model), (base.world(), base, past)]
         {
@@ -56,6 +56,9 @@ impl Driver {
             assert!(mirror.apply(&mut client, &Delta::from_bytes(&bytes).unwrap()).unwrap());
             compare(&client, |entity| mirror.local(entity).unwrap(), model, is_filtered);
             assert_eq!(client.get_resource::<Score>().map(Score::get).ok(), model.score);
+            // A snapshot skips what it believes that the mirror did not write.
+            client.snapshot_into(&mut kept).unwrap();
+            compare(kept.world(), |entity| mirror.local(entity).unwrap(), model, is_filtered);
         }
     }
 
@@ -69,7 +72,11 @@ impl Driver {
             .iter()
             .filter(|edge| is_selected(model, edge.from, true) != is_selected(model, edge.to, true));
         assert_eq!(
-            sorted(part.cut_links().to_vec()),
+            sorted(part.cut_links().iter().map(|cut| (
+                cut.source().unwrap(),
+                cut.info().name(),
+                cut.target()
+            ))),
             sorted(cut.map(|edge| (edge.from, edge.name, edge.to)))
         );
     }

@@ -55,6 +55,8 @@ struct LinkEdit {
 pub struct Transaction {
     /// The values for [`edit`](Self::edit).
     pub values: PendingComponents,
+    /// The types that [`edit`](Self::edit) has given a default of. The caller can add those of earlier transactions.
+    pub defaulted: Vec<Info>,
     edits: Vec<Edit>,
     leaving: Vec<Info>,
     arriving: Vec<Arrival>,
@@ -69,7 +71,8 @@ fn links_of(world: &mut EntityManager, info: Info) -> &mut dyn AnyLinks {
 
 impl Transaction {
     /// Gives `entity` the values that were pushed since the last edit, with what they require, and takes
-    /// `leaving` from it. Of those, it keeps what a component that stays requires.
+    /// `leaving` from it. Of those, it keeps what a component that stays requires. A
+    /// [defaulted](Self::defaulted) type leaves too if a value excludes it, since nobody asked for it.
     ///
     /// Each entity comes once. One that is not alive is spawned, and has the manager's next id.
     pub fn edit(&mut self, world: &mut EntityManager, entity: Entity, leaving: &[Info]) {
@@ -84,6 +87,9 @@ impl Transaction {
                 let mut own = first..self.values.0.len();
                 if !has(required) && own.all(|other| *self.values.0.tag(other) != required) {
                     push_default(&mut self.values);
+                    if !self.defaulted.contains(&required) {
+                        self.defaulted.push(required);
+                    }
                 }
             }
             let cause =
@@ -95,22 +101,40 @@ impl Transaction {
         let storage = &world.state.storage;
         let mut leaving =
             Vec::from_iter(leaving.iter().copied().filter(|info| storage.has(entity, info.id())));
+        leaving.extend(self.excluded_defaults(world, entity, first));
+        leaving.sort_unstable_by(|a, b| a.order(b));
+        leaving.dedup();
         while let Some(kept) = leaving.iter().position(|info| {
             storage.store(info.id()).required_by.iter().any(|other| {
                 storage.has(entity, other.id()) && !leaving.contains(other)
                     || self.arriving[first..].iter().any(|arrival| arrival.info == *other)
             })
         }) {
-            leaving.swap_remove(kept);
+            leaving.remove(kept);
         }
-        leaving.sort_unstable_by(|a, b| a.order(b));
-        leaving.dedup();
         self.leaving.append(&mut leaving);
 
         let (leaving, arriving) = (first_leaving..self.leaving.len(), first..self.arriving.len());
         if is_new || !leaving.is_empty() || !arriving.is_empty() {
             self.edits.push(Edit { entity, is_new, leaving, arriving });
         }
+    }
+
+    /// The defaulted types of `entity` that an arrival from `first` on excludes, and those that require them.
+    fn excluded_defaults(&self, world: &EntityManager, entity: Entity, first: usize) -> Vec<Info> {
+        let storage = &world.state.storage;
+        let gives_way = |info: &Info| self.defaulted.contains(info) && storage.has(entity, info.id());
+        let excluded = self.arriving[first..].iter().flat_map(|new| &storage.store(new.info.id()).excluded);
+        let (mut found, mut next) = (Vec::from_iter(excluded.copied().filter(gives_way)), 0);
+        while let Some(info) = found.get(next) {
+            for other in &storage.store(info.id()).required_by {
+                if gives_way(other) && !found.contains(other) {
+                    found.push(other);
+                }
+            }
+            next += 1;
+        }
+        found
     }
 
     /// Removes a link, if it exists.

@@ -142,7 +142,8 @@ impl EntityManager {
     /// The selection is applied to `base` too, so it must be the one that the mirror got that state with.
     ///
     /// # Errors
-    /// As for [`delta_since`](Self::delta_since), and [`Error::ResourceLent`].
+    /// As for [`delta_since`](Self::delta_since), [`Error::ResourceLent`], and [`Error::Save`] for a filter
+    /// that names a `transient` type.
     pub fn delta_of(&self, selection: &Selection<'_>, base: &Snapshot) -> Result<Delta> {
         let (base, state, body) = make::compare(base.world(), self, selection)?;
         Ok(Delta { header: Header { number: next_number(), base, state }, body })

@@ -47,7 +47,7 @@ use error::BoxedSaveError;
 pub use id_map::IdMap;
 pub use loader::Loader;
 use outline::Outline;
-pub use part::SavedPart;
+pub use part::{Crossing, SavedPart};
 pub(super) use remap::remap_through_serde;
 pub use saver::Saver;
 use serde::Deserializer;

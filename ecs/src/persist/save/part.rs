@@ -13,9 +13,35 @@ use crate::erased::ValueRef;
 use crate::error::Result;
 use crate::manager::EntityManager;
 use crate::persist::selection::Selection;
-use crate::types::Kind;
+use crate::types::{ComponentInfo, Kind};
 
-type Crossing = (Entity, &'static str, Entity);
+/// A link or an id that crosses the edge of a [`SavedPart`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Crossing {
+    source: Option<Entity>,
+    info: &'static ComponentInfo,
+    target: Entity,
+}
+
+impl Crossing {
+    /// The source of the link, or the entity that has the value. `None` for a resource.
+    #[must_use]
+    pub fn source(&self) -> Option<Entity> {
+        self.source
+    }
+
+    /// The relation, or the type of the value.
+    #[must_use]
+    pub fn info(&self) -> &'static ComponentInfo {
+        self.info
+    }
+
+    /// The target of the link, or the entity that the value names.
+    #[must_use]
+    pub fn target(&self) -> Entity {
+        self.target
+    }
+}
 
 /// What [`save_part`](EntityManager::save_part) wrote, and what it had to cut.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,18 +59,15 @@ impl SavedPart {
         &self.entities
     }
 
-    /// The links with one end in the part, which the save does not have: the source, the relation's name,
-    /// and the target.
+    /// The links with one end in the part, which the save does not have.
     #[must_use]
-    pub fn cut_links(&self) -> &[(Entity, &'static str, Entity)] {
+    pub fn cut_links(&self) -> &[Crossing] {
         &self.cut_links
     }
 
-    /// The live entities outside the part that its values name, and that a merge turns into dead ids: the
-    /// entity that has the value, the type's name, and the id. For a link the first is its source, and for a
-    /// resource [`Entity::DEAD`].
+    /// The live entities outside the part that its values name, and that a merge turns into dead ids.
     #[must_use]
-    pub fn outside_ids(&self) -> &[(Entity, &'static str, Entity)] {
+    pub fn outside_ids(&self) -> &[Crossing] {
         &self.outside_ids
     }
 
@@ -58,36 +81,43 @@ impl SavedPart {
         let (world, members) = (outline.world, &outline.members);
         let (mut entities, mut cut_links, mut outside_ids) = (Vec::new(), Vec::new(), Vec::new());
         let mut encoder = Encoder::new(Purpose::Checksum);
-        let mut search = |owner: Entity, entry: &Entry, value: ValueRef<'_>| {
+        let mut search = |source: Option<Entity>, entry: &Entry, value: ValueRef<'_>| {
             encoder.out.clear();
             // The save itself reports a value that cannot be written.
             let mut ids = written_by(|| _ = (entry.codec.encode)(value, &mut encoder));
             ids.retain(|&id| world.is_alive(id) && !members.has(id));
             ids.sort_unstable();
             ids.dedup();
-            outside_ids.extend(ids.into_iter().map(|id| (owner, entry.info.name(), id)));
+            outside_ids.extend(ids.into_iter().map(|target| Crossing { source, info: entry.info, target }));
         };
         outline.for_each_run(|run| {
             entities.extend(run.entities());
             for (row, &entity) in run.entities().iter().enumerate() {
                 for (column, position) in run.types().enumerate() {
-                    search(entity, &outline.types[position], run.value(column, row));
+                    search(Some(entity), &outline.types[position], run.value(column, row));
                 }
             }
             Ok(())
         })?;
         for (_, entry) in outline.of_kind(Kind::Relation) {
-            outline.links(entry).into_iter().for_each(|([source, _], value)| search(source, entry, value));
+            outline
+                .links(entry)
+                .into_iter()
+                .for_each(|([source, _], value)| search(Some(source), entry, value));
         }
         for (_, entry) in outline.of_kind(Kind::Resource) {
-            search(Entity::DEAD, entry, outline.resource(entry));
+            search(None, entry, outline.resource(entry));
         }
         for (info, links) in world.state.links.iter().filter(|(info, _)| selection.has_type(info)) {
             let graph = links.graph();
             let mut cut =
                 Vec::from_iter(graph.edges().filter(|&(_, [a, b])| members.has(a) != members.has(b)));
             cut.sort_unstable_by_key(|&(edge, _)| graph.age(edge));
-            cut_links.extend(cut.into_iter().map(|(_, [source, target])| (source, info.name(), target)));
+            cut_links.extend(cut.into_iter().map(|(_, [source, target])| Crossing {
+                source: Some(source),
+                info,
+                target,
+            }));
         }
         Ok(Self { entities, cut_links, outside_ids })
     }

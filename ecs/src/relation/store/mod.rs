@@ -179,7 +179,10 @@ impl<R: Send + Sync + 'static> AnyLinks for Links<R> {
     fn exchange(&mut self, ends: [Entity; 2], value: Option<Owned>, now: ChangeTick) -> Option<Owned> {
         let value = value.map(|value| value.downcast().ok().expect("a relation is given its own values"));
         let old = match (self.graph.find(ends[0], ends[1]), value) {
-            (Some(edge), Some(value)) => self.values.get_mut()[edge].replace(value),
+            (Some(edge), Some(value)) => {
+                self.graph.version.touch();
+                self.values.get_mut()[edge].replace(value)
+            }
             (Some(edge), None) => self.remove(edge, now),
             (None, value) => {
                 self.append(ends, value?, now);

@@ -71,6 +71,11 @@ pub fn compare(
     selection: &Selection<'_>,
 ) -> Result<(StateId, StateId, Vec<u8>)> {
     world.state.storage.assert_own_copy();
+    if let Some(info) = selection.transient_in_filter(world) {
+        let problem =
+            "a delta's filter cannot name a `transient` type, since its base has none; mark it `no_save`";
+        return invalid(problem).for_type(info.name()).map_err(save_error);
+    }
     let (mut old, mut new) = (Outline::of_part(base, selection)?, Outline::of_part(world, selection)?);
     let mut types = Vec::from_iter(old.types.drain(..).chain(new.types.drain(..)));
     types.sort_by(|a, b| kind_number(a).cmp(&kind_number(b)).then_with(|| a.info.order(b.info)));

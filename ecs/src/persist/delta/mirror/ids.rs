@@ -11,6 +11,7 @@ use hashbrown::HashMap;
 use super::replica::Place;
 use crate::entity::Entity;
 use crate::manager::EntityManager;
+use crate::persist::delta::Info;
 use crate::storage::Branch;
 
 /// How many killed entities are remembered, in case a restore brings them back.
@@ -45,6 +46,8 @@ pub struct Ids {
     /// By local id.
     pub remotes: HashMap<Entity, Entity>,
     pub retired: VecDeque<Local>,
+    /// The types that the mirror has given defaults of, since a sent component requires them.
+    pub defaulted: Vec<Info>,
     named: HashMap<Entity, Named>,
     /// The remote ids in each value that has any.
     names: BTreeMap<Place, Vec<Entity>>,
@@ -63,6 +66,8 @@ pub struct IdChanges {
     pub named: HashMap<Entity, Entity>,
     /// The remote ids in each value that is written or removed.
     pub names: Vec<(Place, Vec<Entity>)>,
+    /// All of [`Ids::defaulted`], from now on.
+    pub defaulted: Vec<Info>,
     made_up: u32,
 }
 
@@ -122,6 +127,7 @@ impl Ids {
                 self.names.insert(place, names);
             }
         }
+        self.defaulted = changes.defaulted;
         self.made_up = self.made_up.wrapping_add(changes.made_up);
     }
 }

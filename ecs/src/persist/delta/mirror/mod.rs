@@ -116,7 +116,8 @@ impl Mirror {
     }
 
     /// Refuses a delta with which the mirrored entities would take more than about this much memory. The
-    /// history may take as much again, and beyond that loses its oldest states.
+    /// history may take as much again, and beyond that loses its oldest states. What a value allocates, as
+    /// a `Vec` does, counts only by its encoded size.
     #[must_use]
     pub fn max_bytes(self, max_bytes: usize) -> Self {
         Self { max_bytes, ..self }

@@ -68,9 +68,11 @@ impl Planner<'_> {
         slots.sort_unstable();
         slots.dedup();
         let removed = self.removed_components();
+        self.plan.transaction.defaulted.clone_from(&self.ids.defaulted);
         for record in slots.iter().filter_map(|slot| self.replica.entities.get(*slot)) {
             self.plan_entity(record, &stale, &removed).for_entity(record.id)?;
         }
+        self.plan.ids.defaulted.clone_from(&self.plan.transaction.defaulted);
         self.plan_others(&stale, &revived)?;
 
         let (ids, replica) = (self.ids, self.replica);
