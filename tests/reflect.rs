@@ -178,9 +178,9 @@ fn systems_are_listed_with_their_access_and_matches() -> Result<()> {
     assert_eq!(
         common::sorted(listed),
         [
-            r#"heal None [] ["Health"] [(None, 1)]"#,
+            r#"heal None [] [Type { name: "Health" }] [(None, 1)]"#,
             r#"never None [] [] []"#,
-            r#"tally Some("never") ["Health"] ["Score", "commands"] [(Some("healthy"), 2)]"#,
+            r#"tally Some("never") [Type { name: "Health" }] [Type { name: "Score" }, Commands] [(Some("healthy"), 2)]"#,
         ]
     );
     Ok(())
@@ -214,7 +214,10 @@ fn tracer_sees_each_system_that_ran_and_changes_no_result() -> Result<()> {
     // These are all skipped.
     world.freeze();
     schedule.run(&mut world)?;
-    assert_eq!(*seen.lock().unwrap(), ["heal 2 true", "double 4 true", "tally 4 false", "(commands) 4 true"]);
+    assert_eq!(
+        *seen.lock().unwrap(),
+        ["(restore) 1 true", "heal 2 true", "double 4 true", "tally 4 false", "(commands) 4 true"]
+    );
     Ok(())
 }
 

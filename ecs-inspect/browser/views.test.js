@@ -78,3 +78,16 @@ test("SQL gives rows with links, errors, and a note when rows are left out", asy
   await field(page, "Result").getByRole("link").click();
   await page.getByRole("heading", { name: "<img" }).waitFor();
 });
+
+test("a link fills in a query, but does not run it", async (t) => {
+  const { page, game } = await open(t, browser);
+  const asked = [];
+  page.on("request", (request) => request.postData()?.includes("SELECT 6") && asked.push(request.url()));
+  await page.goto(`${game.url.origin}/#view=sql&sql=SELECT+6*7&ran=SELECT+6*7`);
+  await becomes(() => field(page, "Query").inputValue(), "SELECT 6*7");
+  await ticksPass(page, 30);
+  assert.deepEqual(asked, []);
+  await button(page, "Run").click();
+  await page.getByRole("cell", { name: "42" }).waitFor();
+  assert.equal(asked.length, 1);
+});

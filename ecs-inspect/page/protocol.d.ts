@@ -21,6 +21,7 @@ export interface Status {
     budget: number;
     micros: number;
     problem: string | null;
+    gap: string | null;
     uncounted: string[];
   };
 }

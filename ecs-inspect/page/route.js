@@ -23,9 +23,8 @@ const DEFAULTS = {
   y: "",
   /** How many ticks a plot covers, or `all`. */
   span: "300",
-  /** The text in the editor, and the query whose result is shown. */
+  /** The text in the editor. */
   sql: "",
-  ran: "",
 };
 
 /** @typedef {typeof DEFAULTS} Route */

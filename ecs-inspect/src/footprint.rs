@@ -15,6 +15,8 @@ use crate::{Info, show};
 
 /// How many values of a column are read, and how many of the first elements of a collection.
 const SAMPLES: usize = 16;
+/// Samples of large values are slow to read, so those of a column end here.
+const ENOUGH_BYTES: usize = 1 << 20;
 /// An estimate that takes longer stands for as many ticks as make up for it.
 const TIME_PER_TICK: Duration = Duration::from_micros(200);
 /// The pointer, length and capacity of a collection, and what the allocator adds.
@@ -27,7 +29,7 @@ pub struct Footprint {
     bytes: usize,
     /// For how many more ticks `bytes` stands.
     ticks_left: u128,
-    /// The types in use that may own memory, and have neither serde's traits nor `Debug`.
+    /// The types in use that may own memory which neither serde nor `Debug` shows.
     pub uncounted: Vec<&'static str>,
 }
 
@@ -61,27 +63,41 @@ impl Footprint {
         if count == 0 || !info.needs_drop() || info.is_transient() {
             return;
         }
-        if info.has_serde() || info.has_debug() {
-            let (sum, taken) = samples.fold((0, 0), |(sum, taken), value| (sum + owned(value), taken + 1));
-            self.bytes += sum * count / taken.max(1);
-        } else if !self.uncounted.contains(&info.name()) {
-            self.uncounted.push(info.name());
+        let (mut sum, mut taken) = (0, 0);
+        for value in samples {
+            let (bytes, is_complete) = owned(value);
+            (sum, taken) = (sum + bytes, taken + 1);
+            if !is_complete && !self.uncounted.contains(&info.name()) {
+                self.uncounted.push(info.name());
+            }
+            if sum > ENOUGH_BYTES {
+                break;
+            }
         }
+        self.bytes += (sum / taken.max(1)).saturating_mul(count);
     }
 }
 
-fn owned(value: AnyRef<'_>) -> usize {
-    let size = catch_unwind(AssertUnwindSafe(|| size_of_serialized(&value)));
-    size.ok().and_then(Result::ok).unwrap_or_else(|| PER_CHARACTER * show::debug(value, usize::MAX).len())
+/// What a value owns, and whether all of its fields could be seen.
+fn owned(value: AnyRef<'_>) -> (usize, bool) {
+    let size = |fields| catch_unwind(AssertUnwindSafe(|| value.serialize(Sizer { fields }))).ok()?.ok();
+    match size(value.info().field_names().len()) {
+        Some(bytes) => (bytes, true),
+        None if value.info().has_debug() => (PER_CHARACTER * show::debug(value, usize::MAX).len(), true),
+        None => (size(0).unwrap_or(0), false),
+    }
 }
 
 type Size = Result<usize, fmt::Error>;
 
 fn size_of_serialized(value: &(impl Serialize + ?Sized)) -> Size {
-    value.serialize(Sizer)
+    value.serialize(Sizer { fields: 0 })
 }
 
-struct Sizer;
+struct Sizer {
+    /// It fails for a struct that writes fewer: a clone has the skipped ones too.
+    fields: usize,
+}
 
 /// The size of a struct, a tuple or a collection, from those of its first parts.
 struct Parts {
@@ -163,10 +179,16 @@ impl Serializer for Sizer {
         serialize_seq(Option<usize>) => Parts::collection(),
         serialize_map(Option<usize>) => Parts::collection(),
         serialize_tuple(usize) => Parts::fields(0),
-        serialize_tuple_struct(&'static str, usize) => Parts::fields(0),
-        serialize_struct(&'static str, usize) => Parts::fields(0),
         serialize_tuple_variant(&'static str, u32, &'static str, usize) => Parts::fields(TAG),
         serialize_struct_variant(&'static str, u32, &'static str, usize) => Parts::fields(TAG),
+    }
+
+    fn serialize_struct(self, _: &'static str, fields: usize) -> Result<Parts, fmt::Error> {
+        if fields < self.fields { Err(fmt::Error) } else { Parts::fields(0) }
+    }
+
+    fn serialize_tuple_struct(self, name: &'static str, fields: usize) -> Result<Parts, fmt::Error> {
+        self.serialize_struct(name, fields)
     }
 
     fn serialize_str(self, text: &str) -> Size {

@@ -53,6 +53,8 @@ pub struct History {
     cost: Duration,
     /// Why the last tick was not recorded.
     problem: Option<String>,
+    /// Why the tick before the oldest was not, if that is why history starts there.
+    gap: Option<String>,
 }
 
 impl History {
@@ -66,6 +68,7 @@ impl History {
             footprint: Footprint::default(),
             cost: Duration::ZERO,
             problem: None,
+            gap: None,
         }
     }
 
@@ -122,11 +125,13 @@ impl History {
         // A tick that panicked leaves a gap.
         if self.moments.back().is_some_and(|last| last.tick + 1 != tick) {
             self.forget_from(0);
+            self.gap = Some("a system panicked".into());
         }
         let recorded = catch_unwind(AssertUnwindSafe(|| self.try_record(tick, world, trace)));
         self.problem = recorded.unwrap_or_else(|_| Err("a `Clone` of the game's panicked".into())).err();
         if self.problem.is_some() {
             self.forget_from(0);
+            self.gap.clone_from(&self.problem);
         }
     }
 
@@ -162,6 +167,7 @@ impl History {
             && let Some(oldest) = self.moments.pop_front()
         {
             self.bytes -= oldest.bytes;
+            self.gap = None;
             spare = Arc::into_inner(oldest).map(|moment| moment.snapshot);
         }
         Ok(spare)
@@ -198,6 +204,7 @@ impl History {
             budget: self.budget,
             micros: self.cost.as_secs_f64() * 1e6,
             problem: self.problem.clone(),
+            gap: self.gap.clone().filter(|_| self.problem.is_none()),
             uncounted: self.footprint.uncounted.clone(),
         }
     }
@@ -212,6 +219,7 @@ pub struct Summary {
     budget: usize,
     micros: f64,
     problem: Option<String>,
+    gap: Option<String>,
     /// The types whose values own memory that `bytes` leaves out.
     uncounted: Vec<&'static str>,
 }

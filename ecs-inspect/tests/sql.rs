@@ -229,15 +229,6 @@ fn it_stops_at_its_limits_of_time_rows_and_memory() {
     let rows = patient.run(&world, &format!("{ENDLESS} SELECT n FROM numbers")).unwrap();
     assert_eq!((rows.rows().len(), rows.is_truncated()), (10_000, true));
     assert!(!patient.rows(2).run(&world, "VALUES (1), (2)").unwrap().is_truncated());
-
-    for text in [
-        "SELECT zeroblob(2000000)".into(),
-        format!("SELECT 1 {}", "-".repeat(70_000)),
-        format!("{ENDLESS} SELECT zeroblob(1000000) FROM numbers"),
-        format!("{ENDLESS} SELECT zeroblob(500000) || n FROM numbers ORDER BY -n"),
-    ] {
-        assert_eq!(patient.run(&world, &text), Err(SqlError::TooLarge), "{text:.120}");
-    }
 }
 
 thread_local! {

@@ -62,16 +62,17 @@ function situation(status) {
 }
 
 /** @param {Status["history"]} history */
-function cost({ recording, bytes: used, budget, micros, uncounted }) {
+function cost({ recording, bytes: used, budget, micros, gap, uncounted }) {
   return h(
     "div.cost",
     { "aria-label": "Cost of history" },
     recording &&
       h("span", { title: "What recording added to the last tick" }, `Recording takes ${duration(micros)} a tick`),
+    gap && h("span.caveat", { title: `Earlier ticks were lost: ${gap}` }, `Earlier ticks were lost: ${gap}`),
     uncounted.length > 0 &&
       h(
-        "span.uncounted",
-        { title: `Derive Debug, or serde's traits, to count the memory that these own: ${uncounted.join(", ")}` },
+        "span.caveat",
+        { title: `Derive Debug to count the memory that these own: ${uncounted.join(", ")}` },
         `Not counted: ${uncounted.join(", ")}`,
       ),
     meter(used / budget),

@@ -17,12 +17,14 @@ const FIRST_QUERY = "SELECT * FROM entities LIMIT 100";
 /** @type {{ key: string, rows?: Results["inspect.sql"], error?: string, millis: number, tick?: number } | undefined} */
 let outcome;
 let [isRunning, runs, firstRow] = [false, 0, 0];
+/** The query whose result is shown. It is not in the address, or a link on any site could run one. */
+let ran = sessionStorage.getItem("ran") ?? "";
 
 /** A query may take seconds, so it does not join the batch that keeps the page up to date. */
 async function runIfNeeded() {
-  const params = { text: route.ran, tick: pastTick() };
+  const params = { text: ran, tick: pastTick() };
   const key = JSON.stringify([params, runs, game.epoch]);
-  if (!route.ran || isRunning || outcome?.key === key) return;
+  if (!ran || isRunning || outcome?.key === key) return;
   isRunning = true;
   const start = performance.now();
   const result = await call("inspect.sql", params).then(
@@ -37,7 +39,8 @@ async function runIfNeeded() {
 /** @param {string} text */
 function run(text) {
   runs++;
-  set({ sql: text, ran: text });
+  sessionStorage.setItem("ran", (ran = text));
+  set({ sql: text });
 }
 
 const runTyped = () => run(route.sql.trim() ? route.sql : FIRST_QUERY);
@@ -50,7 +53,7 @@ function cell(value) {
 }
 
 function results() {
-  if (!route.ran || !outcome) {
+  if (!ran || !outcome) {
     return empty(
       "Ask the game in SQL",
       "Each component and relation is a table. Join them on ",
@@ -71,7 +74,7 @@ function results() {
 }
 
 function summary() {
-  if (!route.ran || !outcome?.rows) return h("div.pager", {}, h("span.hint", {}, isRunning && "Running…"));
+  if (!ran || !outcome?.rows) return h("div.pager", {}, h("span.hint", {}, isRunning && "Running…"));
   const [{ rows, truncated }, { millis, tick }] = [outcome.rows, outcome];
   const range =
     rows.length > PAGE ? `${count(firstRow + 1)} to ${count(Math.min(rows.length, firstRow + PAGE))} of ` : "";

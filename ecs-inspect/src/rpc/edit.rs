@@ -1,4 +1,4 @@
-//! The methods that change the game. Each is one call of the manager, so an edit that fails changes nothing,
+//! The methods that change the game. Each is one call of the manager, so an edit that is refused changes nothing,
 //! and hooks, indexes, constraints and freezing apply as they do to the game's own calls.
 
 use std::collections::{BTreeMap, HashSet};
@@ -8,11 +8,15 @@ use ecs::{BoxedComponent, ChildOf, Entity, EntityManager};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::error::is_from_reaction;
 use super::fields::Path;
 use super::read::{self, OfResource};
 use super::work::Names;
 use super::{Code, Id, Result, RpcError};
 use crate::scene::Scene;
+
+/// The most entities of one request, each of which takes the game's thread for a call.
+const MOST_REPARENTED: usize = 4_096;
 
 type Values = BTreeMap<String, Value>;
 
@@ -103,6 +107,12 @@ pub struct Reparent {
 }
 
 pub fn reparent(scene: &mut Scene<'_>, params: Reparent) -> Result<()> {
+    if params.entities.len() > MOST_REPARENTED {
+        return Err(RpcError::new(
+            Code::Limit,
+            format!("reparent at most {MOST_REPARENTED} entities at once"),
+        ));
+    }
     let mut entities = Vec::from_iter(params.entities.into_iter().map(|id| id.0));
     let parent = params.parent.map(|id| id.0);
     let world = scene.game.world_mut();
@@ -114,14 +124,19 @@ pub fn reparent(scene: &mut Scene<'_>, params: Reparent) -> Result<()> {
     let above = parent.into_iter().flat_map(|parent| world.ancestors::<ChildOf>(parent).chain([parent]));
     let would_loop: HashSet<Entity> = above.collect();
     entities.sort_by_key(|entity| !would_loop.contains(entity));
+    let mut reactions = Ok(());
     for entity in entities {
-        match (parent, world.target::<ChildOf>(entity)) {
-            (Some(parent), _) => _ = world.relate(entity, ChildOf, parent)?,
-            (None, Some(old)) => _ = world.unrelate::<ChildOf>(entity, old)?,
-            (None, None) => {}
+        let moved = match (parent, world.target::<ChildOf>(entity)) {
+            (Some(parent), _) => world.relate(entity, ChildOf, parent).map(drop),
+            (None, Some(old)) => world.unrelate::<ChildOf>(entity, old).map(drop),
+            (None, None) => Ok(()),
+        };
+        match moved {
+            Err(error) if is_from_reaction(&error) => reactions = reactions.and(Err(error)),
+            moved => moved?,
         }
     }
-    Ok(())
+    Ok(reactions?)
 }
 
 #[derive(Deserialize)]

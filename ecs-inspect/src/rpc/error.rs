@@ -43,6 +43,11 @@ pub struct RpcError {
     pub message: String,
 }
 
+/// Whether a call that returned this has made its change, after which a hook or an observer failed.
+pub fn is_from_reaction(error: &Error) -> bool {
+    matches!(error, Error::HookFailed { .. } | Error::HookLimit { .. } | Error::ObserverFailed { .. })
+}
+
 impl RpcError {
     pub fn new(code: Code, message: impl Display) -> Self {
         Self { code, message: message.to_string() }

@@ -238,7 +238,7 @@ pub fn sql(world: &EntityManager, params: &Sql, allowance: Allowance) -> Result<
     if params.text.len() > allowance.value_bytes {
         return Err(SqlError::TooLarge.into());
     }
-    let limits = SqlLimits::new().time(allowance.time).value_bytes(allowance.value_bytes);
+    let limits = SqlLimits::new().time(allowance.time).memory(allowance.value_bytes, allowance.working_bytes);
     match limits.run_noting_transient(world, &params.text) {
         (_, Some(name)) if allowance.is_copy => Err(RpcError::transient(name)),
         (rows, _) => Ok(rows?),

@@ -35,8 +35,8 @@ struct System {
     name: String,
     is_condition: bool,
     condition: Option<String>,
-    reads: Vec<&'static str>,
-    writes: Vec<&'static str>,
+    reads: Vec<String>,
+    writes: Vec<String>,
     matches: Vec<Matches>,
     runs: u64,
     total_micros: f64,
@@ -60,8 +60,8 @@ impl System {
         Self {
             is_condition: system.is_condition(),
             condition: system.condition().map(String::from),
-            reads: system.reads(),
-            writes: system.writes(),
+            reads: system.reads().iter().map(ToString::to_string).collect(),
+            writes: system.writes().iter().map(ToString::to_string).collect(),
             matches: counts
                 .map(|found| Matches { query: found.query, count: found.count, exact: found.is_exact })
                 .collect(),

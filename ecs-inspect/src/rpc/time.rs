@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use ecs::EntityManager;
 use ecs::reflect::AnyRef;
-use ecs::{EntityManager, Error};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::error::is_from_reaction;
 use super::fields::Path;
 use super::work::{Nothing, When};
 use super::{Code, Id, Result, RpcError};
@@ -52,12 +53,7 @@ fn go_on(scene: &mut Scene<'_>, when: When, pace: Pace) -> Result<()> {
     let mut hooks = Ok(());
     if let Some(moment) = when.moment(scene)?.cloned() {
         match scene.game.world_mut().rewind(&moment.snapshot) {
-            // These come after the manager has gone back.
-            Err(
-                error @ (Error::HookFailed { .. } | Error::HookLimit { .. } | Error::ObserverFailed { .. }),
-            ) => {
-                hooks = Err(error.into());
-            }
+            Err(error) if is_from_reaction(&error) => hooks = Err(error.into()),
             rewound => _ = rewound?,
         }
         scene.session.tick = moment.tick;

@@ -28,17 +28,29 @@ pub struct Allowance {
     pub time: Duration,
     /// The longest value, in bytes. SQLite cannot be stopped inside a function of one.
     pub value_bytes: usize,
+    /// What SQLite may allocate. That also bounds the time in which it expands a query.
+    pub working_bytes: i64,
     /// A copy lacks what is transient.
     pub is_copy: bool,
 }
 
 /// A first try, on the game's thread.
-const QUICK: Allowance = Allowance { time: Duration::from_millis(5), value_bytes: 2 << 10, is_copy: false };
+const QUICK: Allowance = Allowance {
+    time: Duration::from_millis(5),
+    value_bytes: 2 << 10,
+    working_bytes: 4 << 20,
+    is_copy: false,
+};
 /// On a copy, while the game goes on.
-const ON_A_COPY: Allowance = Allowance { time: Duration::from_secs(5), value_bytes: 1 << 20, is_copy: true };
+const ON_A_COPY: Allowance =
+    Allowance { time: Duration::from_secs(5), value_bytes: 1 << 20, working_bytes: 256 << 20, is_copy: true };
 /// On the game's thread, where no copy can be made or a copy would not do.
-const WITHOUT_A_COPY: Allowance =
-    Allowance { time: Duration::from_millis(250), value_bytes: 8 << 10, is_copy: false };
+const WITHOUT_A_COPY: Allowance = Allowance {
+    time: Duration::from_millis(250),
+    value_bytes: 8 << 10,
+    working_bytes: 64 << 20,
+    is_copy: false,
+};
 
 /// Parameters that have no fields.
 #[derive(Deserialize)]

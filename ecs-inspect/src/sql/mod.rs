@@ -4,6 +4,7 @@
 //! reads it from the manager. Nothing is copied.
 
 mod cell;
+mod heap;
 mod rows;
 mod schema;
 mod source;
@@ -15,14 +16,13 @@ use std::time::{Duration, Instant};
 use std::{error, fmt};
 
 use ecs::EntityManager;
+use heap::{HeapShare, used_bytes};
 pub use rows::{Rows, SqlValue};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::{Connection, ErrorCode};
 pub(crate) use schema::{Outline, outline};
 
-/// The most memory that SQLite may take for a query, as for sorting.
-const WORKING_BYTES: i64 = 256 << 20;
 /// The most that the rows of a result may take.
 const RESULT_BYTES: usize = 64 << 20;
 const LONGEST_TEXT: i32 = 64 << 10;
@@ -75,6 +75,7 @@ pub enum SqlError {
         limit: Duration,
     },
     /// Its text, a value, its result or its working memory is too large.
+    #[non_exhaustive]
     TooLarge,
 }
 
@@ -111,6 +112,8 @@ pub struct SqlLimits {
     time: Duration,
     rows: usize,
     value_bytes: usize,
+    /// The most memory that SQLite may take, as for sorting.
+    working_bytes: i64,
 }
 
 impl Default for SqlLimits {
@@ -122,7 +125,7 @@ impl Default for SqlLimits {
 impl SqlLimits {
     /// The defaults.
     pub fn new() -> Self {
-        Self { time: Duration::from_secs(5), rows: 10_000, value_bytes: 1 << 20 }
+        Self { time: Duration::from_secs(5), rows: 10_000, value_bytes: 1 << 20, working_bytes: 256 << 20 }
     }
 
     /// Sets the time after which a query is stopped with an error.
@@ -135,8 +138,8 @@ impl SqlLimits {
         Self { rows, ..self }
     }
 
-    pub(crate) fn value_bytes(self, value_bytes: usize) -> Self {
-        Self { value_bytes, ..self }
+    pub(crate) fn memory(self, value_bytes: usize, working_bytes: i64) -> Self {
+        Self { value_bytes, working_bytes, ..self }
     }
 
     /// As [`sql()`], within these limits.
@@ -157,6 +160,7 @@ impl SqlLimits {
         let transient = tables.iter().filter(|table| table.1.info().is_some_and(|info| info.is_transient()));
         let notes =
             Arc::new(Notes { transient: transient.map(|table| table.0).collect(), ..Notes::default() });
+        let _share = HeapShare::new(self.working_bytes);
         let result = table::with_database(world, &tables, self.value_bytes, |database| {
             self.restrict(database, Arc::clone(&notes))?;
             self.query(database, text)
@@ -166,7 +170,9 @@ impl SqlLimits {
                 (Some(ErrorCode::OperationInterrupted), _) if !notes.is_out_of_memory.load(Relaxed) => {
                     SqlError::TooSlow { limit: self.time }
                 }
-                (Some(ErrorCode::OperationInterrupted | ErrorCode::TooBig), _) => SqlError::TooLarge,
+                (Some(ErrorCode::OperationInterrupted | ErrorCode::OutOfMemory | ErrorCode::TooBig), _) => {
+                    SqlError::TooLarge
+                }
                 (Some(ErrorCode::AuthorizationForStatementDenied), _) => SqlError::NotReadOnly,
                 (_, rusqlite::Error::SqlInputError { error, .. })
                     if error.code == ErrorCode::AuthorizationForStatementDenied =>
@@ -209,11 +215,10 @@ impl SqlLimits {
             AuthAction::Select | AuthAction::Function { .. } | AuthAction::Recursive => Authorization::Allow,
             _ => Authorization::Deny,
         }))?;
-        // SAFETY: it takes no arguments, and SQLite guards the count with a lock.
-        let used_bytes = || unsafe { rusqlite::ffi::sqlite3_memory_used() };
+        // This keeps a query that has begun to run from taking the shares of others.
         let (start, used_at_start) = (Instant::now(), used_bytes());
         let must_stop = move || {
-            notes.is_out_of_memory.store(used_bytes() - used_at_start > WORKING_BYTES, Relaxed);
+            notes.is_out_of_memory.store(used_bytes() - used_at_start > self.working_bytes, Relaxed);
             notes.is_out_of_memory.load(Relaxed) || start.elapsed() > self.time
         };
         database.progress_handler(100, Some(must_stop))

@@ -46,7 +46,9 @@ impl Binding {
 }
 
 /// Runs `work` on a database that has these tables of `world`, and nothing else.
-pub fn with_database<T>(
+///
+/// The tables point to `world`, so `work` must leave the connection where it is.
+pub(super) fn with_database<T>(
     world: &EntityManager,
     tables: &[(&str, Source)],
     longest_value: usize,

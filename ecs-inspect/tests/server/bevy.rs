@@ -294,3 +294,21 @@ fn watching_sends_what_changes() {
     game.world.kill_entity(hero).unwrap();
     assert_eq!(values.next(&mut game)["error"]["code"], -23401);
 }
+
+#[test]
+fn reparenting_moves_every_entity_though_an_observer_fails() {
+    ecs::system!(
+        #[observer]
+        fn object(_: ecs::OnRelate<ChildOf>) -> Result<(), &'static str> {
+            Err("not there")
+        }
+    );
+
+    let (mut game, hero, rock) = small_game();
+    let cart = game.world.create_entity().unwrap();
+    game.world.observe(object).unwrap();
+    let request = |entities: &[Entity]| json!({ "entities": entities, "parent": cart });
+    game.refuse("world.reparent_entities", request(&[hero; 5_000]), -32004, "at most 4096");
+    game.refuse("world.reparent_entities", request(&[hero, rock]), -23402, "not there");
+    assert_eq!([hero, rock].map(|entity| game.world.target::<ChildOf>(entity)), [Some(cart); 2]);
+}

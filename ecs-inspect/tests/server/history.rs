@@ -62,6 +62,14 @@ fn budget_holds_for_large_collections() {
     #[derive(Resource, Clone, Debug)]
     struct Heights(#[expect(dead_code, reason = "it is read through `Debug`")] Vec<u64>);
 
+    #[derive(Resource, Clone, Debug, Serialize, Deserialize)]
+    struct Paths {
+        #[serde(skip)]
+        #[expect(dead_code, reason = "it is read through `Debug`")]
+        cache: Vec<u64>,
+    }
+
+    assert_within_budget(30, |world| _ = world.insert_resource(Paths { cache: vec![0; 20_000] }));
     let terrain = Terrain(vec![0; 20_000], (0..1_000).map(|n| (n, 0)).collect());
     assert_within_budget(30, |world| _ = world.insert_resource(terrain));
     assert_within_budget(30, |world| _ = world.insert_resource(Heights(vec![0; 20_000])));
@@ -72,11 +80,20 @@ fn memory_that_cannot_be_estimated_is_named() {
     #[derive(Resource, Clone)]
     struct Opaque(#[expect(dead_code, reason = "nothing can read it")] Vec<u8>);
 
+    #[derive(Resource, Clone, Serialize, Deserialize)]
+    struct Skipping(
+        u8,
+        #[serde(skip)]
+        #[expect(dead_code, reason = "nothing can read it")]
+        Vec<u8>,
+    );
+
     let mut game = Plain::new(inspector().history(1 << 30));
+    game.world.insert_resource(Skipping(0, vec![0; 10]));
     game.world.insert_resource(Opaque(vec![0; 10]));
     game.ticks(700);
     let history = &game.status()["history"];
-    assert_eq!((&history["uncounted"], &history["first"]), (&json!(["Opaque"]), &json!(101)));
+    assert_eq!((&history["uncounted"], &history["first"]), (&json!(["Opaque", "Skipping"]), &json!(101)));
 }
 
 #[test]
@@ -144,4 +161,5 @@ fn uncloneable_type_is_named_and_all_else_works() {
     game.tick();
     let history = &game.status()["history"];
     assert_eq!((&history["problem"], &history["last"]), (&Value::Null, &json!(3)));
+    assert!(history["gap"].as_str().unwrap().contains("`Socket`"), "{history}");
 }

@@ -16,7 +16,7 @@ struct Born;
 
 #[derive(Resource, Default)]
 #[resource(transient)]
-struct Drawn(u32);
+struct Drawn(Vec<f32>);
 
 system!(
     fn brake(speed: &mut Speed) {
@@ -40,8 +40,8 @@ system!(
         score.points += born.read().count() as u64;
     }
 
-    fn draw(mut drawn: ResMut<Drawn>) {
-        drawn.0 += 1;
+    fn draw(mut drawn: ResMut<Drawn>, time: Res<Time>) {
+        drawn.0.push(time.overstep());
     }
 );
 
@@ -117,7 +117,7 @@ fn paused_app_only_draws() {
     game.call("inspect.pause", Value::Null);
     game.ticks(3);
     game.app.step().unwrap();
-    assert_eq!(game.world().get_resource::<Drawn>().unwrap().0, 4);
+    assert_eq!(game.world().get_resource::<Drawn>().unwrap().0, [0.0, 1.0, 1.0, 1.0]);
     assert_eq!(game.world().get_resource::<Time>().unwrap().steps(), 1);
 }
 
@@ -213,4 +213,48 @@ fn going_back_releases_the_handles_of_entities_that_vanish() {
     game.tick();
     game.call("inspect.resume", json!({ "tick": 0 }));
     assert_eq!((game.world.len(), *state.lock().unwrap()), (2, "released"));
+}
+
+#[test]
+fn edit_can_ask_for_a_state_and_no_system_is_blamed_for_the_change() {
+    #[derive(States, Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    enum Mode {
+        Menu,
+        Play,
+    }
+
+    let mut game = WithApp::new(inspector().history(1 << 24));
+    game.app.add_state(Mode::Menu).add_system(OnEnter(Mode::Play), breed);
+    game.tick();
+    let state = game
+        .world()
+        .resource_types()
+        .iter()
+        .map(|info| info.name())
+        .find(|name| name.contains("State"))
+        .unwrap();
+    game.call("world.mutate_resources", json!({ "resource": state, "path": "next", "value": "Play" }));
+    game.tick();
+    assert_eq!(game.world().len(), 1);
+    let points = game.call("inspect.timeline", json!({ "type": state, "path": "current", "from": 2 }));
+    assert_eq!(points[0]["changes"], json!([{ "by": "(state changes)", "value": "Play" }]));
+}
+
+#[test]
+fn no_system_is_blamed_for_a_rollback() {
+    /// Takes each step from the first state.
+    struct Repeat(Snapshot);
+
+    impl ecs::app::Driver for Repeat {
+        fn drive(&mut self, app: &mut App, _: ecs::app::Advance) -> ecs::Result<ecs::Report> {
+            app.world_mut().rewind(&self.0).map(drop).and_then(|()| app.step())
+        }
+    }
+
+    let mut game = WithApp::new(inspector().history(1 << 24));
+    let ball = game.world().spawn((Position { x: 0.0, y: 0.0 }, Speed(2.0))).unwrap();
+    let first = game.world().snapshot().unwrap();
+    game.app.add_system(FixedUpdate, walk).set_step_driver(Repeat(first));
+    game.ticks(2);
+    assert_eq!(each(&timeline(&mut game, ball, 2)[0]["changes"], "by"), json!(["(restore)", "walk"]));
 }

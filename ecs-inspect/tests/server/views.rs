@@ -158,3 +158,14 @@ fn filtered_pages_list_each_match_once_however_the_table_is_ordered() {
     }
     assert_eq!(json!(listed), json!(Vec::from_iter(all[1_000..].iter().step_by(1_000))));
 }
+
+#[test]
+fn sql_sees_all_of_a_long_debug_text() {
+    #[derive(Component, Clone, Debug)]
+    struct Scroll(#[expect(dead_code, reason = "it is read through `Debug`")] String);
+
+    let (mut game, hero, _) = small_game();
+    game.world.add_component(hero, Scroll("x".repeat(3_000) + "tail")).unwrap();
+    let text = "SELECT count(*) FROM Scroll WHERE value LIKE '%tail%'";
+    assert_eq!(game.call("inspect.sql", json!({ "text": text }))["rows"], json!([[1]]));
+}

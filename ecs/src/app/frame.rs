@@ -15,6 +15,8 @@ use crate::{Boundary, BoxError, EntityManager, Error, Report, Result, Schedule, 
 const MAX_ROUNDS: usize = 256;
 /// Of how many of the last rounds an error lists the states.
 const LISTED_ROUNDS: usize = 4;
+/// Stands for a system's name, in reports and traces.
+pub(super) const STATE_CHANGES: &str = "(state changes)";
 
 /// Runs a schedule that has passed its check, and adds its failures and the rest to `report`.
 #[inline]
@@ -40,7 +42,7 @@ impl System for StateChangeFailure {
     }
 
     fn name(&self) -> &str {
-        "(state changes)"
+        STATE_CHANGES
     }
 }
 
@@ -94,8 +96,8 @@ impl App {
         report.into_result()
     }
 
-    /// Runs one phase now, with a delta of zero. As in a frame, `Startup` comes first if it has not
-    /// run, and changes of state take effect before and after.
+    /// Runs one phase now, with a delta of zero and an overstep of 1, so that `Render` draws the present. As in
+    /// a frame, `Startup` comes first if it has not run, and changes of state take effect before and after.
     ///
     /// `run_phase(Startup)` does only that: it starts the app, if it has not started.
     ///
@@ -110,7 +112,7 @@ impl App {
         let mut report = Report::default();
         self.begin(&mut report)?;
         if !self.layout.startup.contains(&index) {
-            self.run_at(index, Interval::default(), &mut report)?;
+            self.run_at(index, Interval { overstep: 1.0, ..Interval::default() }, &mut report)?;
             self.settle(&mut report)?;
         }
         report.into_result()

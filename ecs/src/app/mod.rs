@@ -137,6 +137,10 @@ impl App {
     /// Borrows the manager mutably: to send input, to restore or to load.
     pub fn world_mut(&mut self) -> &mut EntityManager {
         self.repair();
+        // The caller may replace a `State`, as an inspector does, with one that asks for a change.
+        if let Ok(time) = self.world.get_resource_mut::<Time>() {
+            time.settled = None;
+        }
         &mut self.world
     }
 

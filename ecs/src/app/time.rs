@@ -58,7 +58,7 @@ impl Time {
     }
 
     /// How far the frame is past its last fixed step, as a fraction of a step, from 0 to 1. Drawing
-    /// code interpolates by it. It is 0 outside the phases of a frame.
+    /// code interpolates by it. It is 1 in [`run_phase`](super::App::run_phase), and else 0 outside the phases of a frame.
     #[doc(alias = "overstep_fraction", alias = "alpha")]
     #[must_use]
     pub fn overstep(&self) -> f32 {

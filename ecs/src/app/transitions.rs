@@ -9,7 +9,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::any::{Any, type_name};
 
-use super::frame::run_into;
+use super::frame::{STATE_CHANGES, run_into};
 use super::settings::Settings;
 use super::{AppError, Scoped, State, States};
 use crate::{Commands, Disabled, Entity, EntityManager, Has, Report, Res, Result, Schedule, system};
@@ -112,9 +112,12 @@ impl<S: States> AnyMachine for Machine<S> {
         let state = world.get_resource_mut::<State<S>>()?;
         let current = state.current.clone();
         if !core::mem::replace(&mut state.entered, true) {
+            world.trace_change(STATE_CHANGES);
             return self.on_enter.run(&current, world, report);
         }
-        let Some(next) = state.next.take().filter(|next| *next != current) else { return Ok(()) };
+        let next = state.next.take();
+        world.trace_change(STATE_CHANGES);
+        let Some(next) = next.filter(|next| *next != current) else { return Ok(()) };
         self.on_exit.run(&current, world, report)?;
         // An `OnExit` system may have loaded or restored a game that is in another state, which stands.
         if !world.get_resource::<State<S>>().is_ok_and(|state| state.current == current) {
@@ -124,6 +127,7 @@ impl<S: States> AnyMachine for Machine<S> {
         if let Ok(state) = world.get_resource_mut::<State<S>>() {
             state.current = next.clone();
         }
+        world.trace_change(STATE_CHANGES);
         self.on_enter.run(&next, world, report)
     }
 

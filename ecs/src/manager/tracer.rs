@@ -7,7 +7,7 @@ use super::EntityManager;
 use crate::access::{Access, Mode, Target};
 use crate::types::ComponentInfo;
 
-/// What has just run: a system, or the commands that one has queued.
+/// What has just run: a system, the commands that one has queued, a restore, or an app's change of state.
 #[derive(Clone, Copy)]
 pub struct Ran<'a> {
     pub(crate) name: &'a str,
@@ -20,7 +20,7 @@ impl Ran<'_> {
         Self { name: "(commands)", access: &Access::ManagerMut, queued_by: Some(system) }
     }
 
-    /// The system's name, or `(commands)`.
+    /// The system's name, or `(commands)`, `(restore)` or `(state changes)`.
     #[must_use]
     pub fn name(&self) -> &str {
         self.name
@@ -74,5 +74,12 @@ impl EntityManager {
     /// or load keeps it, and a copy does not have it.
     pub fn set_tracer(&mut self, tracer: Option<Arc<dyn Tracer>>) -> Option<Arc<dyn Tracer>> {
         core::mem::replace(&mut self.tracer, tracer)
+    }
+
+    /// Tells the tracer of a change that no system made, so that the next one is not blamed for it.
+    pub(crate) fn trace_change(&self, name: &str) {
+        if let Some(tracer) = &self.tracer {
+            tracer.after(Ran { name, access: &Access::ManagerMut, queued_by: None }, self);
+        }
     }
 }

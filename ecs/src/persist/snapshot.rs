@@ -80,7 +80,9 @@ impl EntityManager {
     #[doc(alias = "rollback")]
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
         self.check_restorable(snapshot)?;
-        self.copy_from(&snapshot.0)
+        self.copy_from(&snapshot.0)?;
+        self.trace_change("(restore)");
+        Ok(())
     }
 
     pub(super) fn check_restorable(&self, snapshot: &Snapshot) -> Result<()> {

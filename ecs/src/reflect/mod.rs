@@ -17,7 +17,7 @@ pub use tables::TableRef;
 pub use value::AnyRef;
 
 pub use crate::manager::{Ran, Tracer};
-pub use crate::schedule::{MatchCount, SystemRef};
+pub use crate::schedule::{Accessed, MatchCount, SystemRef};
 
 use alloc::vec::Vec;
 

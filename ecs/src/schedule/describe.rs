@@ -16,6 +16,9 @@ use crate::system::{Group, Step};
 /// The name of something that a step uses, and its type's identity: `Tag<1>` and `Tag<2>` share a name.
 pub type Thing = (&'static str, Option<u64>);
 
+pub const COMMANDS: &str = "commands";
+pub const MANAGER: &str = "everything";
+
 /// The distinct names, in a list.
 pub fn names(things: &BTreeSet<Thing>) -> String {
     let mut names: Vec<_> = things.iter().map(|thing| thing.0).collect();
@@ -36,8 +39,8 @@ impl Uses {
         step.access().for_each_use(&mut |target, mode| {
             let thing = match target {
                 Target::Type(subject) => (subject.name, Some(subject.identity())),
-                Target::Commands => ("commands", None),
-                Target::Manager => ("everything", None),
+                Target::Commands => (COMMANDS, None),
+                Target::Manager => (MANAGER, None),
             };
             match mode {
                 Mode::Read | Mode::ReadStructure => uses.reads.insert(thing),

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::Schedule;
-use super::describe::{Thing, Uses};
+use super::describe::{COMMANDS, MANAGER, Thing, Uses};
 use super::order::state_keys;
 use crate::access::{Access, Facts, Shape};
 use crate::manager::{EntityManager, StateKey};
@@ -33,10 +33,40 @@ pub struct MatchCount {
     pub is_exact: bool,
 }
 
-fn names(things: impl IntoIterator<Item = Thing>) -> Vec<&'static str> {
-    let mut names = Vec::from_iter(things.into_iter().map(|thing| thing.0));
-    names.dedup();
-    names
+/// Something that a system reads or writes. It prints as in a schedule's listing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Accessed {
+    /// A component, resource, event or relation. Types that share a name are listed once.
+    #[non_exhaustive]
+    Type {
+        /// Its name.
+        name: &'static str,
+    },
+    /// The queue of commands.
+    Commands,
+    /// The whole manager.
+    Manager,
+}
+
+impl fmt::Display for Accessed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Type { name } => name,
+            Self::Commands => COMMANDS,
+            Self::Manager => MANAGER,
+        })
+    }
+}
+
+fn accessed(things: impl IntoIterator<Item = Thing>) -> Vec<Accessed> {
+    let mut list = Vec::from_iter(things.into_iter().map(|thing| match thing {
+        (name, Some(_)) => Accessed::Type { name },
+        (COMMANDS, None) => Accessed::Commands,
+        (_, None) => Accessed::Manager,
+    }));
+    list.dedup();
+    list
 }
 
 impl<'s> SystemRef<'s> {
@@ -58,16 +88,16 @@ impl<'s> SystemRef<'s> {
         self.condition.map(|condition| &*condition.label.name)
     }
 
-    /// The names of the types that it only reads. The whole manager is `everything`.
+    /// What it only reads.
     #[must_use]
-    pub fn reads(&self) -> Vec<&'static str> {
-        names(Uses::of(self.step).reads)
+    pub fn reads(&self) -> Vec<Accessed> {
+        accessed(Uses::of(self.step).reads)
     }
 
-    /// The names of the types that it writes, and `commands` if it queues any.
+    /// What it writes.
     #[must_use]
-    pub fn writes(&self) -> Vec<&'static str> {
-        names(Uses::of(self.step).writes)
+    pub fn writes(&self) -> Vec<Accessed> {
+        accessed(Uses::of(self.step).writes)
     }
 
     /// How many entities of `world` it matches, in the order of [`Schedule::explain`].

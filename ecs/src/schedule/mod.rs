@@ -17,7 +17,7 @@ use core::time::Duration;
 
 use executor::{Executor, MIN_PARALLEL_SAVING};
 pub use explain::{Explanation, Verdict};
-pub use listing::{MatchCount, SystemRef};
+pub use listing::{Accessed, MatchCount, SystemRef};
 use order::{Order, OrderRules};
 pub use profile::{Profile, Timing};
 

@@ -21,9 +21,15 @@ pub fn simulate(
 ) -> Result<Duration, BoxError> {
     let mut inspector = Inspector::new().port(port).serve()?;
     let (start, end) = (Instant::now(), world.get_resource::<Clock>()?.tick.saturating_add(ticks));
-    while world.get_resource::<Clock>()?.tick < end {
+    let mut was_failing = false;
+    // An edit can take away what the systems need. The run goes on, so that the page can put it back.
+    while world.get_resource::<Clock>().map_or(true, |clock| clock.tick < end) {
         let began = Instant::now();
-        inspector.run(schedule, world)?;
+        let error = inspector.run(schedule, world).err();
+        if let Some(error) = error.as_ref().filter(|_| !was_failing) {
+            eprintln!("swarm: {error}");
+        }
+        was_failing = error.is_some();
         if !inspector.is_paused() {
             thread::sleep(SHORTEST_TICK.saturating_sub(began.elapsed()));
         }

@@ -50,7 +50,8 @@ impl App {
 
         // A snapshot does not say whether the manager was frozen, which the first run may have changed.
         self.world.unfreeze();
-        let rewound = witness.rewind(&mut self.world);
+        let own = self.world.set_tracer(None);
+        let rewound = witness.rewind(&mut Watched(self, own).0.world);
         if frozen {
             self.world.freeze();
         }

@@ -71,7 +71,7 @@ impl Witness {
 
     /// Takes the manager back to where the first run began.
     pub fn rewind(&self, world: &mut EntityManager) -> Result<()> {
-        // Hooks run meanwhile, but no tracer is set that would lock it again.
+        // Hooks run meanwhile, but no tracer is set, so nothing locks it again.
         let record = &mut *self.lock();
         world.rewind(&record.snapshots[0])?;
         // A value that shares memory with its clone is not rolled back. Whoever wrote it first is to blame.
