@@ -63,14 +63,15 @@ impl Game {
     pub fn idle(&mut self) -> ecs::Result<()> {
         self.app.idle()?;
         // It may have stopped the game in the middle of a turn, or gone back to there.
-        if self.is_monsters_turn()? && !self.world().is_frozen() {
+        if self.is_monsters_turn() && !self.world().is_frozen() {
             self.app.update(Duration::ZERO)?;
         }
         Ok(())
     }
 
-    fn is_monsters_turn(&self) -> ecs::Result<bool> {
-        Ok(*self.world().get_resource::<State<Turn>>()? == Turn::Monsters)
+    /// A save of the first release has no state until a frame runs.
+    fn is_monsters_turn(&self) -> bool {
+        self.world().get_resource::<State<Turn>>().is_ok_and(|turn| *turn == Turn::Monsters)
     }
 
     /// Has the hero try one of the [`Actions`](crate::model::Actions), unless the run is over.
@@ -78,9 +79,10 @@ impl Game {
         if self.progress()?.outcome.is_some() {
             return Ok(());
         }
-        if self.is_monsters_turn()? {
+        if self.is_monsters_turn() {
             return Err(ecs::Error::other(Held));
         }
+        self.forget_future()?;
         let (before, hero) = (self.world().snapshot()?, self.hero()?);
         self.world_mut().add_component(hero, action)?;
         self.app.update(Duration::ZERO)?;
@@ -88,7 +90,7 @@ impl Game {
         if self.world_mut().remove_component::<A>(hero).is_ok() {
             return Err(ecs::Error::other(Held));
         }
-        if self.is_monsters_turn()? {
+        if self.is_monsters_turn() {
             self.app.update(Duration::ZERO)?;
             if self.past.len() == UNDO_DEPTH {
                 self.past.pop_front();
@@ -100,10 +102,18 @@ impl Game {
 
     /// Takes back the last turn, dice and all, and says whether there was one.
     pub fn undo(&mut self) -> ecs::Result<bool> {
+        self.forget_future()?;
         let Some(before) = self.past.back() else { return Ok(false) };
         self.app.world_mut().restore(before)?;
         self.past.pop_back();
         Ok(true)
+    }
+
+    /// A driver may have taken the game back to an earlier turn.
+    fn forget_future(&mut self) -> ecs::Result<()> {
+        let now = self.progress()?.turn;
+        self.past.retain(|past| past.world().get_resource::<Progress>().is_ok_and(|then| then.turn < now));
+        Ok(())
     }
 
     /// Pauses the game, or resumes it.

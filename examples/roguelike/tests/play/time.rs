@@ -50,3 +50,13 @@ fn undo_skips_what_took_no_time_and_has_a_limit() {
     script.keys(".gz").shows("Turn 0").keys("z").shows("There is nothing to undo.");
     script.keys(&".".repeat(UNDO_DEPTH + 3)).keys(&"z".repeat(UNDO_DEPTH + 3)).shows("Turn 3 ");
 }
+
+#[test]
+fn undo_never_leads_into_turns_that_an_inspector_has_gone_back_over() {
+    let mut script = Script::arena(&[]);
+    let early = script.keys("..").world().snapshot().unwrap();
+    script.keys("...").world_mut().restore(&early).unwrap();
+    script.keys(".zz").shows("Turn 1 ");
+    script.keys("....").world_mut().restore(&early).unwrap();
+    script.keys("z").shows("Turn 1 ");
+}
