@@ -168,8 +168,10 @@ fn namesakes_go_by_their_paths() -> ecs::Result<()> {
     let mut world = EntityManager::new();
     world.spawn(left::Twin)?;
     world.spawn(right::Twin)?;
-    assert!(sql(&world, "SELECT * FROM Twin").unwrap_err().to_string().contains("no such table: Twin"));
     let path = std::any::type_name::<right::Twin>();
+    let refusal = |text| sql(&world, text).unwrap_err().to_string();
+    assert!(refusal("SELECT * FROM Twin").contains(path));
+    assert!(refusal("SELECT * FROM Helth").ends_with("did you mean `Health`?"));
     assert_eq!(ask(&world, &format!("SELECT * FROM \"{path}\"")), "entity | 1v1");
     Ok(())
 }

@@ -15,7 +15,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 use std::{error, fmt};
 
-use ecs::EntityManager;
+use ecs::{EntityManager, Error};
 use heap::{HeapShare, used_bytes};
 pub use rows::{Rows, SqlValue};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
@@ -32,7 +32,7 @@ const REFUSALS: [&str; 2] = [" may not be modified", "not authorized to use func
 ///
 /// There is a table for each component, one for each relation, and `entities`.
 ///
-/// ```
+/// ```standalone_crate
 /// # use ecs::prelude::*;
 /// #[derive(Component, serde::Serialize, serde::Deserialize)]
 /// struct Health {
@@ -95,6 +95,17 @@ impl fmt::Display for SqlError {
 }
 
 impl error::Error for SqlError {}
+
+/// SQLite's message, and for a table that is missing what the manager knows of that name.
+fn invalid(world: &EntityManager, mut message: String) -> SqlError {
+    if let Some(name) = message.strip_prefix("no such table: ")
+        && let Err(why @ (Error::AmbiguousName { .. } | Error::UnknownComponent { suggestion: Some(_), .. })) =
+            world.component_info(name)
+    {
+        message = format!("{message}; {why}");
+    }
+    SqlError::Invalid { message }
+}
 
 /// What SQLite's callbacks find out about a query.
 #[derive(Default)]
@@ -186,8 +197,8 @@ impl SqlLimits {
                 (_, rusqlite::Error::MultipleStatement) => {
                     SqlError::Invalid { message: "write one statement at a time".into() }
                 }
-                (_, rusqlite::Error::SqlInputError { msg: message, .. }) => SqlError::Invalid { message },
-                (_, error) => SqlError::Invalid { message: error.to_string() },
+                (_, rusqlite::Error::SqlInputError { msg: message, .. }) => invalid(world, message),
+                (_, error) => invalid(world, error.to_string()),
             })
         });
         (result, notes.transient_read.get().copied())

@@ -26,7 +26,7 @@ pub struct NamedQuery<'w> {
 impl EntityManager {
     /// A read-only query that yields the named components.
     ///
-    /// ```
+    /// ```standalone_crate
     /// # use ecs::prelude::*;
     /// # #[derive(Component, Debug)] struct Health(u32);
     /// # #[derive(Component)] struct Asleep;
