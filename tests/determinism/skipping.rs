@@ -32,8 +32,11 @@ system!(
     }
 );
 
+type Edit = fn(&mut EntityManager, Entity, Entity) -> Result<()>;
+type Route = fn(&mut EntityManager, [Entity; 3]) -> Result<()>;
+
 /// Each is given two of the entities that are not ballast. It may fail.
-const EDITS: &[fn(&mut EntityManager, Entity, Entity) -> Result<()>] = &[
+const EDITS: &[Edit] = &[
     |world, _, _| world.spawn((Health(world.len() as u32), Enemy, Sprite)).map(drop),
     |world, a, _| world.spawn_child(a, (Health(2), Burning(0), Sprite)).map(drop),
     |world, a, _| world.kill_entity(a).map(drop),
@@ -113,7 +116,7 @@ fn partial_copies_equal_full_ones_in_any_history() {
 
 #[test]
 fn every_write_to_a_link_is_seen() -> Result<()> {
-    let routes: [fn(&mut EntityManager, [Entity; 3]) -> Result<()>; 6] = [
+    let routes: [Route; 6] = [
         |world, [hero, orc, _]| world.relate(orc, Owes(6), hero).map(drop),
         |world, [hero, orc, _]| world.get_relation_mut::<Owes>(orc, hero).map(|debt| debt.0 += 1),
         |world, [hero, orc, _]| world.relate_by_name(orc, "Owes", serde_json::json!(6), hero).map(drop),
