@@ -7,4 +7,6 @@ mod game;
 #[path = "../../tests/deltas/probe.rs"]
 mod probe;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = probe::check(&probe::resealed(input.to_vec())));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    _ = probe::check(&probe::resealed(input.to_vec()));
+});

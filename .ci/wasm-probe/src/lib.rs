@@ -34,13 +34,7 @@ system!(
 pub extern "C" fn by_name() {
     host::check(|| {
         let own = ecs::registry::components().filter(|info| !info.module_path().ends_with("portable"));
-        assert!(own.map(ComponentInfo::name).eq([
-            "Haunted",
-            "Moving",
-            "Name",
-            "Position",
-            "Scoped<Mode>"
-        ]));
+        assert!(own.map(ComponentInfo::name).eq(["Haunted", "Moving", "Name", "Position", "Scoped<Mode>"]));
         let mut world = EntityManager::new();
         let ball = world.spawn(Position(1.0))?;
         assert_eq!(world.get_component_by_name(ball, "Position")?.downcast(), Some(&Position(1.0)));
