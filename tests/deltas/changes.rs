@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use ecs::prelude::*;
-use ecs::{Error, Mirror, Result};
+use ecs::{Error, Mirror, Result, Selection};
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::Pair;
@@ -165,6 +165,38 @@ fn a_column_that_nothing_wrote_is_not_read() -> Result<()> {
     assert_eq!(WRITTEN.get(), 0);
     pair.sender.query_mut::<&mut Counted>()?.for_each(|counted| counted.0 /= 2);
     pair.sync();
+    Ok(())
+}
+
+#[test]
+fn nor_are_links_and_values_that_own_memory() -> Result<()> {
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Tally(Vec<Counted>);
+    #[derive(Relation, Clone, Serialize, Deserialize)]
+    struct Rope(Counted);
+
+    for selection in [Selection::new(), Selection::new().filter::<Without<Wall>>()] {
+        let mut pair = Pair { selection, ..Pair::new() };
+        let all = pair.sender.spawn_batch((0..3).map(|n| (Tally(vec![Counted(n)]), Position::default())))?;
+        pair.sender.relate(all[0], Rope(Counted(1)), all[1])?;
+        pair.send()?;
+        pair.sender.get_component_mut::<Position>(all[2])?.x = 1.0;
+        WRITTEN.set(0);
+        pair.send()?;
+        assert_eq!(WRITTEN.get(), 0);
+
+        pair.sender.get_relation_mut::<Rope>(all[0], all[1])?.0 = Counted(2);
+        pair.sender.get_component_mut::<Tally>(all[2])?.0.clear();
+        pair.sync();
+        assert_eq!(pair.client.get_relation::<Rope>(pair.local(all[0]), pair.local(all[1]))?.0.0, 2);
+
+        // The links are as they were, but a filter now leaves out an end.
+        pair.sender.add_component(all[1], Wall)?;
+        pair.send()?;
+        let ropes = pair.client.relations::<Rope>().iter().count();
+        assert_eq!(ropes, usize::from(pair.mirror.local(all[1]).is_some()));
+        pair.send()?;
+    }
     Ok(())
 }
 

@@ -221,6 +221,6 @@ impl<'w> Maker<'w> {
 }
 
 /// Whether the type cannot change through `&`, so that equal versions mean equal values.
-fn is_plain(entry: &Entry) -> bool {
-    entry.info.vtable.is_copy() || entry.info.size() == 0
+pub(super) fn is_plain(entry: &Entry) -> bool {
+    entry.info.is_freeze() || entry.info.size() == 0
 }

@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::sums::{mix, type_seed, value_hash};
+use super::columns::is_plain;
+use super::sums::{ColumnKey, mix, recall, remember, type_seed, value_hash};
 use super::{Maker, View, encode};
 use crate::entity::Entity;
 use crate::erased::ValueRef;
@@ -10,10 +11,17 @@ use crate::persist::delta::Info;
 use crate::persist::delta::wire::put;
 use crate::persist::save::error::{ErrorContext, SaveResult};
 use crate::relation::store::AnyLinks;
+use crate::storage::Version;
 
 impl<'w> View<'w> {
     fn store(self, info: Info) -> Option<&'w dyn AnyLinks> {
         self.world.state.links.get(info.id()).map(|links| &**links)
+    }
+
+    /// Stands for the selected links, as for a column.
+    fn key(self, info: Info) -> Option<ColumnKey> {
+        let selected = (!self.members.is_all()).then(|| self.selected.values().sum());
+        Some(ColumnKey { rows: self.store(info)?.graph().version.get(), values: Version::NONE, selected })
     }
 
     /// The selected links, each with its age and value.
@@ -42,6 +50,19 @@ fn put_ends(out: &mut Vec<u8>, last_source: &mut u32, [source, target]: [u32; 2]
 
 impl Maker<'_> {
     pub(super) fn write_relation(&mut self, position: usize) -> SaveResult {
+        let (entry, before) = (&self.types[position], self.sums);
+        let keys = self.views.map(|view| view.key(entry.info).filter(|_| is_plain(entry)));
+        match keys[0].filter(|_| keys[0] == keys[1]).and_then(recall) {
+            Some(sum) => self.sums = before.map(|before| before + sum),
+            None => self.compare_links(position)?,
+        }
+        for (side, key) in keys.into_iter().enumerate() {
+            key.inspect(|&key| remember(key, self.sums[side] - before[side]));
+        }
+        Ok(())
+    }
+
+    fn compare_links(&mut self, position: usize) -> SaveResult {
         let (entry, [base, present]) = (&self.types[position], self.views);
         let (info, seed) = (entry.info, type_seed(entry));
         let seed =
