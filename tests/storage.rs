@@ -243,3 +243,17 @@ fn a_zero_sized_component_is_dropped_once() -> Result<()> {
     assert_eq!(drops(), 4);
     Ok(())
 }
+
+#[test]
+fn large_batch_after_reused_ids_finds_each_entity_at_its_row() -> Result<()> {
+    let mut world = EntityManager::new();
+    let first = world.spawn_batch((0..7).map(Number))?;
+    first[2..5].iter().try_for_each(|&entity| world.kill_entity(entity))?;
+    // A slot depends on the top bits of the index, which change at each multiple of 16,384.
+    let ids = world.spawn_batch((0..size(40_000, 50)).map(Number))?;
+    for (n, &entity) in ids.iter().enumerate() {
+        assert_eq!(world.get_component::<Number>(entity)?, &Number(n));
+    }
+    assert_eq!(world.check_invariants(), Ok(()));
+    Ok(())
+}

@@ -220,8 +220,15 @@ impl Entities {
         }
         let (start, tag) = (self.slots.len() as u32, self.tag);
         let fresh = 0..(count - reused) as u32;
-        let at = |offset| Location { row: first.row + reused + offset as usize, ..first };
-        self.slots.extend(fresh.clone().map(|offset| pack(Entity::first(start + offset, tag), at(offset))));
+        let mut done = 0;
+        while done < fresh.end {
+            // While the top bits of the index stay, slots differ only in their rows.
+            let (index, row) = (start + done, first.row + reused + done as usize);
+            let run = (fresh.end - done).min((1 << ID_SHIFT) - index % (1 << ID_SHIFT));
+            let slot = pack(Entity::first(index, tag), Location { row, ..first });
+            self.slots.extend((0..run as usize).map(|offset| slot + offset as u64));
+            done += run;
+        }
         ids.extend(fresh.map(|offset| Entity::first(start + offset, tag)));
         self.births.record(&ids[ids.len() - count..]);
         self.live += count;

@@ -4,6 +4,8 @@
 //! change itself cannot fail and runs no user code: what it displaces goes into a list, for the
 //! caller to drop once everything is consistent.
 
+use core::ops::Range;
+
 use super::table::Column;
 use super::{ChangeTick, Flags, Location, Storage, TableId};
 use crate::entity::Entity;
@@ -228,21 +230,17 @@ impl Storage {
             unsafe { self.tables.get_disjoint_unchecked_mut([from.table.index(), to.index()]) };
         let (row, last) = (target.len(), source.len() - 1);
         // Both are in name order, so one pass pairs them up.
-        let mut twins = &target.columns[..];
+        let Range { start: mut twin, end } = target.columns.as_ptr_range();
         for old in &source.columns {
-            while GROWS
-                && let [other, rest @ ..] = twins
-                && other.id != old.id
-            {
-                twins = rest;
-            }
-            // SAFETY: twins are of one type. The entity's row and the last are live, and `row` is spare.
+            // SAFETY: `twin` stays among the target's columns: if `GROWS`, that of `old` is still ahead. Twins are
+            // of one type. The entity's row and the last are live, and `row` is spare.
             unsafe {
-                if let [new, rest @ ..] = twins
-                    && (GROWS || new.id == old.id)
-                {
-                    old.move_to(from.row, last, new, row);
-                    twins = rest;
+                while GROWS && (*twin).id != old.id {
+                    twin = twin.add(1);
+                }
+                if GROWS || twin != end && (*twin).id == old.id {
+                    old.move_to(from.row, last, &*twin, row);
+                    twin = twin.add(1);
                 } else {
                     old.refill(from.row, last);
                 }
