@@ -3,6 +3,7 @@
 //! The session stays in the manager throughout, so that systems can read it and a panic cannot lose it.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 use std::{fmt, mem};
 
 use ecs::app::prelude::*;
@@ -104,7 +105,11 @@ impl<C: Config> Turn<'_, C> {
         let local = self.local()?.all().to_vec();
         let session = self.session()?;
         session.progress.is_midway = true;
-        for request in session.backend.advance(&local).map_err(SessionError::Ggrs)? {
+        // A sync test starts by going back, which would undo unseen what the last step and its frame have left.
+        if matches!(session.backend, Backend::SyncTest(_)) {
+            self.record_digest()?;
+        }
+        for request in self.session()?.backend.advance(&local).map_err(SessionError::Ggrs)? {
             self.meet(request)?;
         }
         let session = self.session()?;
@@ -116,15 +121,15 @@ impl<C: Config> Turn<'_, C> {
     fn meet(&mut self, request: GgrsRequest<C>) -> Result<()> {
         match request {
             GgrsRequest::SaveGameState { cell, frame } => {
-                self.with_snapshot(|world, snapshot| world.snapshot_into(snapshot))?;
+                self.with_snapshot(|world, snapshot| world.snapshot_into(snapshot))??;
                 cell.save(frame, None, Some(self.record_digest()?.into()));
             }
             GgrsRequest::LoadGameState { frame, .. } => {
                 let progress = &mut self.session()?.progress;
                 progress.step = frame.try_into().expect("GGRS loads only what it has saved");
                 progress.rollbacks += 1;
-                self.with_snapshot(|world, snapshot| world.rewind(snapshot).map(drop))?;
                 self.checksum = None;
+                self.rewind()?;
             }
             GgrsRequest::AdvanceFrame { inputs } => {
                 self.record_digest()?;
@@ -138,17 +143,30 @@ impl<C: Config> Turn<'_, C> {
         Ok(())
     }
 
+    fn rewind(&mut self) -> Result<()> {
+        match self.with_snapshot(|world, snapshot| world.rewind(snapshot))? {
+            // These come after the manager has gone back, so they are reported as a system's failure is.
+            Err(
+                error @ (Error::HookFailed { .. } | Error::HookLimit { .. } | Error::ObserverFailed { .. }),
+            ) => {
+                let error = Arc::new(error);
+                let failing = system!(move || -> Result<(), Arc<Error>> { Err(Arc::clone(&error)) });
+                self.note(
+                    Schedule::new().add_system(failing.named("(rollback)")).run(&mut EntityManager::new()),
+                )
+            }
+            rewound => rewound.map(drop),
+        }
+    }
+
     /// Borrows the snapshot of the step that the session is at.
-    fn with_snapshot(
-        &mut self,
-        call: impl FnOnce(&mut EntityManager, &mut Snapshot) -> Result<()>,
-    ) -> Result<()> {
+    fn with_snapshot<T>(&mut self, call: impl FnOnce(&mut EntityManager, &mut Snapshot) -> T) -> Result<T> {
         let session = self.session()?;
         let step = session.progress.step;
         let mut snapshot = mem::take(session.history.snapshot(step));
-        call(self.app.world_mut(), &mut snapshot)?;
+        let outcome = call(self.app.world_mut(), &mut snapshot);
         *self.session()?.history.snapshot(step) = snapshot;
-        Ok(())
+        Ok(outcome)
     }
 
     fn record_digest(&mut self) -> Result<u64> {

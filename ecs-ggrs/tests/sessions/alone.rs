@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ecs_ggrs::SessionError;
 
-use crate::game::{Total, outside, reference};
+use crate::game::{Handle, Total, outside, reference};
 use crate::*;
 
 fn sync_tested() -> App {
@@ -44,9 +44,15 @@ fn state_outside_the_manager_is_reported_with_its_type() {
 
 #[test]
 fn so_is_a_frame_that_changes_the_game() {
-    let mut app = sync_tested();
-    app.add_system(Update, system!(|mut total: ResMut<Total>| total.0 ^= 1));
-    assert!(first_error(&mut app).to_string().ends_with("in `Total`"));
+    // Rollbacks begin between the two.
+    for step in [2, 10] {
+        let mut app = sync_tested();
+        let meddle = system!(
+            move |time: Res<Time>, mut total: ResMut<Total>| total.0 ^= u64::from(time.steps() == step)
+        );
+        app.add_system(Update, meddle);
+        assert!(first_error(&mut app).to_string().ends_with("in `Total`"));
+    }
 }
 
 #[test]
@@ -69,6 +75,28 @@ fn failing_system_leaves_the_session_in_step() {
     app.add_system(FixedUpdate, system!(|_: Res<Time>| -> Result<(), &'static str> { Err("no") }));
     (0..10).for_each(|_| assert!(app.step().unwrap_err().report().is_some()));
     assert_eq!(app.world().digest().unwrap(), reference(2, 10));
+}
+
+#[test]
+fn so_does_an_observer_that_fails_in_a_rollback() {
+    system!(
+        #[observer]
+        fn object(_: OnRemove<Handle>) -> Result<(), &'static str> {
+            Err("it is in use")
+        }
+    );
+
+    let mut app = sync_tested();
+    app.world_mut().observe(object).unwrap();
+    let errors = Vec::from_iter((0..30).filter_map(|_| app.update(STEP).err()));
+    assert!(errors.iter().all(|error| error.report().is_some()));
+    assert!(
+        errors
+            .iter()
+            .map(ToString::to_string)
+            .any(|text| text.contains("(rollback)") && text.contains("in use"))
+    );
+    assert_eq!(app.world().digest().unwrap(), reference(2, 30));
 }
 
 #[test]
