@@ -106,7 +106,7 @@ impl Graph {
     /// Whether following so many moves link by link would cost more than reading every list.
     pub fn prefers_forwarding(&self, moves: usize) -> bool {
         self.caches.resolved.as_ref().is_some_and(|resolved| resolved.can_be_mended)
-            && moves > self.size() / 256
+            && moves > self.size() / 16
     }
 
     /// Reads the log of moves, which is about to be restarted. `forwarding` is its outcome.
