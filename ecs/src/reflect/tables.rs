@@ -50,10 +50,7 @@ impl fmt::Debug for TableRef<'_> {
 impl EntityManager {
     /// Every table in iteration order, and then the set of each sparse component.
     pub fn tables(&self) -> impl Iterator<Item = TableRef<'_>> {
-        let storage = &self.state.storage;
-        let sets =
-            storage.sparse_components().iter().filter_map(|info| Some(storage.set(info.id())?.dense()));
-        storage.ordered_tables().chain(sets).map(TableRef)
+        self.state.storage.tables_and_sets().map(TableRef)
     }
 
     /// About how many bytes the manager's state takes, and so a snapshot of it. It leaves out what values

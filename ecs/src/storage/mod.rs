@@ -223,6 +223,12 @@ impl Storage {
         self.order.iter().map(|id| &self.tables[id.index()])
     }
 
+    /// Every table in iteration order, and then the dense part of each sparse set.
+    pub fn tables_and_sets(&self) -> impl Iterator<Item = &Table> {
+        let sets = self.sparse_components().iter().filter_map(|info| Some(self.set(info.id())?.dense()));
+        self.ordered_tables().chain(sets)
+    }
+
     /// The tables that have a component, or the dense part of its sparse set, in iteration order.
     pub fn tables_with(&self, id: TypeIndex) -> impl Iterator<Item = &Table> + Clone {
         self.numbered_tables_with(id).map(|(_, table)| table)

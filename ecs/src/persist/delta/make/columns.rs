@@ -42,9 +42,7 @@ impl<'w> Column<'w> {
 
 /// Returns [`View::selected`].
 pub(super) fn sum_selected(Outline { world, members, .. }: &Outline<'_>) -> HashMap<Version, Sum> {
-    let storage = &world.state.storage;
-    let sets = storage.sparse_components().iter().filter_map(|info| Some(storage.set(info.id())?.dense()));
-    let tables = storage.ordered_tables().chain(sets).filter(|table| table.len() > 0 && !members.is_all());
+    let tables = world.state.storage.tables_and_sets().filter(|table| table.len() > 0 && !members.is_all());
     let sum = |table: &Table| {
         table.entities().iter().copied().filter(|&entity| members.has(entity)).map(entity_hash).sum()
     };
